@@ -1,0 +1,30 @@
+// Package deps holds the module's requirements in place while the packages that use them are written.
+package deps
+
+import (
+	_ "al.essio.dev/pkg/shellescape"
+	_ "github.com/Masterminds/sprig/v3"
+	_ "github.com/agnivade/levenshtein"
+	_ "github.com/aymanbagabas/go-udiff"
+	_ "github.com/distribution/reference"
+	_ "github.com/fatih/color"
+	_ "github.com/fluxcd/pkg/envsubst"
+	_ "github.com/gofrs/flock"
+	_ "github.com/google/go-cmp/cmp"
+	_ "github.com/joho/godotenv"
+	_ "github.com/leanovate/gopter"
+	_ "github.com/leanovate/gopter/prop"
+	_ "github.com/rogpeppe/go-internal/testscript"
+	_ "github.com/santhosh-tekuri/jsonschema/v6"
+	_ "github.com/spf13/cobra"
+	_ "golang.org/x/sync/errgroup"
+	_ "gopkg.in/yaml.v3"
+	_ "helm.sh/helm/v4/pkg/chart/v2/loader"
+	_ "helm.sh/helm/v4/pkg/chart/v2/util"
+	_ "helm.sh/helm/v4/pkg/engine"
+	_ "helm.sh/helm/v4/pkg/release/v1/util"
+	_ "helm.sh/helm/v4/pkg/strvals"
+	_ "k8s.io/client-go/kubernetes"
+	_ "sigs.k8s.io/controller-runtime/pkg/envtest"
+	_ "sigs.k8s.io/kustomize/api/krusty"
+)

@@ -1,0 +1,108 @@
+// Package pipelines turns inputs into Kubernetes objects, by the named stages
+// render, yaml, unstructured and typed.
+//
+// It holds the Go-template and Go-function pipelines, and the decoders. Every
+// other renderer has a package below this one, so that only its users compile it.
+package pipelines
+
+import "context"
+
+// A Pipeline makes manifests from inputs. Its methods may be called from
+// several goroutines at once.
+type Pipeline interface {
+	// Describe lists the inputs. An error means that the target cannot be read,
+	// and names the file and the cause. Callers must not change the result.
+	Describe() (*Description, error)
+
+	// Render makes the manifests. If the inputs make the engine fail, the error
+	// is an [*Error]. If they are turned down on purpose, it wraps [ErrRefused].
+	// Any other error means that the harness broke.
+	Render(ctx context.Context, req Request) (*Output, error)
+}
+
+// A Reproducer is a [Pipeline] whose users have a tool of their own for it.
+type Reproducer interface {
+	// Reproduce returns a shell pipeline that prints the request's manifests.
+	Reproduce(req Request) string
+}
+
+// A Description is what a pipeline knows of itself before it renders.
+type Description struct {
+	// Kind names the pipeline in reports: "helm", "template", "kustomize".
+	Kind string
+	// Name tells the target from others. It is part of each finding's id, so it
+	// must not change when the target's folder moves.
+	Name string
+	// Inputs are the things that a user can set.
+	Inputs []Input
+	// Branches are the bodies of if, else, with and range in the templates.
+	Branches []Branch
+	// Starts are inputs that the author or the user offers as starting points.
+	Starts []Values
+	// Deliveries names the ways in which a number can arrive, the usual one
+	// first. It is empty where there is only one.
+	Deliveries []string
+	// Notes tell the user what this pipeline leaves unchecked, and why.
+	Notes []string
+}
+
+// A Request asks for one rendering. The zero Request renders the defaults.
+type Request struct {
+	// Values holds the inputs that differ from their defaults.
+	Values Values
+	// Via is one of [Description.Deliveries]. Empty means the first.
+	Via string
+	// Exact asks for the user's unmodified engine: no counters and no cache.
+	Exact bool
+	// Trace asks for [File.Locate] to be set.
+	Trace bool
+	// Loose lets a value past a schema or a Go type that would refuse it. It
+	// serves to see where an input is printed, never to find a fault.
+	Loose bool
+}
+
+// Output is one rendering. Callers must not change it.
+type Output struct {
+	// Files are in the same order for every request.
+	Files []File
+	// Covered holds the indexes into [Description.Branches] of the branches
+	// that ran, in ascending order. An exact rendering may leave it empty.
+	Covered []int
+	// Namespace receives the objects that name none. Empty means "default".
+	Namespace string
+}
+
+// A File is YAML or JSON text that holds any number of documents.
+type File struct {
+	// Name is the file that the text was made from, relative to the target and
+	// with forward slashes. Several Files may share a name.
+	Name string
+	Text string
+	// Meant is the text that the author meant, where the pipeline knows that it
+	// differs from Text.
+	Meant string
+	// Dependency names the third party's package that the file belongs to.
+	Dependency string
+	// Generated marks objects that the pipeline made up, and that nobody wrote.
+	// The server's refusal of a value in them is no finding.
+	Generated bool
+	// Locate returns the source of a line of Text, counted from 1: the action in
+	// the file itself first, then those inside the helpers that it calls. It
+	// follows the actions that printed part, or any if part is empty.
+	// It may be nil.
+	Locate func(line int, part string) []Origin
+}
+
+// An Origin is a place in a pipeline's source.
+type Origin struct {
+	// File is relative to the target, with forward slashes.
+	File string
+	Line int
+	// Start and End are the byte offsets in File of the action, delimiters
+	// included. Both are zero for literal text.
+	Start, End int
+	// Lead is what the same template had printed on the line before the action.
+	Lead string
+	// Text is the source line.
+	Text string
+}
