@@ -40,13 +40,13 @@ func child(node *yamlv3.Node, step Step) (start, value *yamlv3.Node) {
 	if node.Kind == yamlv3.AliasNode {
 		node = node.Alias
 	}
-	switch {
-	case node.Kind == yamlv3.SequenceNode && step.kind == indexStep && step.index < len(node.Content):
-		return node.Content[step.index], node.Content[step.index]
-	case node.Kind == yamlv3.MappingNode && step.kind == keyStep:
+	if i, ok := step.Index(); ok && node.Kind == yamlv3.SequenceNode && i < len(node.Content) {
+		return node.Content[i], node.Content[i]
+	}
+	if key, ok := step.Key(); ok && node.Kind == yamlv3.MappingNode {
 		// Of two equal keys, the last counts.
 		for i := len(node.Content) - 2; i >= 0; i -= 2 {
-			if node.Content[i].Value == step.key {
+			if node.Content[i].Value == key {
 				return node.Content[i], node.Content[i+1]
 			}
 		}

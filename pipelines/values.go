@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+
+	"github.com/manifestfuzz/manifestfuzz/internal/model"
 )
 
 // Values holds inputs by name. Each value is a string, an int64, a float64, a
@@ -56,7 +58,7 @@ func (v Values) Over(defaults map[string]any) (map[string]any, error) {
 // InputsOf returns an input for each leaf of a document of defaults.
 func InputsOf(defaults map[string]any) []Input {
 	var inputs []Input
-	Walk(defaults, func(path Path, value any) {
+	model.Walk(defaults, func(path Path, value any) {
 		if len(path) > 0 {
 			inputs = append(inputs, Input{Name: path.String(), Default: value})
 		}

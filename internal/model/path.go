@@ -1,4 +1,4 @@
-package pipelines
+package model
 
 import (
 	"fmt"
