@@ -1,0 +1,255 @@
+package placement
+
+import (
+	"cmp"
+	"maps"
+	"reflect"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"weak"
+
+	"github.com/manifestfuzz/manifestfuzz/internal/model"
+	"github.com/manifestfuzz/manifestfuzz/pipelines"
+)
+
+// facts is what can be read from one object without the others.
+type facts struct {
+	content           map[string]any
+	group, kind, name string
+	// written is the namespace that the object names.
+	written string
+	// hooks are the phases in which Helm runs the object.
+	hooks []string
+	// secret names the Secret that a controller makes for the object.
+	secret string
+	// workload is true for an object with a pod. Its labels and ports are then the pod's.
+	workload bool
+	labels   map[string]any
+	ports    []any
+	// references reads the object's references when they are first needed.
+	references func() []reference
+}
+
+// A reference is one place where an object points at another.
+type reference struct {
+	// rule tells apart the entries of rules and textRules.
+	rule       int
+	kind, name string
+	selector   map[string]any
+	// namespaces is empty for the holder's own, and holds anywhere for all.
+	namespaces []string
+	// port is nil unless the reference is to a port of the target.
+	port     any
+	optional bool
+	// field holds the name, selector or port. namespaceField may be the same.
+	field, namespaceField pipelines.Path
+}
+
+const anywhere = "*"
+
+type cacheKey struct {
+	document weak.Pointer[pipelines.Document]
+	item     string
+}
+
+// cache holds an object's facts for as long as its document lives. Nearly all
+// documents are the same from one rendering to the next.
+var cache sync.Map
+
+func factsOf(object pipelines.Object) *facts {
+	if object.Document == nil {
+		return readFacts(object)
+	}
+	key := cacheKey{weak.Make(object.Document), object.Item.String()}
+	if entry, ok := cache.Load(key); ok {
+		// A predicted object has other content under the same document.
+		if known := entry.(*facts); reflect.ValueOf(known.content).UnsafePointer() == reflect.ValueOf(object.Content).UnsafePointer() {
+			return known
+		}
+	}
+	read := readFacts(object)
+	if _, replaced := cache.Swap(key, read); !replaced {
+		runtime.AddCleanup(object.Document, func(key cacheKey) { cache.Delete(key) }, key)
+	}
+	return read
+}
+
+func readFacts(object pipelines.Object) *facts {
+	f := &facts{content: object.Content, kind: object.Kind(), name: object.Name(), written: object.Namespace()}
+	if group, _, ok := strings.Cut(object.APIVersion(), "/"); ok {
+		f.group = group
+	}
+	root := spot{value: f.content}
+	phases := root.at("metadata.annotations").key("helm.sh/hook").text()
+	f.hooks = strings.Fields(strings.ReplaceAll(phases, ",", " "))
+	if field, ok := secretMakers[f.kind]; ok {
+		f.secret = root.at(field).text()
+	}
+
+	owner, ports := root, "spec.ports.*"
+	pod, isPod := podOf(f.kind, root)
+	if isPod {
+		f.workload, owner, ports = true, pod, "spec.containers.*.ports.*"
+	}
+	f.labels = owner.at("metadata.labels").fields()
+	for _, port := range owner.all(ports) {
+		f.ports = append(f.ports, port.key("name").value, port.key("port").value, port.key("containerPort").value)
+	}
+	f.references = sync.OnceValue(func() []reference {
+		return append(ruleReferences(f.kind, root, pod), textReferences(f.kind, f.content)...)
+	})
+	return f
+}
+
+func podOf(kind string, root spot) (spot, bool) {
+	if kind == pods {
+		return root, true
+	}
+	for _, field := range podTemplates {
+		if pod := root.at(field); pod.at("spec.containers").value != nil {
+			return pod, true
+		}
+	}
+	return spot{}, false
+}
+
+func ruleReferences(kind string, root, pod spot) []reference {
+	var found []reference
+	for i, r := range rules {
+		start := root
+		if r.holders == pods {
+			start = pod.key("spec")
+		} else if r.holders != everyKind && !slices.Contains(strings.Fields(r.holders), kind) {
+			continue
+		}
+		for _, place := range start.all(r.at) {
+			found = append(found, r.read(i, place)...)
+		}
+	}
+	return found
+}
+
+// read returns the reference at a place, and one more for each port that it asks for.
+func (r rule) read(number int, place spot) []reference {
+	ref := reference{rule: number, kind: r.kind, optional: place.key("optional").value == true}
+	if r.kindAt != "" {
+		ref.kind = cmp.Or(place.at(r.kindAt).text(), r.kind)
+	}
+	switch {
+	case r.selector != "":
+		at := place.at(r.selector)
+		ref.selector, ref.field = at.fields(), at.path
+	case r.qualified != "":
+		at := place.key(r.qualified)
+		namespace, name, _ := strings.Cut(at.text(), "/")
+		ref.name, ref.namespaces, ref.field, ref.namespaceField = name, []string{namespace}, at.path, at.path
+	default:
+		at := place.at(r.name)
+		ref.name, ref.field = at.text(), at.path
+	}
+	if ref.name == "" && len(ref.selector) == 0 {
+		return nil
+	}
+	if r.namespace != "" {
+		at := place.at(r.namespace)
+		ref.namespaces, ref.namespaceField = namespacesAt(at), at.path
+	}
+	found := []reference{ref}
+	if r.port != "" {
+		for _, port := range place.all(r.port) {
+			ref.port, ref.field = port.value, port.path
+			found = append(found, ref)
+		}
+	}
+	return found
+}
+
+// namespacesAt reads a namespace, or a monitor's selector of namespaces.
+func namespacesAt(at spot) []string {
+	if at.key("any").value == true {
+		return []string{anywhere}
+	}
+	var names []string
+	for _, name := range append(at.all("matchNames.*"), at) {
+		if name.text() != "" {
+			names = append(names, name.text())
+		}
+	}
+	return names
+}
+
+func textReferences(kind string, content map[string]any) []reference {
+	if kind == crd {
+		return nil // A schema is huge, and its text is prose.
+	}
+	var found []reference
+	model.Walk(content, func(path pipelines.Path, value any) {
+		text, ok := value.(string)
+		if !ok {
+			return
+		}
+		for i, r := range textRules {
+			if r.argument && path.LastKey() != "args" && path.LastKey() != "command" || !strings.Contains(strings.ToLower(text), r.hint) {
+				continue
+			}
+			for _, match := range r.pattern.FindAllStringSubmatch(text, -1) {
+				field := slices.Clone(path)
+				found = append(found, reference{
+					rule: len(rules) + i, kind: r.kind, field: field, namespaceField: field,
+					name: match[r.pattern.SubexpIndex("name")], namespaces: []string{match[r.pattern.SubexpIndex("namespace")]},
+				})
+			}
+		}
+	})
+	return found
+}
+
+// A spot is a value in an object, with the way to it. A missing value is nil.
+type spot struct {
+	path  pipelines.Path
+	value any
+}
+
+func (s spot) text() string {
+	text, _ := s.value.(string)
+	return text
+}
+
+func (s spot) fields() map[string]any {
+	fields, _ := s.value.(map[string]any)
+	return fields
+}
+
+func (s spot) key(key string) spot { return spot{s.path.Key(key), s.fields()[key]} }
+
+func (s spot) at(keys string) spot {
+	for key := range strings.SplitSeq(keys, ".") {
+		s = s.key(key)
+	}
+	return s
+}
+
+// all returns the values that a path with * in it leads to.
+func (s spot) all(keys string) []spot {
+	if s.value == nil {
+		return nil
+	}
+	if keys == "" {
+		return []spot{s}
+	}
+	key, rest, _ := strings.Cut(keys, ".")
+	if key != "*" {
+		return s.key(key).all(rest)
+	}
+	var found []spot
+	items, _ := s.value.([]any)
+	for i, item := range items {
+		found = append(found, spot{s.path.Index(i), item}.all(rest)...)
+	}
+	for _, key := range slices.Sorted(maps.Keys(s.fields())) {
+		found = append(found, s.key(key).all(rest)...)
+	}
+	return found
+}
