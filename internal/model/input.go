@@ -30,6 +30,8 @@ type Input struct {
 	Compared []any
 	// Keys holds the YAML keys under which the templates print the input.
 	Keys []string
+	// Demands holds the messages with which required asks for the input.
+	Demands []string
 }
 
 // A Type is a set of JSON types.
