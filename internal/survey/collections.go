@@ -1,0 +1,186 @@
+package survey
+
+import (
+	"slices"
+
+	"github.com/manifestfuzz/manifestfuzz/internal/model"
+)
+
+// collection applies the functions that build, change or look into maps and lists.
+func (w *walker) collection(name string, args []value) (value, bool) {
+	switch name {
+	case "dict":
+		r := record{fields: map[string]value{}}
+		for pair := range slices.Chunk(args, 2) {
+			if key, ok := pair[0].text(); ok {
+				r.fields[key] = pair[len(pair)-1]
+			} else {
+				r.rest = w.union(r.rest, pair[len(pair)-1], single(w.derive("a key", pair[0])).given(never))
+			}
+		}
+		return w.newRecord(dict, r), true
+	case "list", "tuple":
+		return w.newRecord(list, record{items: args}), true
+	}
+	if len(args) == 0 {
+		return value{}, false
+	}
+	n := len(args)
+	switch head, last := args[0], args[n-1]; {
+	case name == "index" || name == "get":
+		for _, key := range args[1:] {
+			head = w.index(head, key)
+		}
+		return head, true
+	case name == "dig" && n >= 3:
+		for _, key := range args[:n-2] {
+			last = w.index(last, key)
+		}
+		found := w.present(last)
+		return w.union(last.given(found), args[n-2].given(not(found))), true
+	case name == "pluck":
+		var found []value
+		for _, from := range args[1:] {
+			item := w.index(from, head)
+			found = append(found, item.given(w.present(item)))
+		}
+		return w.newRecord(list, record{rest: w.union(found...)}), true
+	case name == "first":
+		return w.item(head, 0), true
+	case name == "last":
+		w.noteUse(head, model.Ranged)
+		return w.anyItem(head), true
+	case name == "deepCopy":
+		return w.copyOf(head), true
+	case name == "len":
+		w.derive("", head)
+		return single(term{kind: length, inner: &head}), true
+	case name == "keys":
+		return w.keys(args), true
+	case name == "values":
+		w.noteUse(head, model.Keyed|model.Ranged)
+		return w.newRecord(list, record{rest: w.anyItem(head).given(w.truthy(head))}), true
+	case name == "concat":
+		for _, arg := range args {
+			w.noteUse(arg, model.Ranged)
+		}
+		return w.newRecord(list, record{bases: w.union(args...)}), true
+	case (name == "append" || name == "push" || name == "prepend") && n == 2:
+		w.noteUse(head, model.Ranged)
+		return w.newRecord(list, record{bases: head, rest: last}), true
+	case name == "join" && n == 2:
+		w.noteUse(last, model.Ranged)
+		text := w.derive("join", args...)
+		text.shared, text.truth = false, w.truthy(last)
+		return single(text), true
+	case slices.Contains([]string{"uniq", "compact", "sortAlpha", "reverse", "rest", "initial", "without", "slice", "toStrings"}, name):
+		w.derive("", args...)
+		w.noteUse(head, model.Ranged)
+		return w.newRecord(list, record{bases: head}), true
+	case name == "omit" || name == "pick":
+		w.derive("", args[1:]...)
+		w.noteUse(head, model.Keyed)
+		return w.newRecord(dict, record{fields: map[string]value{}, bases: head}), true
+	case name == "set" && n == 3:
+		w.set(head, args[1], last)
+		return head, true
+	case name == "unset":
+		w.derive("", args[1:]...)
+		w.change(head)
+		return head, true
+	case name == "merge" || name == "mergeOverwrite":
+		return w.merge(head, args[1:]), true
+	}
+	return value{}, false
+}
+
+func (w *walker) keys(maps []value) value {
+	var keys []value
+	for _, m := range maps {
+		w.noteUse(m, model.Keyed)
+		for _, e := range w.entries(m) {
+			keys = append(keys, e.key.given(e.when))
+		}
+	}
+	return w.newRecord(list, record{rest: w.union(keys...)})
+}
+
+// change notes that a map is changed in place. It reports whether the survey
+// sees every later use of the map.
+func (w *walker) change(target value) (followed bool) {
+	followed = w.frame.loops == 0
+	for _, t := range target.terms {
+		w.frame.mutates = w.frame.mutates || t.shared
+		if t.record == nil {
+			followed = false
+			continue
+		}
+		if t.record.born == 0 {
+			w.dotChanges++
+		}
+		for f := w.frame; f != nil && t.record.born <= f.born; f = f.caller {
+			f.writes, followed = true, false
+		}
+	}
+	return followed
+}
+
+func (w *walker) set(target, key, v value) {
+	if !w.change(target) {
+		w.derive("", v)
+	}
+	name, known := key.text()
+	for _, t := range target.terms {
+		switch r, here := t.record, w.frame.here; {
+		case t.kind != dict:
+			w.derive("", key)
+		case known:
+			r.fields[name] = w.union(v.given(here), r.fields[name].given(not(here)))
+		default:
+			r.rest = w.union(r.rest, v.given(here), single(w.derive("a key", key)).given(never))
+		}
+	}
+}
+
+func (w *walker) merge(target value, sources []value) value {
+	merged := w.union(sources...)
+	w.noteUse(merged, model.Keyed)
+	w.noteUse(target, model.Keyed)
+	if !w.change(target) {
+		w.derive("", merged)
+	}
+	// The target takes over nested maps as they are, and later sources change them.
+	for i, v := range append([]value{target}, sources...) {
+		w.frame.mutates = w.frame.mutates || i < len(sources) && holdsShared(v)
+	}
+	return w.each(target, func(t term) value {
+		if t.kind != dict {
+			return w.newRecord(dict, record{fields: map[string]value{}, bases: w.union(single(t), merged)}).sharedIf(t.shared)
+		}
+		t.record.bases = w.union(t.record.bases, merged.given(w.frame.here))
+		return single(t)
+	})
+}
+
+func (v value) sharedIf(shared bool) value {
+	v.terms[0].shared = shared
+	return v
+}
+
+// holdsShared reports whether an input's own maps may lie in or below a value.
+func holdsShared(v value) bool {
+	return slices.ContainsFunc(v.terms, func(t term) bool {
+		r := t.record
+		if t.shared || r == nil || r.busy {
+			return t.shared
+		}
+		r.busy = true
+		defer func() { r.busy = false }()
+		for _, field := range r.fields {
+			if holdsShared(field) {
+				return true
+			}
+		}
+		return holdsShared(r.rest) || holdsShared(r.bases)
+	})
+}

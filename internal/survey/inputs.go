@@ -1,0 +1,172 @@
+package survey
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/manifestfuzz/manifestfuzz/internal/model"
+)
+
+// maxKeys bounds the keys that are kept for one input.
+const maxKeys = 12
+
+// A fact is what the templates do with one input.
+type fact struct {
+	path     model.Path
+	uses     model.Use
+	compared []any
+	keys     []string
+	demands  []string
+}
+
+func (w *walker) fact(path model.Path) *fact {
+	name := path.String()
+	if w.facts[name] == nil {
+		w.facts[name] = &fact{path: path}
+	}
+	return w.facts[name]
+}
+
+func (w *walker) noteUse(v value, use model.Use) {
+	for _, t := range v.terms {
+		if t.kind == input {
+			w.fact(t.path).uses |= use
+		}
+	}
+}
+
+func (w *walker) noteTested(f *formula) {
+	if f.tested {
+		return
+	}
+	f.tested = true
+	if f.atom != nil && f.atom.Input != "" {
+		w.fact(f.atom.path).uses |= model.Tested
+	}
+	for _, part := range f.parts {
+		w.noteTested(part)
+	}
+}
+
+func (w *walker) notePrinted(s source) {
+	f := w.fact(s.path)
+	if s.use&model.Keyed != 0 {
+		// What range yields for a list is an index, which makes no map of it.
+		if preset, _ := Get(w.Defaults, s.path); model.TypeOf(preset) == model.List {
+			return
+		}
+	} else if s.use&model.Serialized == 0 {
+		f.uses |= model.Printed
+	}
+	f.uses |= s.use
+	if len(s.keys) == 0 || len(s.path) == 0 {
+		return
+	}
+	f.keys = appendNew(f.keys, s.keys.String())
+	if last := len(s.path) - 1; s.path[last].Wildcard() {
+		collection := w.fact(s.path[:last])
+		collection.keys = appendNew(collection.keys, s.keys.String())
+	}
+}
+
+func appendNew[T comparable](list []T, items ...T) []T {
+	for _, item := range items {
+		if !slices.Contains(list, item) {
+			list = append(slices.Clip(list), item)
+		}
+	}
+	return list
+}
+
+// Inputs returns the known inputs with Uses, Compared, Keys and Demands filled
+// in. After them come, by name, those that only the templates mention, and the
+// maps and lists with defaults that the templates use as a whole.
+//
+// What holds for "ports[*].name" holds for "ports.web.name" too, and all that
+// lies below a serialized or templated input is so itself.
+func (r *Result) Inputs(known []model.Input) []model.Input {
+	inputs := slices.Clone(known)
+	listed := map[string]bool{"": true}
+	for _, in := range known {
+		listed[in.Name] = true
+	}
+	names := slices.Sorted(maps.Keys(r.facts))
+	parents := map[string]bool{}
+	var patterns []*fact
+	for _, name := range names {
+		f := r.facts[name]
+		for n := range f.path {
+			parents[f.path[:n].String()] = true
+		}
+		if slices.ContainsFunc(f.path, model.Step.Wildcard) {
+			patterns = append(patterns, f)
+		}
+	}
+	for _, name := range names {
+		if in, ok := r.newInput(r.facts[name], parents[name]); ok && !listed[name] {
+			inputs = append(inputs, in)
+		}
+	}
+	for i := range inputs {
+		r.describe(&inputs[i], patterns)
+	}
+	return inputs
+}
+
+func (r *Result) newInput(f *fact, isParent bool) (model.Input, bool) {
+	in := model.Input{Name: f.path.String()}
+	if len(f.path) == 0 || f.path[0].Wildcard() || isChart(r.charts, f.path) {
+		return in, false
+	}
+	if first, _ := f.path[0].Key(); len(r.charts) > 0 && (first == "Release" || first == "Capabilities") {
+		in.Ambient = true
+		return in, in.Name == APIVersions || in.Name == KubeVersion || in.Name == IsUpgrade
+	}
+	in.Default, _ = Get(r.defaults, f.path)
+	if filled := Truthy(in.Default) && model.TypeOf(in.Default) == model.Map; filled || isParent {
+		return in, f.uses&^model.Tested != 0
+	}
+	return in, true
+}
+
+func (r *Result) describe(in *model.Input, patterns []*fact) {
+	path := pathOf(in.Name)
+	for n := len(path); n > 0; n-- {
+		facts := []*fact{r.facts[path[:n].String()]}
+		for _, f := range patterns {
+			if len(f.path) == n && generalizes(f.path, path) {
+				facts = append(facts, f)
+			}
+		}
+		for _, f := range facts {
+			switch {
+			case f == nil:
+			case n == len(path):
+				in.Uses |= f.uses
+				in.Compared = appendNew(in.Compared, f.compared...)
+				in.Keys = appendNew(in.Keys, f.keys...)
+				in.Demands = appendNew(in.Demands, f.demands...)
+			case f.uses&model.Serialized != 0:
+				in.Uses |= f.uses & (model.Serialized | model.Templated)
+				for _, key := range f.keys {
+					in.Keys = appendNew(in.Keys, extend(key, path[n:]))
+				}
+			}
+		}
+	}
+	in.Keys = in.Keys[:min(len(in.Keys), maxKeys)]
+}
+
+func generalizes(pattern, path model.Path) bool {
+	return slices.EqualFunc(pattern, path[:len(pattern)], func(a, b model.Step) bool { return a == b || a.Wildcard() })
+}
+
+func extend(keys string, rest model.Path) string {
+	path := pathOf(keys)
+	for _, step := range rest {
+		if key, ok := step.Key(); ok {
+			path = path.Key(key)
+		}
+	}
+	return path.String()
+}

@@ -1,0 +1,196 @@
+// Package survey learns from template parse trees which inputs they read, what
+// they do with them, and which inputs lead to each branch.
+//
+// It runs the templates on symbols in place of values, and takes every branch.
+package survey
+
+import (
+	"maps"
+	"slices"
+	"text/template/parse"
+
+	"github.com/manifestfuzz/manifestfuzz/internal/model"
+)
+
+// Source is a set of templates that can call each other.
+type Source struct {
+	// Trees holds every template by name.
+	Trees map[string]*parse.Tree
+	// Entries are the templates that the engine runs.
+	Entries []Entry
+	// Defaults is the document of inputs that applies when none is set.
+	Defaults map[string]any
+}
+
+// An Entry is a template that the engine runs.
+type Entry struct {
+	// Name is a key of [Source.Trees].
+	Name string
+	// Roots maps the fields of a chart's dot to the inputs behind them: "Values"
+	// to "" or to a subchart's path, "Release" and "Capabilities" to themselves.
+	// If it is nil, the dot is the document of inputs.
+	Roots map[string]string
+}
+
+// The inputs that stand for a chart's surroundings.
+const (
+	// APIVersions is the list behind .Capabilities.APIVersions.Has.
+	APIVersions = "Capabilities.APIVersions"
+	// KubeVersion is the version behind every field of .Capabilities.KubeVersion.
+	KubeVersion = "Capabilities.KubeVersion"
+	// IsUpgrade is the switch behind .Release.IsUpgrade and .Release.IsInstall.
+	IsUpgrade = "Release.IsUpgrade"
+)
+
+// Unknown is the Value of a condition without an Input. It names what decides
+// in place of one: [Lookup], or a function that the survey does not follow.
+type Unknown string
+
+// Lookup is what a branch needs if it runs only when the cluster has an object.
+const Lookup Unknown = "lookup"
+
+// Refusal is the Value of a condition without an Input, which ends each way to a
+// branch that calls fail. It holds as much of the message's start as is constant.
+type Refusal string
+
+// A Result is what the survey learned. It is safe for concurrent use.
+type Result struct {
+	defaults map[string]any
+	charts   []model.Path
+	facts    map[string]*fact
+	ways     map[*parse.ListNode][][]model.Condition
+	effects  map[string]effects
+}
+
+type effects struct {
+	reads        []model.Path
+	all, mutates bool
+}
+
+// Run surveys the templates. It leaves the trees as they are.
+func Run(source Source) *Result {
+	w := newWalker(source)
+	calls := make([]*call, len(source.Entries))
+	for i, entry := range source.Entries {
+		calls[i] = w.enter(entry)
+	}
+	result := &Result{
+		defaults: source.Defaults,
+		charts:   w.charts,
+		facts:    w.facts,
+		ways:     make(map[*parse.ListNode][][]model.Condition, len(w.branches)),
+		effects:  make(map[string]effects, len(calls)),
+	}
+	for body, branch := range w.branches {
+		result.ways[body] = w.logic.conditions(or(branch.reach...), branch.refusal)
+	}
+	for i, entry := range source.Entries {
+		result.effects[entry.Name] = w.effectsOf(calls[i])
+	}
+	return result
+}
+
+// Ways returns the known ways to reach the body of a branch, those nearest to
+// the defaults first. It returns nil if no entry calls the body's template, and
+// an empty list if the conditions around the body contradict each other.
+//
+// A condition without an Input holds an [Unknown] or a [Refusal].
+func (r *Result) Ways(body *parse.ListNode) [][]model.Condition { return r.ways[body] }
+
+// Reads returns the inputs on which an entry's output depends: a change counts
+// if it lies at, above or below one of the prefixes. They hold no wildcards.
+// If all is true, every change counts.
+//
+// Of the text that goes through tpl, the survey knows only the defaults. While
+// any changed input holds "{{", in a key or a value, callers must assume that
+// every entry reads and mutates everything. What an entry that [Result.Mutates]
+// leaves behind for the others is not counted either.
+func (r *Result) Reads(entry string) (prefixes []model.Path, all bool) {
+	e, ok := r.effects[entry]
+	return e.reads, e.all || !ok
+}
+
+// Mutates reports whether an entry may change the inputs, or the dot that it
+// shares with other entries, in place.
+func (r *Result) Mutates(entry string) bool {
+	e, ok := r.effects[entry]
+	return e.mutates || !ok
+}
+
+// effectsOf sums up a call and all the calls below it.
+func (w *walker) effectsOf(top *call) effects {
+	var sum effects
+	reads := map[string]model.Path{}
+	seen := map[*call]bool{top: true}
+	for queue := []*call{top}; len(queue) > 0; queue = queue[1:] {
+		c := queue[0]
+		sum.all = sum.all || c.lost
+		sum.mutates = sum.mutates || c.mutates
+		maps.Copy(reads, c.reads)
+		for _, callee := range c.callees {
+			if !seen[callee] {
+				seen[callee] = true
+				queue = append(queue, callee)
+			}
+		}
+	}
+	if _, whole := reads[""]; whole || sum.all {
+		return effects{all: true, mutates: sum.mutates}
+	}
+	w.addGlobals(reads)
+	sum.reads = outermost(reads)
+	return sum
+}
+
+// addGlobals accounts for Helm's copying of globals into each subchart.
+func (w *walker) addGlobals(reads map[string]model.Path) {
+	global := model.Path{}.Key("global")
+	for _, path := range slices.Collect(maps.Values(reads)) {
+		for _, chart := range w.charts {
+			if len(chart) > 0 && chart.HasPrefix(path) {
+				reads[global.String()] = global
+			}
+		}
+	}
+	for _, path := range slices.Collect(maps.Values(reads)) {
+		if path.HasPrefix(global) {
+			for _, chart := range w.charts {
+				below := slices.Concat(chart, path)
+				reads[below.String()] = below
+			}
+		}
+	}
+}
+
+// outermost drops the paths that others make needless.
+func outermost(paths map[string]model.Path) []model.Path {
+	var kept []model.Path
+	parents := map[string]bool{}
+	for _, path := range paths {
+		if isShallow(path) {
+			path = path[:len(path)-1]
+		}
+		for n := 1; n < len(path); n++ {
+			parents[path[:n].String()] = true
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(paths)) {
+		path := paths[name]
+		needless := isShallow(path) && parents[path[:len(path)-1].String()]
+		for n := 1; n < len(path) && !needless; n++ {
+			_, needless = paths[path[:n].String()]
+		}
+		if !needless {
+			kept = append(kept, path)
+		}
+	}
+	return kept
+}
+
+// shallow returns a prefix that only a change at or above path touches.
+func shallow(path model.Path) model.Path { return path.Key("") }
+
+func isShallow(path model.Path) bool {
+	key, ok := path[len(path)-1].Key()
+	return ok && key == ""
+}

@@ -1,0 +1,326 @@
+package survey
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/manifestfuzz/manifestfuzz/internal/model"
+)
+
+// maxTerms bounds the alternatives of one value.
+const maxTerms = 24
+
+// A value stands for whatever an expression may yield: any one of its terms.
+// Without terms it is nil.
+type value struct {
+	terms []term
+	// truth, if set, is a simpler way to say when the value is true.
+	truth *formula
+}
+
+// A term is one alternative of a value.
+type term struct {
+	kind kind
+	// when says when the value is this term.
+	when *formula
+
+	constant any        // constant
+	path     model.Path // input, keyOf
+	record   *record    // dict, list
+	inner    *value     // length: what is measured; derived: what was serialized
+
+	// use is what printing an input would amount to, if it is more than Printed.
+	use model.Use
+	// converted marks an input that went through a function which mostly keeps
+	// its meaning, such as lower or int. stringified marks toString among those.
+	converted, stringified bool
+	// shared is true if changing the term in place may change an input.
+	shared bool
+
+	// The rest describes a derived term.
+	sources        []source
+	truth          *formula
+	prefix, suffix string
+	// foreign is true if it may hold template syntax that no input holds.
+	foreign bool
+	reason  Unknown
+}
+
+type kind uint8
+
+const (
+	constant kind = iota
+	input
+	keyOf // a key or an index of the input
+	dict
+	list
+	length
+	boolean
+	derived
+)
+
+// A record is a dict or a list that a template built.
+type record struct {
+	fields map[string]value
+	items  []value
+	// rest holds the entries whose key or place is not known.
+	rest value
+	// bases holds the maps that were merged into it.
+	bases value
+	// born orders records by age. It is zero for a chart's dot.
+	born int
+	busy bool
+}
+
+// A source is an input whose content is part of some text.
+type source struct {
+	path model.Path
+	name string
+	use  model.Use
+	// keys are the YAML keys around it within that text. The outermost stands
+	// at column, and begins a list item if item is true.
+	keys   model.Path
+	column int
+	item   bool
+}
+
+func single(t term) value {
+	t.when = always
+	return value{terms: []term{t}}
+}
+
+func constantOf(c any) value        { return single(term{kind: constant, constant: c}) }
+func inputAt(path model.Path) value { return single(term{kind: input, path: path, shared: true}) }
+func booleanOf(f *formula) value    { return single(term{kind: boolean, truth: f}) }
+
+// only returns the value's constant, if it can be nothing else.
+func (v value) only() (any, bool) {
+	if len(v.terms) != 1 || v.terms[0].kind != constant {
+		return nil, false
+	}
+	return v.terms[0].constant, true
+}
+
+// text returns the value's constant, if it can only be that string.
+func (v value) text() (string, bool) {
+	c, _ := v.only()
+	text, ok := c.(string)
+	return text, ok
+}
+
+// given narrows a value to the case in which f holds.
+func (v value) given(f *formula) value {
+	if f == always {
+		return v
+	}
+	narrow := value{terms: slices.Clone(v.terms)}
+	for i := range narrow.terms {
+		narrow.terms[i].when = and(f, narrow.terms[i].when)
+	}
+	if v.truth != nil {
+		narrow.truth = and(f, v.truth)
+	}
+	return narrow
+}
+
+// union returns the value that may be any of the given ones.
+func (w *walker) union(values ...value) value {
+	if len(values) == 1 {
+		return values[0]
+	}
+	var all value
+	for _, v := range values {
+		for _, t := range v.terms {
+			if i := slices.IndexFunc(all.terms, t.equal); i >= 0 {
+				all.terms[i].when = or(all.terms[i].when, t.when)
+			} else {
+				all.terms = append(all.terms, t)
+			}
+		}
+	}
+	if len(all.terms) > maxTerms {
+		blurred := w.derive("many alternatives", all)
+		blurred.truth = w.truthy(all)
+		return single(blurred)
+	}
+	return all
+}
+
+func (t term) equal(o term) bool {
+	if t.kind != o.kind {
+		return false
+	}
+	switch t.kind {
+	case constant:
+		return t.constant == o.constant
+	case input, keyOf:
+		return t.use == o.use && t.converted == o.converted && t.shared == o.shared && slices.Equal(t.path, o.path)
+	case dict, list:
+		return t.record == o.record
+	}
+	return false
+}
+
+// each replaces every term by what f makes of it.
+func (w *walker) each(v value, f func(term) value) value {
+	results := make([]value, len(v.terms))
+	for i, t := range v.terms {
+		results[i] = f(t).given(t.when)
+	}
+	return w.union(results...)
+}
+
+// some returns the condition that the value is a term for which f holds.
+func some(v value, f func(term) *formula) *formula {
+	parts := make([]*formula, len(v.terms))
+	for i, t := range v.terms {
+		parts[i] = and(t.when, f(t))
+	}
+	return or(parts...)
+}
+
+// derive returns the result of a function that may use all of its arguments in
+// any way, and counts them as read.
+func (w *walker) derive(reason Unknown, args ...value) term {
+	result := term{kind: derived, reason: reason}
+	for _, arg := range args {
+		w.absorb(&result, arg, nil)
+	}
+	result.sources = distinct(result.sources)
+	return result
+}
+
+func (w *walker) absorb(into *term, v value, keys model.Path) {
+	for _, t := range v.terms {
+		into.shared = into.shared || t.shared
+		switch t.kind {
+		case constant:
+			text, _ := t.constant.(string)
+			into.foreign = into.foreign || strings.Contains(text, "{{")
+		case input:
+			w.read(t.path)
+			into.sources = append(into.sources, source{path: t.path, name: t.path.String(), use: t.use, keys: keys})
+		case keyOf:
+			into.sources = append(into.sources, source{path: t.path, name: t.path.String(), use: model.Keyed, keys: keys})
+		case dict, list:
+			w.absorbRecord(into, t.record, keys)
+		case derived:
+			into.foreign = into.foreign || t.foreign
+			if t.reason == Lookup {
+				into.reason = Lookup
+			}
+			for _, s := range t.sources {
+				if len(keys) > 0 {
+					s.keys = slices.Concat(keys, s.keys)
+				}
+				into.sources = append(into.sources, s)
+			}
+		}
+	}
+}
+
+func (w *walker) absorbRecord(into *term, r *record, keys model.Path) {
+	if r.busy {
+		return
+	}
+	r.busy = true
+	for _, key := range slices.Sorted(maps.Keys(r.fields)) {
+		w.absorb(into, r.fields[key], keys.Key(key))
+	}
+	for _, v := range append([]value{r.rest, r.bases}, r.items...) {
+		w.absorb(into, v, keys)
+	}
+	r.busy = false
+}
+
+func distinct(sources []source) []source {
+	if len(sources) < 2 {
+		return sources
+	}
+	type identity struct {
+		name        string
+		use         model.Use
+		depth       int
+		first, last model.Step
+	}
+	seen := make(map[identity]bool, len(sources))
+	return slices.DeleteFunc(sources, func(s source) bool {
+		id := identity{name: s.name, use: s.use, depth: len(s.keys)}
+		if len(s.keys) > 0 {
+			id.first, id.last = s.keys[0], s.keys[len(s.keys)-1]
+		}
+		again := seen[id]
+		seen[id] = true
+		return again
+	})
+}
+
+func (w *walker) newRecord(k kind, r record) value {
+	w.clock++
+	r.born = w.clock
+	return single(term{kind: k, record: &r})
+}
+
+// copyOf returns a value that shares nothing with v.
+func (w *walker) copyOf(v value) value {
+	return w.each(v, func(t term) value {
+		t.shared = false
+		r := t.record
+		if r == nil || r.busy {
+			return single(t)
+		}
+		r.busy = true
+		defer func() { r.busy = false }()
+		fresh := record{fields: map[string]value{}, rest: w.copyOf(r.rest), bases: w.copyOf(r.bases)}
+		for _, key := range slices.Sorted(maps.Keys(r.fields)) {
+			fresh.fields[key] = w.copyOf(r.fields[key])
+		}
+		for _, item := range r.items {
+			fresh.items = append(fresh.items, w.copyOf(item))
+		}
+		return w.newRecord(t.kind, fresh)
+	})
+}
+
+// fingerprint writes text that is the same only for values that a helper
+// cannot tell apart.
+func (w *walker) fingerprint(out *strings.Builder, v value) {
+	for _, t := range v.terms {
+		out.WriteString(fmt.Sprint("(", t.kind, w.number(t.when), t.use, t.converted, t.stringified, t.shared))
+		switch r := t.record; {
+		case t.kind == constant:
+			fmt.Fprintf(out, "%#v", t.constant)
+		case t.kind == input || t.kind == keyOf:
+			out.WriteString(t.path.String())
+		case r == nil:
+			fmt.Fprint(out, " ", w.number(t.truth), w.number(t.inner), t.foreign, t.reason, t.prefix, "*", t.suffix)
+			for _, s := range t.sources {
+				fmt.Fprint(out, " ", s.name, s.use, s.keys)
+			}
+		case r.born == 0 || r.busy:
+			fmt.Fprint(out, " ", w.number(r), w.dotChanges)
+		default:
+			r.busy = true
+			for _, key := range slices.Sorted(maps.Keys(r.fields)) {
+				out.WriteString(" " + key)
+				w.fingerprint(out, r.fields[key])
+			}
+			for _, part := range append([]value{r.rest, r.bases}, r.items...) {
+				out.WriteByte(',')
+				w.fingerprint(out, part)
+			}
+			r.busy = false
+		}
+		out.WriteByte(')')
+	}
+}
+
+// number names a pointer, and keeps it alive so that its address is not reused.
+func (w *walker) number(pointer any) int {
+	if w.numbers[pointer] == 0 {
+		w.numbers[pointer] = len(w.numbers) + 1
+	}
+	return w.numbers[pointer]
+}
