@@ -1,0 +1,225 @@
+package content
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"sigs.k8s.io/yaml"
+
+	"github.com/manifestfuzz/manifestfuzz/internal/model"
+)
+
+// maxDepth stops at recursive helpers and schemas.
+const maxDepth = 12
+
+// drafts makes values by what the templates do with the input. at is nil for
+// the fields inside an item, which are made without a rendering.
+func (s subject) drafts(at *site) []draft {
+	declared := s.declared()
+	scalar := declared&^collections != 0 && (truthy(s.current) || !s.allows(collections) || declared != model.String)
+	switch {
+	case len(s.path) > maxDepth:
+		return nil
+	case scalar, len(s.Enum) > 0, !s.allows(collections):
+		return s.scalars(at)
+	case truthy(s.current):
+		return s.grown(at)
+	case s.looped() && (!s.has(model.Serialized) && !s.item(0).passedOn() || s.item(0).has(model.Printed) && !s.item(0).has(model.Serialized)):
+		return s.collection(at)
+	case s.has(model.Serialized), s.looped():
+		return s.block(at)
+	case len(s.readFields()) > 0:
+		return s.record()
+	case declared&collections != 0, s.has(model.Keyed):
+		return s.block(at)
+	}
+	return s.scalars(at)
+}
+
+// passedOn reports whether the templates print a value without looking inside.
+func (s subject) passedOn() bool { return s.has(model.Serialized) && len(s.readFields()) == 0 }
+
+// best returns the one value that stands for an input inside an item.
+func (s subject) best() draft {
+	made := s.drafts(nil)
+	if len(made) == 0 || made[0].trust <= checked {
+		made = append(s.examples(made), made...)
+	}
+	if len(made) == 0 {
+		return draft{value: s.stem(0).name()}
+	}
+	return made[0]
+}
+
+// block makes content that the templates pass on whole.
+func (s subject) block(at *site) []draft {
+	declared := s.declared()
+	sh, trusted := s.namedShape()
+	var landed landing
+	if trusted < evident || sh.kind() != declared || sh.Type == "" || strings.HasSuffix(s.path.LastKey(), "trategy") {
+		landed = at.land(s.markerTypes()...)
+		sh, trusted = s.shapeFor(landed)
+	}
+	if sh != nil && sh.kind()&collections == 0 && declared&collections != 0 {
+		sh = nil
+	}
+	switch {
+	case s.looped() && (sh == nil || sh.kind() != s.collectionType()):
+		return s.collection(at)
+	case sh == nil && len(s.readFields()) > 0:
+		return capped(s.record(), checked)
+	case sh == nil && declared&collections == 0 && landed.field.json()&collections == 0 && !s.has(model.Keyed):
+		return s.scalars(at)
+	case sh == nil:
+		return s.freeForm(landed)
+	case sh.kind()&collections == 0:
+		return s.scalars(at)
+	case s.isItem() && sh.kind() == model.List && declared != model.List && !landed.whole:
+		return []draft{{value: sh.first(s).([]any)[0], trust: min(trusted, plausible), source: "well-known field"}}
+	}
+	if declared != 0 && declared != sh.kind() {
+		if !s.allows(sh.kind()) || !landed.whole && landed.rendered {
+			return s.freeForm(landed)
+		}
+		// Authors write {} for a list, but only a rendering can bear that out.
+		trusted = min(trusted, plausible)
+	}
+	if !s.has(model.Serialized) && !s.looped() && !landed.whole {
+		trusted = min(trusted, plausible)
+	}
+	one, more := sh.first(s), sh.second(s)
+	if !s.covers(one) {
+		trusted = min(trusted, plausible)
+	}
+	return []draft{
+		{value: one, trust: trusted, source: "well-known field"},
+		{value: join(one, more), trust: trusted, source: "well-known field, several items", extends: true},
+	}
+}
+
+func (s subject) markerTypes() []model.Type {
+	switch s.declared() {
+	case model.Map:
+		return []model.Type{model.Map, model.List}
+	case model.List:
+		return []model.Type{model.List, model.Map}
+	}
+	if s.looped() || s.has(model.Keyed) || len(s.fields()) > 0 {
+		return []model.Type{s.collectionType()}
+	}
+	return []model.Type{model.String, model.Map, model.List}
+}
+
+// covers reports whether a value has the fields that the templates read without a test.
+func (s subject) covers(value any) bool {
+	if list, ok := value.([]any); ok {
+		return !slices.ContainsFunc(list, func(item any) bool { return !s.item(0).covers(item) })
+	}
+	entries, isMap := value.(map[string]any)
+	for _, key := range s.readFields() {
+		if _, ok := entries[key]; !isMap || !ok && !s.field(key).has(model.Tested) && s.field(key).current == nil {
+			return false
+		}
+	}
+	if item := s.item(0); item.read() {
+		for _, entry := range entries {
+			if !item.covers(entry) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// freeForm makes content of which little but the type is known.
+func (s subject) freeForm(landed landing) []draft {
+	if element, ok := s.itemShape(landed); ok {
+		return []draft{{value: element, trust: checked, source: "item of a well-known field"}}
+	}
+	kind := s.collectionType()
+	trusted := guess
+	if landed.inText && !landed.whole {
+		trusted = checked
+	}
+	one, more := s.wrap(kind, 0, s.stem(0).name()+"-value"), s.wrap(kind, 1, s.stem(1).name()+"-value")
+	return []draft{
+		{value: one, trust: trusted, source: "type"},
+		{value: join(one, more), trust: trusted, source: "type, several items", extends: true},
+	}
+}
+
+// itemShape serves an input that fills one item of a well-known list, whose name the template gives.
+func (s subject) itemShape(landed landing) (map[string]any, bool) {
+	sh := shapes().byType["[]"+landed.field]
+	if sh == nil || landed.field.json() != model.Map {
+		return nil, false
+	}
+	item, ok := sh.first(s).([]any)[0].(map[string]any)
+	delete(item, "name")
+	return item, ok
+}
+
+// yamlText makes the text of a block, for a string that the templates indent.
+func (s subject) yamlText(sh *shape, trusted trust) []draft {
+	var drafts []draft
+	for i, value := range []any{sh.first(s), join(sh.first(s), sh.second(s))} {
+		if text, err := yaml.Marshal(value); err == nil {
+			drafts = append(drafts, draft{value: string(text), trust: min(trusted, plausible), source: "well-known field, as text", extends: i > 0})
+		}
+	}
+	return drafts
+}
+
+// grown adds to a collection that has content already.
+func (s subject) grown(at *site) []draft {
+	kept := draft{value: s.current, trust: evident, source: "default"}
+	if at == nil {
+		return []draft{kept}
+	}
+	if sibling, ok := s.sibling(); ok {
+		return []draft{sibling}
+	}
+	empty := s
+	empty.current = map[string]any{}
+	if model.TypeOf(s.current) == model.List {
+		empty.current = []any{}
+	} else if sh, _ := s.namedShape(); !s.looped() && (sh == nil || !sh.open()) {
+		return []draft{kept}
+	}
+	var drafts []draft
+	for _, d := range empty.drafts(at) {
+		if model.TypeOf(d.value) == model.TypeOf(s.current) {
+			if !alike(anyItem(s.current), anyItem(d.value)) {
+				d.trust = min(d.trust, checked)
+			}
+			d.value = join(s.current, d.value)
+			drafts = append(drafts, d)
+		}
+	}
+	return append(drafts, kept)[:max(1, len(drafts))]
+}
+
+func alike(a, b any) bool { return model.TypeOf(a)&collections == model.TypeOf(b)&collections }
+
+// anyItem returns the first item of a collection, or nil.
+func anyItem(collection any) any {
+	switch collection := collection.(type) {
+	case []any:
+		if len(collection) > 0 {
+			return collection[0]
+		}
+	case map[string]any:
+		if len(collection) > 0 {
+			return collection[slices.Min(slices.Collect(maps.Keys(collection)))]
+		}
+	}
+	return nil
+}
+
+func capped(drafts []draft, limit trust) []draft {
+	for i := range drafts {
+		drafts[i].trust = min(drafts[i].trust, limit)
+	}
+	return drafts
+}

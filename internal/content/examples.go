@@ -1,0 +1,66 @@
+package content
+
+import (
+	"regexp"
+	"slices"
+
+	"github.com/manifestfuzz/manifestfuzz/internal/model"
+)
+
+// placeholder matches what stands in for a value in an example, and prose.
+var placeholder = regexp.MustCompile(`<[^>]*>|\.\.\.|…|\{\{|\$\{`)
+
+func (s subject) firstExample() any {
+	if i := slices.IndexFunc(s.Examples, truthy); i >= 0 {
+		return s.Examples[i]
+	}
+	return nil
+}
+
+// examples returns the author's examples. One taken from a comment may be cut
+// short or belong to another input, so it is held against what we made.
+func (s subject) examples(made []draft) []draft {
+	var drafts []draft
+	for _, example := range s.Examples {
+		if !truthy(example) || !s.admits(example) || len(drafts) == 2 {
+			continue
+		}
+		if len(made) > 0 && made[0].trust > checked && !alike(example, made[0].value) {
+			continue
+		}
+		drafts = append(drafts, draft{value: example, trust: s.trustIn(example), source: "author's example"})
+	}
+	return drafts
+}
+
+func (s subject) trustIn(example any) trust {
+	complete := true
+	model.Walk(example, func(path model.Path, value any) {
+		text, _ := value.(string)
+		if value == nil || placeholder.MatchString(text) || placeholder.MatchString(path.LastKey()) {
+			complete = false
+		}
+	})
+	sh, trusted := s.namedShape()
+	switch {
+	case !complete:
+		return guess
+	case s.declared() != model.TypeOf(example), !s.covers(example):
+		return checked
+	case s.declared()&collections == 0:
+		return plausible
+	case sh != nil && trusted >= plain && s.has(model.Serialized) && sh.describes(example):
+		return evident
+	case s.item(0).read() && !s.item(0).has(model.Serialized):
+		return plausible
+	}
+	return checked
+}
+
+// describes reports whether a value is of the shape's type.
+func (sh *shape) describes(value any) bool {
+	if sh.Names == "securityContext" && fieldType("PodSecurityContext").misfits(value) == 0 {
+		return true
+	}
+	return sh.Type != "" && sh.Type.misfits(value) == 0
+}

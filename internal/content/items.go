@@ -1,0 +1,127 @@
+package content
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/manifestfuzz/manifestfuzz/internal/model"
+)
+
+// collection makes a list or a map for templates that loop over it.
+func (s subject) collection(at *site) []draft {
+	kind := s.collectionType()
+	first, second := s.newItem(0, at), s.newItem(1, at)
+	limit := plain
+	if s.declared() != kind && len(s.Examples) == 0 && !s.has(model.Keyed) && !s.item(0).read() {
+		limit = plausible
+	}
+	one := s.wrap(kind, 0, first[0].value)
+	drafts := []draft{{value: one, trust: min(first[0].trust, limit), source: "use in the templates"}}
+	if more := second[0].value; kind == model.Map || model.TypeOf(more)&collections != 0 || more != first[0].value {
+		drafts = append(drafts, draft{value: join(one, s.wrap(kind, 1, more)), trust: drafts[0].trust, source: "use in the templates, several items", extends: true})
+	}
+	for _, d := range first[1:] {
+		if d.completes {
+			d.value = s.wrap(kind, 0, d.value)
+			drafts = append(drafts, d)
+		}
+	}
+	return drafts
+}
+
+// newItem returns at least one draft of an item.
+func (s subject) newItem(serial int, at *site) []draft {
+	item := s.item(serial)
+	if len(item.readFields()) > 0 && !item.has(model.Printed|model.Serialized) {
+		return item.record()
+	}
+	if item.looped() || len(item.readFields()) > 0 || item.declared()&collections != 0 || len(item.Enum) > 0 {
+		return []draft{item.best()}
+	}
+	if example := anyItem(s.firstExample()); model.TypeOf(example)&collections != 0 || item.has(model.Serialized) {
+		d := item.best()
+		d.trust = min(d.trust, checked)
+		return []draft{d}
+	}
+	d := item.best()
+	// The plural names the items: hosts, args.
+	if sh, _ := s.namedShape(); sh != nil && sh.kind() == model.List && s.collectionType() == model.List {
+		if value := anyItem([]any{sh.first(s), sh.second(s)}[serial]); model.TypeOf(value)&^collections != 0 {
+			d.value = value
+		}
+	}
+	if !item.read() {
+		// The loop's body hands the item to something that the survey cannot follow.
+		d.trust = min(d.trust, plausible)
+	} else if at != nil && item.has(model.Indented) {
+		d.trust = min(d.trust, plausible)
+	}
+	return []draft{d}
+}
+
+// identifying fields belong in an item even where the templates test for them.
+var identifying = []string{"enabled", "create", "name", "host", "port", "key"}
+
+// record makes a map of the fields that the templates read: first with those
+// that it needs, then with all that can be made with confidence.
+func (s subject) record() []draft {
+	needed := draft{trust: plain, source: "fields that the templates read"}
+	full := draft{trust: plausible, source: "all fields that the templates read", completes: true}
+	some, all := map[string]any{}, map[string]any{}
+	var spare []string
+	made := map[string]draft{}
+	for _, key := range s.readFields() {
+		field := s.field(key)
+		d := field.best()
+		made[key] = d
+		if !field.has(model.Tested) || field.has(model.Required) || slices.Contains(identifying, key) {
+			some[key], needed.trust = d.value, min(needed.trust, d.trust)
+		} else if d.trust >= plausible {
+			spare = append(spare, key)
+		} else {
+			continue
+		}
+		all[key], full.trust = d.value, min(full.trust, d.trust)
+	}
+	if len(some) == 0 {
+		key := append(spare, s.readFields()...)[0]
+		some[key], needed.trust = made[key].value, min(made[key].trust, plausible)
+	}
+	if s.has(model.Serialized | model.Printed) {
+		needed.trust = min(needed.trust, checked)
+		full.trust = min(full.trust, checked)
+	}
+	needed.value, full.value = some, all
+	return []draft{needed, full}
+}
+
+// sibling adds a copy of an entry to a map of named entries, with both switched on.
+func (s subject) sibling() (draft, bool) {
+	entries, _ := s.current.(map[string]any)
+	if !s.looped() {
+		return draft{}, false
+	}
+	for _, key := range slices.Sorted(maps.Keys(entries)) {
+		entry, ok := entries[key].(map[string]any)
+		if !ok || len(entry) == 0 {
+			continue
+		}
+		entry = maps.Clone(entry)
+		if _, ok := entry["enabled"].(bool); ok {
+			entry["enabled"] = true
+		}
+		twin := maps.Clone(entry)
+		for field, value := range twin {
+			st := s.field(field).stem(0)
+			if text, _ := value.(string); field == "name" && text != "" {
+				twin[field] = st.label(portNameLength)
+			} else if n, _ := value.(int64); n > 0 && strings.HasSuffix(strings.ToLower(field), "port") {
+				twin[field] = st.port()
+			}
+		}
+		value := join(map[string]any{key: entry, s.newKey(0): twin}, entries)
+		return draft{value: value, trust: plausible, source: "copy of a default entry"}, true
+	}
+	return draft{}, false
+}

@@ -1,0 +1,164 @@
+package content
+
+import (
+	_ "embed"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	kjson "k8s.io/apimachinery/pkg/util/json"
+	"sigs.k8s.io/yaml"
+
+	"github.com/manifestfuzz/manifestfuzz/internal/model"
+)
+
+//go:embed shapes.yaml
+var shapesText []byte
+
+// A shape is legal content for a well-known field. shapes.yaml explains the fields.
+type shape struct {
+	Type  fieldType `json:"type"`
+	Names string    `json:"names"`
+	Keys  string    `json:"keys"`
+	One   string    `json:"one"`
+	More  string    `json:"more"`
+}
+
+type shapeIndex struct {
+	all          []*shape
+	byType       map[fieldType]*shape
+	byName, weak map[string]*shape
+}
+
+var shapes = sync.OnceValue(func() shapeIndex {
+	index := shapeIndex{byType: map[fieldType]*shape{}, byName: map[string]*shape{}, weak: map[string]*shape{}}
+	if err := yaml.UnmarshalStrict(shapesText, &index.all); err != nil {
+		panic("content: shapes.yaml: " + err.Error())
+	}
+	for _, s := range index.all {
+		if s.Type != "" && index.byType[s.Type] == nil {
+			index.byType[s.Type] = s
+		}
+		for _, name := range strings.Fields(s.Names) {
+			index.byName[strings.ToLower(name)] = s
+		}
+		for _, key := range strings.Fields(s.Keys) {
+			index.weak[strings.ToLower(key)] = s
+		}
+	}
+	return index
+})
+
+func (sh *shape) kind() model.Type {
+	switch sh.One[0] {
+	case '[':
+		return model.List
+	case '{':
+		return model.Map
+	}
+	return model.TypeOf(sh.first(subject{}))
+}
+
+func (sh *shape) first(s subject) any { return parseShape(s.stem(0).expand(sh.One)) }
+
+func (sh *shape) second(s subject) any {
+	if sh.More == "" {
+		return parseShape(s.stem(1).expand(sh.One))
+	}
+	return parseShape(s.stem(1).expand(sh.More))
+}
+
+// open reports whether content can be added to any other of the same shape.
+func (sh *shape) open() bool {
+	return sh.kind() == model.List || strings.HasPrefix(sh.One, "{$")
+}
+
+func parseShape(text string) any {
+	var value any
+	data, err := yaml.YAMLToJSON([]byte(text))
+	if err == nil {
+		err = kjson.Unmarshal(data, &value)
+	}
+	if err != nil {
+		panic("content: shapes.yaml: " + text + ": " + err.Error())
+	}
+	return value
+}
+
+// join returns the items or entries of both. Where they clash, a wins.
+func join(a, b any) any {
+	switch b := b.(type) {
+	case []any:
+		list, _ := a.([]any)
+		return slices.Concat(list, b)
+	case map[string]any:
+		entries, _ := a.(map[string]any)
+		all := maps.Clone(b)
+		maps.Copy(all, entries)
+		return all
+	}
+	return b
+}
+
+// shapeCalled looks a name up by its longest known ending. A name that means
+// different things in different places is not strong.
+func shapeCalled(name string) (sh *shape, strong bool) {
+	for _, end := range endings(name) {
+		if sh := shapes().byName[end]; sh != nil {
+			return sh, true
+		}
+		if sh := shapes().weak[end]; sh != nil {
+			return sh, false
+		}
+	}
+	return nil, false
+}
+
+// namedShape goes by the keys under which the input is printed, and by its name.
+func (s subject) namedShape() (*shape, trust) {
+	byName, strong := shapeCalled(s.path.LastKey())
+	if s.isItem() {
+		byName, strong = nil, false
+	}
+	var byKey *shape
+	for _, key := range s.Keys {
+		sh, strongKey := shapeCalled(key)
+		switch {
+		case sh == nil:
+		case sh == byName && strong:
+			return sh, evident
+		case strongKey && byKey == nil:
+			byKey = sh
+		}
+	}
+	switch {
+	case strong && (byKey == nil || byKey.kind() == byName.kind()):
+		return byName, plain
+	case byKey != nil:
+		return byKey, plausible
+	}
+	return byName, checked
+}
+
+// shapeFor weighs where a marker landed against the names. A marker that lands
+// in a field without a shape may be indented wrongly, so the names then decide.
+func (s subject) shapeFor(at landing) (*shape, trust) {
+	named, trusted := s.namedShape()
+	byKey, strong := shapeCalled(at.key)
+	typed := shapes().byType[at.field]
+	if byKey != nil && at.field != "" && at.field.misfits(byKey.first(s)) == 0 && (byKey.Type == at.field || typed == nil && byKey.kind()&collections == 0) {
+		typed = byKey
+	}
+	switch {
+	case typed != nil:
+		return typed, evident
+	case at.whole && at.field == "" && strong:
+		return byKey, max(plausible, min(trusted, plain))
+	case at.whole && at.field == "" && trusted < evident:
+		return named, min(trusted, checked)
+	case at.whole && trusted == plain && named.kind()&collections != 0:
+		return named, evident
+	}
+	return named, trusted
+}
