@@ -1,0 +1,133 @@
+package properties
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/manifestfuzz/manifestfuzz/internal/model"
+	"github.com/manifestfuzz/manifestfuzz/pipelines"
+)
+
+// evidence is what is known of one input, in the form that the rules ask for.
+type evidence struct {
+	pipelines.Input
+	sinks []Sink
+	// own holds the words of the input's last key, and parent those of the key
+	// above it. all holds the words of every key.
+	own, parent, all nameWords
+	// item is true for an item of a list, or for every value of a map.
+	item bool
+	// sample is the default, or else the author's first example.
+	sample any
+	// text is the sample, if that is a string.
+	text string
+}
+
+func newEvidence(in pipelines.Input, sinks []Sink) *evidence {
+	e := &evidence{Input: in, sinks: sinks, sample: widenInt(in.Default)}
+	path, _ := pipelines.ParsePath(in.Name)
+	for _, step := range path {
+		key, isKey := step.Key()
+		if e.item = !isKey; isKey {
+			e.parent, e.own = e.own, splitWords(key)
+			e.all = append(e.all, e.own...)
+		}
+	}
+	// imageTagOverride is an image tag.
+	if n := len(e.own); n > 1 && e.own.endsIn("override") {
+		e.own = e.own[:n-1]
+	}
+	if (e.sample == nil || e.sample == "") && len(in.Examples) > 0 && model.TypeOf(in.Examples[0])&(model.List|model.Map) == 0 {
+		e.sample = widenInt(in.Examples[0])
+	}
+	e.text, _ = e.sample.(string)
+	return e
+}
+
+func (e *evidence) isCollection() bool {
+	const collections = model.List | model.Map
+	return model.TypeOf(e.Default)&collections != 0 || e.Types != 0 && e.Types&^collections == 0
+}
+
+// allows reports whether the input's types leave something of the domain. A
+// string may also spell a number, as every variable of a shell does.
+func (e *evidence) allows(d Domain) bool {
+	return slices.ContainsFunc(d.harmless, e.Types.Allows) || slices.ContainsFunc(d.common, e.Types.Allows) ||
+		d.numeric && e.Types&model.String != 0
+}
+
+// unset reports whether the input has no value to go by.
+func (e *evidence) unset() bool { return e.sample == nil || e.sample == "" }
+
+// fits reports whether the sample, if there is one, is legal in the domain.
+func (e *evidence) fits(d Domain) bool {
+	return e.unset() || hasTemplateSyntax(e.sample) || d.Legal(e.sample)
+}
+
+// says reports whether the description has one of the phrases.
+func (e *evidence) says(phrases ...string) bool {
+	doc := strings.ToLower(e.Doc)
+	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(doc, phrase) })
+}
+
+// fills reports whether the input is the whole of a field that matches. The
+// field is spelled with a dot before each key, and without its indexes.
+func (e *evidence) fills(field *regexp.Regexp) bool {
+	return slices.ContainsFunc(e.sinks, func(s Sink) bool { return s.Whole && !s.Key && field.MatchString(s.keys()) })
+}
+
+func (s Sink) keys() string {
+	var keys strings.Builder
+	for _, step := range s.Field {
+		if key, ok := step.Key(); ok {
+			keys.WriteString("." + strings.ReplaceAll(key, ".", "_"))
+		}
+	}
+	return keys.String()
+}
+
+// fieldEnding matches the fields that end in one of the space-separated patterns.
+func fieldEnding(patterns string) *regexp.Regexp {
+	alternatives := strings.Join(strings.Fields(strings.ReplaceAll(patterns, ".", `\.`)), "|")
+	return regexp.MustCompile(`\.(` + strings.ReplaceAll(alternatives, "*", `[^.]*`) + `)$`)
+}
+
+// nameWords are the lower-case words of a key. Its methods take space-separated sets.
+type nameWords []string
+
+var (
+	// acronymPlural keeps externalIPs from splitting into "i" and "ps".
+	acronymPlural = regexp.MustCompile(`([A-Z]{2,})s([A-Z]|$)`)
+	wordBoundary  = regexp.MustCompile(`([a-z\d])([A-Z])|([A-Z])([A-Z][a-z])`)
+)
+
+func splitWords(key string) nameWords {
+	key = wordBoundary.ReplaceAllString(acronymPlural.ReplaceAllString(key, "${1}S$2"), "$1$3 $2$4")
+	return strings.FieldsFunc(strings.ToLower(key), func(r rune) bool { return !isAlphanumeric(r) })
+}
+
+// has reports whether any word, in the singular or the plural, is in the set.
+func (w nameWords) has(set string) bool {
+	for want := range strings.FieldsSeq(set) {
+		for _, word := range w {
+			if ending, ok := strings.CutPrefix(word, want); ok && (ending == "" || ending == "s" || ending == "es") {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func (w nameWords) endsIn(set string) bool   { return w[max(len(w)-1, 0):].has(set) }
+func (w nameWords) startsIn(set string) bool { return w[:min(len(w), 1)].has(set) }
+func (w nameWords) is(set string) bool       { return len(w) == 1 && w.has(set) }
+
+// qualifier returns the words that say what the last one is about: "secret" for
+// both secretName and secret.name.
+func (e *evidence) qualifier() nameWords {
+	if len(e.own) > 1 {
+		return e.own[:len(e.own)-1]
+	}
+	return e.parent
+}

@@ -1,0 +1,189 @@
+package properties
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+var (
+	namespaceFields = fieldEnding("namespace namespaces namespaceSelector.matchNames kubernetes_io/metadata_name")
+	// existingFields name an object that the user made, under any name that its kind allows.
+	existingFields = fieldEnding(`secretName secretKeyRef.name secretRef.name secret.name imagePullSecrets.name
+		configMapKeyRef.name configMapRef.name configMap.name claimName`)
+	ownNameFields  = regexp.MustCompile(`^\.metadata\.name$`)
+	labelNameField = fieldEnding("containers.name initContainers.name ports.name volumes.name volumeMounts.name targetPort")
+	nameFields     = fieldEnding("serviceAccountName *ClassName schedulerName nodeName volumeName roleRef.name")
+	quantityFields = fieldEnding("limits.* requests.* hard.* sizeLimit capacity.storage")
+	imageFields    = fieldEnding("image")
+	labelFields    = fieldEnding("labels.* matchLabels.* nodeSelector.* spec.selector.* matchExpressions.values")
+	argumentFields = fieldEnding("args command")
+	envValueFields = fieldEnding("env.value")
+	dataFields     = regexp.MustCompile(`^\.(data|stringData)\.[^.]*$`)
+)
+
+// fieldDomains are the fields that settle the domain of an input which fills them.
+var fieldDomains = []struct {
+	fields *regexp.Regexp
+	domain Domain
+}{
+	{fieldEnding("secretKeyRef.key configMapKeyRef.key items.key env.name"), Words},
+	{fieldEnding("topologyKey tolerations.key matchExpressions.key"), LabelKeys},
+	{fieldEnding("rules.host tls.hosts spec.hostnames spec.dnsNames"), IngressHosts},
+	{fieldEnding("hostIP"), Addresses},
+	{fieldEnding("clusterIP clusterIPs loadBalancerIP externalIPs hostAliases.ip nameservers"), assignedAddresses},
+	{fieldEnding("loadBalancerSourceRanges ipBlock.cidr ipBlock.except"), CIDRs},
+	{fieldEnding("spec.schedule"), CronLines},
+	{fieldEnding("mountPath hostPath.path httpGet.path paths.path workingDir"), Paths},
+	{fieldEnding("limits.cpu requests.cpu"), cpuQuantities},
+	{quantityFields, byteQuantities},
+	{imageFields, Images},
+	{labelNameField, DNSLabels},
+}
+
+func chooseNamespace(e *evidence) choice {
+	named := e.own.endsIn("namespace ns") && !e.own.has("selector label") || e.own.endsIn("name") && e.qualifier().endsIn("namespace")
+	switch {
+	case e.fills(namespaceFields) && !e.own.endsIn("name") || e.fills(namespaceFields) && named:
+		return certain(Namespaces)
+	case !named || !e.fits(Namespaces) && !strings.Contains(e.text, ","):
+		return choice{}
+	case e.qualifier().endsIn("vault metric statsd cloudwatch datadog temporal bus hub consul nomad key cache xml"):
+		// These products have namespaces of their own.
+		return guess(Words)
+	case e.own[len(e.own)-1] == "namespaces" && !e.item:
+		// One namespace is a legal list of them.
+		return likely(Namespaces)
+	}
+	return certain(Namespaces)
+}
+
+// chooseByField goes by the fields whose meaning Kubernetes fixes.
+func chooseByField(e *evidence) choice {
+	switch {
+	case e.isNameOverride():
+		return likely(DNSLabels)
+	case e.fills(existingFields) && !e.fills(ownNameFields) && !e.fills(fieldContainerName):
+		return certain(Names)
+	case slices.ContainsFunc(e.sinks, Sink.isImageTag):
+		if e.own.endsIn("tag") {
+			return certain(ImageTags)
+		}
+		return likely(ImageTags)
+	case slices.ContainsFunc(e.sinks, Sink.isFile) && !e.hasScalarPurpose():
+		return likely(Files)
+	}
+	for _, row := range fieldDomains {
+		if e.fills(row.fields) && e.fits(row.domain) {
+			return likely(row.domain)
+		}
+	}
+	if e.fills(nameFields) || e.fills(ownNameFields) {
+		return likely(Names)
+	}
+	return choice{}
+}
+
+var fieldContainerName = fieldEnding("containers.name")
+
+func (e *evidence) isNameOverride() bool {
+	return e.all.endsIn("override") && e.own.endsIn("name fullname") && len(e.own) <= 2 &&
+		(len(e.own) == 1 || e.own.startsIn("full")) || e.own.is("fullname")
+}
+
+// hasScalarPurpose reports whether the input is known to be one line, even alone in a file.
+func (e *evidence) hasScalarPurpose() bool {
+	if strings.Contains(e.text, "\n") {
+		return false
+	}
+	return e.item && !e.own.has("file config script snippet") ||
+		e.own.endsIn(passwordWords+" token user username name id url uri host path port version")
+}
+
+func (s Sink) isImageTag() bool {
+	return imageFields.MatchString(s.keys()) && strings.HasSuffix(s.Before, ":") && !strings.HasSuffix(s.Before, "sha256:") &&
+		!strings.Contains(s.After, "/")
+}
+
+// fileKey matches a key such as app.conf or Corefile, after [Sink.keys] has replaced its dots.
+var fileKey = regexp.MustCompile(`(?i)(_(conf|cfg|cnf|ini|ya?ml|json|toml|xml|properties|sh|py|js|lua|sql|txt|html|tmpl|hcl|pem|crt)|[a-z]file)$`)
+
+// isFile reports whether the marker has whole lines of a ConfigMap's or a Secret's entry to itself.
+func (s Sink) isFile() bool {
+	if s.Key || !dataFields.MatchString(s.keys()) || !s.Block && !fileKey.MatchString(s.keys()) {
+		return false
+	}
+	before := s.Before[strings.LastIndex(s.Before, "\n")+1:]
+	after, _, _ := strings.Cut(s.After, "\n")
+	alone := s.Whole || s.Block || s.Before != "" || s.After != ""
+	return alone && strings.TrimSpace(before+after) == ""
+}
+
+// isFreeItem reports whether the input is an entry of a collection that takes anything.
+func (e *evidence) isFreeItem() bool { return chooseItem(e).domain.domain != nil }
+
+// chooseItem takes the entries of collections whose purpose is up to the user.
+func chooseItem(e *evidence) choice {
+	holder := e.parent
+	if e.item {
+		holder = e.own
+	}
+	// In a list of pairs, only the value is free.
+	pair := !e.item && strings.HasSuffix(strings.TrimSuffix(e.Name, "."+lastKeyOf(e.Name)), "]")
+	if pair && !e.own.is("value replacement") {
+		return choice{}
+	}
+	switch {
+	case holder.endsIn("annotation"):
+		return e.unlessKnown(Annotations)
+	case holder.endsIn("label relabel"), holder.endsIn("selector") && e.fills(labelFields), holder.endsIn("selector") && holder.has("node"):
+		return e.unlessKnown(LabelValues)
+	case holder.endsIn("env environment") || holder.has("env environment") && holder.endsIn("var variable"), pair && e.fills(envValueFields):
+		return e.unlessKnown(EnvValues)
+	case e.item && holder.endsIn("arg argument flag"):
+		return likely(Arguments)
+	case e.item && holder.endsIn("command cmd"):
+		return likely(plainArguments)
+	}
+	return choice{}
+}
+
+// unlessKnown leaves an entry to the other rules if the author gave it a purpose
+// of its own, as in env.LOG_LEVEL: info.
+func (e *evidence) unlessKnown(d Domain) choice {
+	if d.name == EnvValues.name && !e.item && !e.own.is("value") && e.Default != nil && !e.looksLikeAnotherType() {
+		return choice{}
+	}
+	return likely(d)
+}
+
+func (e *evidence) looksLikeAnotherType() bool {
+	_, isNumber := e.number()
+	return isNumber || e.text == "true" || e.text == "false"
+}
+
+func lastKeyOf(name string) string { return name[strings.LastIndex(name, ".")+1:] }
+
+// chooseByPlace takes what is left, by the sort of field that it lands in.
+func chooseByPlace(e *evidence) choice {
+	switch {
+	case slices.ContainsFunc(e.sinks, func(s Sink) bool { return s.Key && labelFields.MatchString(s.keys()) }):
+		return likely(LabelKeys)
+	case e.fills(labelFields):
+		if e.looksLikeAnotherType() {
+			return likely(LabelValues)
+		}
+		return likely(plainLabels)
+	case e.item && e.fills(argumentFields):
+		return likely(Arguments)
+	case e.looksLikeAnotherType() && e.Types.Allows(int64(0)):
+		return likely(Integers.onlyCommon(int64(2)))
+	case slices.ContainsFunc(e.sinks, func(s Sink) bool { return ownNameFields.MatchString(s.keys()) }), e.own.endsIn("name") && e.fits(DNSLabels):
+		return likely(DNSLabels)
+	case strings.Count(e.text, " ") > 0 && prosePattern.MatchString(e.text):
+		return likely(Text)
+	}
+	return choice{}
+}
+
+var prosePattern = regexp.MustCompile(`^\pL[\pL\d ,.'!?]*$`)

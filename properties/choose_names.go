@@ -1,0 +1,213 @@
+package properties
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/manifestfuzz/manifestfuzz/internal/model"
+)
+
+const (
+	passwordWords = "password passwd pass passphrase pwd"
+	// enumWords end the names of inputs that take one of a few words, which we do not know.
+	enumWords = "level format type mode policy strategy protocol scheme kind provider driver backend engine method " +
+		"algorithm encoding operator effect action selector verbosity severity affinity preset"
+)
+
+var (
+	byteAmount  = regexp.MustCompile(`^\d+(\.\d+)?[KMGT]i$`)
+	shareAmount = regexp.MustCompile(`^\d+%$`)
+	filePath    = regexp.MustCompile(`^\.{0,2}/\S*$`)
+)
+
+// chooseByLook takes the inputs whose default can be only one sort of thing.
+func chooseByLook(e *evidence) choice {
+	text := e.text
+	switch {
+	case strings.Contains(strings.TrimSpace(text), "\n"):
+		if e.sinks != nil && !e.isInText() {
+			// The lines are pasted into the manifest's own structure.
+			return guess(Files)
+		}
+		return likely(Files)
+	case text == "" || e.own.endsIn(passwordWords):
+		return choice{}
+	case isURL(text):
+		return likely(URLs)
+	case isCIDR(text):
+		return likely(CIDRs)
+	case text == "0.0.0.0" || text == "::", isAddress(text) && e.isListening():
+		return likely(Addresses)
+	case isAddress(text) && !e.own.endsIn("host hostname server"):
+		return likely(assignedAddresses)
+	case isEndpoint(text) && !e.all.has("image registry repository"):
+		if e.isListening() || strings.HasPrefix(text, ":") || strings.HasPrefix(text, "0.0.0.0:") {
+			return likely(Endpoints)
+		}
+		return likely(remoteEndpoints)
+	case filePath.MatchString(text):
+		return likely(Paths)
+	case isCronLine(text):
+		return likely(CronLines)
+	case byteAmount.MatchString(text):
+		return likely(byteQuantities)
+	case shareAmount.MatchString(text):
+		return likely(Percentages.onlyCommon("25%", "100%"))
+	case isDuration(text) && text != "0" && !e.own.has("cpu size memory"):
+		return likely(Durations)
+	case Digests.Legal(text):
+		return likely(Digests)
+	}
+	return choice{}
+}
+
+func (e *evidence) isListening() bool {
+	return e.own.has("listen bind") || e.parent.has("listen bind") || e.own.startsIn("host") && e.own.endsIn("ip")
+}
+
+// isInText reports whether the input lands in a field that holds text of any shape.
+func (e *evidence) isInText() bool {
+	for _, sink := range e.sinks {
+		if sink.Block || sink.Encoded || dataFields.MatchString(sink.keys()) {
+			return true
+		}
+	}
+	return e.fills(envValueFields)
+}
+
+func (e *evidence) isIdentifier() bool {
+	if e.own.endsIn("id") {
+		return !e.qualifier().has("election leader lease lock key")
+	}
+	return e.own.endsIn("account tenant build commit revision serial zip") && !e.own.has("service storage") ||
+		e.own.endsIn("number center") && e.own.has("account build project serial phone cost")
+}
+
+// chooseByName goes by the last word of the name, so that passwordKey is a key and portName a name.
+func chooseByName(e *evidence) choice {
+	for _, rule := range []func(*evidence) choice{chooseImagePart, chooseSecret, chooseObjectName, chooseLocation, chooseProse} {
+		if c := rule(e); c.domain.domain != nil && e.fits(c.domain) {
+			return c
+		}
+	}
+	return choice{}
+}
+
+func chooseImagePart(e *evidence) choice {
+	ofImage := e.all.has("image")
+	switch own := e.own; {
+	case own.endsIn("tag") && (ofImage || own.is("tag") && !e.item && e.sinks == nil):
+		return certain(ImageTags)
+	case own.endsIn("digest"):
+		return likely(Digests)
+	case own.endsIn("sha") && ofImage:
+		return guess(Words)
+	case own.endsIn("registry"), own.endsIn("repository repo name") && e.qualifier().endsIn("image"):
+		return likely(Repositories)
+	case own.endsIn("image"):
+		return likely(Images)
+	case own.endsIn("version") && !own.has("api tls ssl min max protocol http ip schema"), e.Uses&model.Versioned != 0:
+		return likely(Versions)
+	case own.endsIn(enumWords):
+		return guess(Words)
+	}
+	return choice{}
+}
+
+func chooseSecret(e *evidence) choice {
+	own := e.own
+	stored := e.fills(dataFields) || e.fills(envValueFields)
+	switch {
+	case own.has("existing") || own.endsIn("key") && own.has(passwordWords+" user username token"):
+		return choice{}
+	case own.endsIn(passwordWords):
+		return likely(Passwords)
+	case own.endsIn("secret") && (stored || own.has("client shared cookie jwt signing session")),
+		own.endsIn("token"), own.endsIn("key") && (own.has("api license access") || stored && own.has("secret encryption")):
+		// A machine makes these, mostly from letters and digits.
+		return likely(Passwords.onlyCommon("dGVhcG90+a2V0/dGxl=="))
+	case e.isIdentifier():
+		return likely(Identifiers)
+	case own.endsIn("user username author") && e.all.has("git commit"):
+		if own.has("commit author") {
+			return likely(Text)
+		}
+		return likely(Identifiers)
+	case own.endsIn("user username login"), own.endsIn("name") && len(own) > 1 && e.qualifier().endsIn("user"):
+		if e.all.has("db database datasource postgres postgresql mysql mariadb mongodb redis admin root") {
+			return likely(Identifiers.onlyCommon("shop_app"))
+		}
+		return likely(Identifiers)
+	}
+	return choice{}
+}
+
+func chooseObjectName(e *evidence) choice {
+	own, about := e.own, e.qualifier()
+	isStore := func(w nameWords) bool {
+		return w.endsIn("secret configmap claim pvc") || w.endsIn("map") && w.has("config")
+	}
+	switch {
+	case own.endsIn("name") && about.endsIn("release"):
+		return certain(ReleaseNames)
+	case own.has("existing") && isStore(own), own.endsIn("name") && isStore(about) && e.all.has("existing"):
+		return certain(Names)
+	case isStore(own), own.endsIn("name") && (isStore(about) || about.endsIn("class account issuer scheduler")),
+		own.endsIn("class"), own.endsIn("account") && own.has("service"):
+		return likely(Names)
+	case own.endsIn("name") && about.endsIn("port container volume service"):
+		return likely(DNSLabels)
+	case own.endsIn("prefix") && own.has("name"):
+		return likely(NamePrefixes)
+	case own.endsIn("suffix") && own.has("name"):
+		return likely(NameSuffixes)
+	case own.endsIn("key") && about.endsIn("label topology annotation"):
+		return likely(LabelKeys)
+	}
+	return choice{}
+}
+
+func chooseLocation(e *evidence) choice {
+	own := e.own
+	switch {
+	case own.endsIn("url uri"), own.endsIn("endpoint proxy webhook") && e.says("url", "http"):
+		return likely(URLs)
+	case own.endsIn("cidr subnet"), own.endsIn("range") && own.has("source ip"):
+		return likely(CIDRs)
+	case own.endsIn("ip address addr host") && e.isListening():
+		return likely(Addresses)
+	case own.endsIn("ip"):
+		return likely(assignedAddresses)
+	case own.endsIn("host hostname") && e.sinks == nil && e.all.has("ingress route httproute"):
+		return likely(IngressHosts)
+	case own.endsIn("host hostname domain fqdn"), own.endsIn("name") && e.qualifier().endsIn("host domain dns") && len(own) > 1:
+		return likely(Hosts)
+	case own.endsIn("path dir directory folder"), own.endsIn("file filename") && !strings.Contains(e.text, " ") && !e.isInBlock():
+		return likely(Paths)
+	case own.endsIn("schedule cron"):
+		return likely(CronLines)
+	case own.endsIn("timeout interval period duration ttl retention delay age"):
+		return likely(Durations)
+	case own.endsIn("memory storage"), own.endsIn("size") && e.all.has("persistence storage volume pvc disk"):
+		return likely(byteQuantities)
+	}
+	return choice{}
+}
+
+// isInBlock reports whether the template treats the input as lines of text.
+func (e *evidence) isInBlock() bool {
+	return e.Uses&model.Indented != 0 && (e.sinks == nil || e.isInText())
+}
+
+func chooseProse(e *evidence) choice {
+	own := e.own
+	switch {
+	case own.endsIn("note description title subject message comment summary banner greeting motd text reason caption slogan"),
+		own.endsIn("name") && own.has("display friendly author sender company organization site"):
+		return likely(Text)
+	case own.endsIn("file config configuration conf script snippet content") && (strings.Contains(e.text, " ") || e.isInBlock()),
+		own.endsIn("cert certificate crt pem ca key bundle") && (e.isInBlock() || e.says("pem")) && !e.says("base64", "path"):
+		return likely(Files)
+	}
+	return choice{}
+}

@@ -1,0 +1,145 @@
+package properties
+
+import (
+	"strconv"
+
+	"github.com/manifestfuzz/manifestfuzz/internal/model"
+)
+
+func chooseSwitch(e *evidence) choice {
+	if _, ok := e.sample.(bool); ok || e.Types == model.Boolean {
+		return certain(Booleans)
+	}
+	if e.text == "true" || e.text == "false" {
+		if e.isFreeItem() {
+			return choice{}
+		}
+		return guess(Words)
+	}
+	named := e.own.endsIn("enabled enable disabled create debug insecure") ||
+		len(e.own) > 1 && e.own.startsIn("enable disable use is skip automount") ||
+		e.own.startsIn("host") && e.own.endsIn("network pid ipc user")
+	if e.sample == nil && named {
+		return likely(Booleans)
+	}
+	return choice{}
+}
+
+var (
+	portFields    = fieldEnding("port containerPort hostPort nodePort port.number")
+	percentFields = fieldEnding("maxUnavailable maxSurge minAvailable")
+	replicaFields = fieldEnding("replicas minReplicas maxReplicas parallelism completions")
+	userFields    = fieldEnding("runAsUser runAsGroup fsGroup supplementalGroups")
+	periodFields  = fieldEnding("periodSeconds timeoutSeconds successThreshold failureThreshold progressDeadlineSeconds activeDeadlineSeconds averageUtilization")
+)
+
+// chooseNumber takes the inputs that are numbers, and those whose name says that they may be.
+func chooseNumber(e *evidence) choice {
+	number, isNumber := e.number()
+	_, quoted := e.sample.(string)
+	bare := isNumber && !quoted || e.Types != 0 && e.Types&model.String == 0
+	if !bare && (e.isFreeItem() || !isNumber && !e.unset()) {
+		return choice{}
+	}
+	if d := e.numberByPurpose(); d.domain != nil {
+		return likely(d)
+	}
+	if !bare && (e.Uses&model.Counted == 0 || e.own.endsIn("version tag")) {
+		return choice{}
+	}
+	switch {
+	case e.own.endsIn("tag"):
+		return certain(ImageTags)
+	case e.own.endsIn("version"):
+		return guess(Versions)
+	case e.isIdentifier() && e.Types.Allows(""):
+		return likely(Identifiers)
+	case e.own.endsIn(passwordWords):
+		return likely(Passwords)
+	case number != float64(int64(number)) || e.Types == model.Float:
+		return likely(Floats)
+	case number < 0:
+		return likely(Integers)
+	case e.own.endsIn("mode code status year"):
+		return guess(positiveCounts)
+	case e.own.has(timeWords):
+		return likely(positiveCounts)
+	case number >= 1000, number >= 100 && e.own.has("max limit"), e.own.endsIn("id"):
+		return likely(positiveSizes)
+	case e.own.has("size length"):
+		return likely(positiveCounts)
+	case e.own.has("max min limit"):
+		return likely(Counts)
+	}
+	return likely(Integers)
+}
+
+const timeWords = "timeout interval period duration delay ttl retention age deadline backoff frequency resync wait second minute hour day"
+
+// number returns the sample as a number, if it is one or spells one in the usual way.
+func (e *evidence) number() (float64, bool) {
+	switch sample := e.sample.(type) {
+	case int64:
+		return float64(sample), true
+	case float64:
+		return sample, true
+	}
+	f, err := strconv.ParseFloat(e.text, 64)
+	return f, err == nil && strconv.FormatFloat(f, 'f', -1, 64) == e.text && Floats.Legal(f)
+}
+
+// numberByPurpose knows the names and fields that are numbers whatever their default.
+func (e *evidence) numberByPurpose() Domain {
+	number, isNumber := e.number()
+	own := e.own
+	switch {
+	case own.endsIn("port"), own.endsIn("number") && e.qualifier().endsIn("port"),
+		e.parent.endsIn("port") && !e.item && (isNumber || e.parent.has("node container")) && !own.has("name protocol weight"),
+		isNumber && e.fills(portFields):
+		return Ports
+	case own.endsIn("unavailable surge available") && own.startsIn("max min"), e.fills(percentFields):
+		return Percentages
+	case own.endsIn("cpu"):
+		return cpuQuantities
+	case e.fills(quantityFields) && isNumber:
+		return Quantities
+	case own.endsIn("ratio probability fraction"), own.endsIn("rate") && own.has("sample sampling") && number <= 1:
+		if number > 1 {
+			return Floats
+		}
+		return Ratios
+	case number != float64(int64(number)):
+		return Domain{}
+	case own.endsIn("replica shard"), own.endsIn("count") && e.qualifier().endsIn("replica shard"), e.fills(replicaFields):
+		if own.has("max min shard") {
+			return replicaCounts.variant(func(d *domain) { d.whole = &wholeRange{1, 100} })
+		}
+		return replicaCounts
+	case own.endsIn("uid gid") && isNumber, own.startsIn("run fs supplemental") && own.endsIn("user group"), e.fills(userFields):
+		return Sizes
+	case e.fills(periodFields), own.endsIn("percentage percent utilization threshold worker thread concurrency parallelism qps burst") && (isNumber || len(own) > 1):
+		return positiveCounts
+	case own.endsIn("ms milli millisecond microsecond nanosecond byte"):
+		return positiveSizes
+	case own.endsIn("second"):
+		switch {
+		case own.has("retention age expiry expiration lifetime validity"):
+			return positiveSizes
+		case own.has("grace delay ready ttl toleration"):
+			return Counts
+		}
+		return positiveCounts
+	case own.has("item sample series entries record row event message object document token file key line byte") &&
+		(own.startsIn("max") || own.endsIn("limit")) && (isNumber || !own.has("size age")) && !own.has(timeWords):
+		return Sizes
+	case isNumber && own.has("buffer cache capacity quota body payload") && own.endsIn("size capacity quota limit length") && number >= 100,
+		isNumber && (own.endsIn("priority") || own.is("value") && e.parent.has("priority")):
+		return positiveSizes
+	case own.endsIn("count retries attempt"), own.endsIn("limit") && own.has("history backoff retry"):
+		if number >= 1000 {
+			return Sizes
+		}
+		return Counts
+	}
+	return Domain{}
+}
