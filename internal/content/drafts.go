@@ -3,7 +3,6 @@ package content
 import (
 	"maps"
 	"slices"
-	"strings"
 
 	"sigs.k8s.io/yaml"
 
@@ -57,7 +56,7 @@ func (s subject) block(at *site) []draft {
 	declared := s.declared()
 	sh, trusted := s.namedShape()
 	var landed landing
-	if trusted < evident || sh.kind() != declared || sh.Type == "" || strings.HasSuffix(s.path.LastKey(), "trategy") {
+	if trusted < evident || sh.kind() != declared || s.endsIn("strategy") {
 		landed = at.land(s.markerTypes()...)
 		sh, trusted = s.shapeFor(landed)
 	}

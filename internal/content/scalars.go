@@ -55,11 +55,8 @@ func (s subject) scalar(at *site) []draft {
 		}
 		sh = nil
 	}
-	// Of all strings, the table's first is no better than another.
-	if byKey, _ := shapeCalled(landed.key); landed.field == "string" && sh != byKey {
-		if sh, trusted = s.namedShape(); sh != nil && sh.kind() != model.String {
-			sh = nil
-		}
+	if sh == shapes().byType["string"] {
+		sh = nil
 	}
 	limit := s.trustInScalar()
 	if sh != nil && s.allows(sh.kind()) && (declared&^model.String == 0 || declared == sh.kind()) {
@@ -101,10 +98,8 @@ func (s subject) harmless() any {
 		}
 		return true
 	}
-	if slices.Contains(s.Keys, "name") && s.inPorts() {
+	if s.endsIn("name") && slices.Contains(s.stem(0).words, "ports") {
 		return s.stem(0).label(portNameLength)
 	}
 	return s.stem(0).name()
 }
-
-func (s subject) inPorts() bool { return slices.Contains(s.stem(0).words, "ports") }

@@ -2,6 +2,8 @@ package content
 
 import (
 	_ "embed"
+	"maps"
+	"slices"
 	"strings"
 	"sync"
 
@@ -15,8 +17,8 @@ import (
 //go:embed schema.txt
 var schemaText string
 
-// A fieldType is a struct's name, a scalar's (string, int, bool, intstr,
-// quantity), or either after [] or {}. It is empty where it is not known.
+// A fieldType is a struct's name, a scalar's (string, bytes, int, bool,
+// intstr, quantity), or either after [] or {}. It is empty where it is not known.
 type fieldType string
 
 var structs = sync.OnceValue(func() map[fieldType]map[string]fieldType {
@@ -48,7 +50,7 @@ func (t fieldType) json() model.Type {
 	switch {
 	case t == "":
 		return 0
-	case t == "string":
+	case t == "string", t == "bytes":
 		return model.String
 	case t == "int":
 		return model.Integer
@@ -87,6 +89,31 @@ func (t fieldType) at(path model.Path) fieldType {
 		}
 	}
 	return t
+}
+
+// under returns the type of the field under some keys, which pass over lists.
+func (t fieldType) under(keys model.Path) fieldType {
+	for i := range keys {
+		t = fieldType(strings.TrimPrefix(string(t), "[]")).at(keys[i : i+1])
+	}
+	return t
+}
+
+var kindNames = sync.OnceValue(func() []fieldType {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(structs())), func(t fieldType) bool { return !strings.Contains(string(t), "/") })
+})
+
+// typeUnder returns the type that the built-in kinds have under some keys, if they agree.
+func typeUnder(keys model.Path) fieldType {
+	var found fieldType
+	for _, kind := range kindNames() {
+		if t := kind.under(keys); t != "" && found != "" && t != found {
+			return ""
+		} else if t != "" {
+			found = t
+		}
+	}
+	return found
 }
 
 // misfits counts the unknown fields and wrong types in a value.

@@ -56,7 +56,9 @@ func (w schemaWriter) name(t reflect.Type) string {
 	switch {
 	case t.Kind() == reflect.Pointer:
 		return w.name(t.Elem())
-	case t.Kind() == reflect.String, t.Name() == "Time", t == reflect.TypeFor[[]byte]():
+	case t == reflect.TypeFor[[]byte]():
+		return "bytes"
+	case t.Kind() == reflect.String, t.Name() == "Time":
 		return "string"
 	case t.Kind() == reflect.Bool:
 		return "bool"

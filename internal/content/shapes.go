@@ -115,6 +115,31 @@ func shapeCalled(name string) (sh *shape, strong bool) {
 	return nil, false
 }
 
+// shapeOfField returns the shape for a field of a known type, or nil.
+func (s subject) shapeOfField(key string, field fieldType) *shape {
+	if field == "" {
+		return nil
+	}
+	for _, name := range []string{key, s.path.LastKey()} {
+		sh, _ := shapeCalled(name)
+		if sh != nil && (sh.Type == field || sh.kind()&collections == 0 && field.misfits(sh.first(s)) == 0) {
+			return sh
+		}
+	}
+	return shapes().byType[field]
+}
+
+// printedUnder returns the paths of the keys under which the templates print the input.
+func (s subject) printedUnder() []model.Path {
+	var paths []model.Path
+	for _, text := range s.Keys {
+		if keys, err := model.ParsePath(text); err == nil {
+			paths = append(paths, keys)
+		}
+	}
+	return paths
+}
+
 // namedShape goes by the keys under which the input is printed, and by its name.
 func (s subject) namedShape() (*shape, trust) {
 	byName, strong := shapeCalled(s.path.LastKey())
@@ -122,13 +147,20 @@ func (s subject) namedShape() (*shape, trust) {
 		byName, strong = nil, false
 	}
 	var byKey *shape
-	for _, key := range s.Keys {
-		sh, strongKey := shapeCalled(key)
+	for _, keys := range s.printedUnder() {
+		sh, strongKey := shapeCalled(keys.LastKey())
+		typed := s.shapeOfField(keys.LastKey(), typeUnder(keys))
 		switch {
-		case sh == nil:
-		case sh == byName && strong:
+		case typed != nil && typed.kind()&collections != 0 && !s.has(model.Serialized|model.Indented|model.Ranged):
+			// Text inside a list or a map says nothing of the input's own shape.
+		case typed != nil && (len(keys) > 2 || keys[:1].String() != "spec"):
+			// Nearer to the top of spec, a custom kind may have the same keys.
+			return typed, evident
+		case sh != nil && sh == byName && strong:
 			return sh, evident
-		case strongKey && byKey == nil:
+		case byKey == nil && typed != nil:
+			byKey = typed
+		case byKey == nil && strongKey:
 			byKey = sh
 		}
 	}
@@ -146,11 +178,7 @@ func (s subject) namedShape() (*shape, trust) {
 func (s subject) shapeFor(at landing) (*shape, trust) {
 	named, trusted := s.namedShape()
 	byKey, strong := shapeCalled(at.key)
-	typed := shapes().byType[at.field]
-	if byKey != nil && at.field != "" && at.field.misfits(byKey.first(s)) == 0 && (byKey.Type == at.field || typed == nil && byKey.kind()&collections == 0) {
-		typed = byKey
-	}
-	switch {
+	switch typed := s.shapeOfField(at.key, at.field); {
 	case typed != nil:
 		return typed, evident
 	case at.whole && at.field == "" && strong:

@@ -10,6 +10,8 @@
 
 # Metadata
 - {type: "{}string", names: labels annotations nodeSelector matchLabels selectorLabels, keys: selectorOverride, one: "{$name: $name-value}"}
+- {type: "{}bytes", one: "{$name: c2V0dGluZw==}"}
+- {type: "[]string", one: "[$name]"}
 - {type: "[]string", names: finalizers, one: "[example.com/$name]"}
 - {type: LabelSelector, names: namespaceSelector objectSelector podSelector labelSelector, keys: selector, one: "{matchLabels: {$name: $name-value}}", more: "{matchExpressions: [{key: $name, operator: Exists}]}"}
 - {type: "[]LabelSelectorRequirement", names: matchExpressions, one: "[{key: $name, operator: In, values: [$name-value]}]"}
@@ -116,6 +118,8 @@
 - {names: controlledResources, one: "[cpu]", more: "[memory]"}
 
 # Scalars. "more" is another value.
+- {type: string, one: $name}
+- {type: bytes, one: c2V0dGluZw==}
 - {type: int, names: replicas replicaCount revisionHistoryLimit backoffLimit failureThreshold parallelism sampleLimit targetLimit labelLimit lengthLimit, keys: limit count weight priority retries workers burst qps, one: "3"}
 - {type: int, names: successThreshold, one: "1"}
 - {type: int, names: seconds secondsAfterFinished, one: "20"}

@@ -12,6 +12,8 @@ import (
 type node struct {
 	input model.Input
 	below map[model.Step]*node
+	// read is true if the templates look at this input, or at one below it.
+	read bool
 }
 
 var every = model.Path{}.Every()[0]
@@ -35,7 +37,20 @@ func treeOf(inputs []model.Input) *node {
 		}
 		at.input = input
 	}
+	root.markRead(0)
 	return root
+}
+
+// markRead leaves out the uses that an input has only because its parent is printed whole.
+func (n *node) markRead(inherited model.Use) {
+	n.read = n.input.Uses&^inherited != 0
+	if n.input.Uses&model.Serialized != 0 {
+		inherited = model.Serialized | model.Templated
+	}
+	for _, child := range n.below {
+		child.markRead(inherited)
+		n.read = n.read || child.read
+	}
 }
 
 // defaultsOf puts the document of defaults together again from its leaves.
@@ -135,15 +150,8 @@ func (s subject) readFields() []string {
 	return slices.DeleteFunc(s.fields(), func(key string) bool { return !s.field(key).read() })
 }
 
-func (s subject) read() bool { return slices.ContainsFunc(s.nodes, (*node).read) }
-
-func (n *node) read() bool {
-	for _, child := range n.below {
-		if child.read() {
-			return true
-		}
-	}
-	return n.input.Uses != 0
+func (s subject) read() bool {
+	return slices.ContainsFunc(s.nodes, func(n *node) bool { return n.read })
 }
 
 func (s subject) has(uses model.Use) bool { return s.Uses&uses != 0 }
