@@ -1,0 +1,143 @@
+package envsubst
+
+import (
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/fluxcd/pkg/envsubst/parse"
+
+	"github.com/manifestfuzz/manifestfuzz/pipelines"
+)
+
+// A variable is a name, with every expression that reads it.
+type variable struct {
+	name string
+	uses []*use
+	// fallback is the first default that the text gives.
+	fallback string
+	// needed is true if some expression has no default to fall back on.
+	needed bool
+}
+
+var defaultOperators = []string{"=", ":=", ":-", ":+", ":?"}
+
+func variablesOf(sources []*source) []*variable {
+	byName := map[string]*variable{}
+	var note func(node *parse.FuncNode, u *use, spare bool)
+	note = func(node *parse.FuncNode, u *use, spare bool) {
+		if byName[node.Param] == nil {
+			byName[node.Param] = &variable{name: node.Param}
+		}
+		v := byName[node.Param]
+		v.uses = append(v.uses, u)
+		hasDefault := slices.Contains(defaultOperators, node.Name)
+		v.needed = v.needed || !hasDefault && !spare
+		for _, arg := range node.Args {
+			switch arg := arg.(type) {
+			case *parse.FuncNode:
+				note(arg, u, spare)
+			case *parse.TextNode:
+				if hasDefault && len(node.Args) == 1 && v.fallback == "" {
+					v.fallback = arg.Value
+				}
+			}
+		}
+	}
+	for _, s := range sources {
+		for _, u := range s.uses {
+			note(u.FuncNode, u, strings.HasPrefix(strings.TrimSpace(u.origin.Text), "#") && u.field == nil)
+		}
+	}
+	var variables []*variable
+	for _, name := range slices.Sorted(maps.Keys(byName)) {
+		variables = append(variables, byName[name])
+	}
+	return variables
+}
+
+// describe works out the inputs and their defaults. given is nil without a vars.env.
+func (t *target) describe(given map[string]string) {
+	t.defaults = environment{}
+	kept := map[string]bool{}
+	var guessed, structured []string
+	for _, v := range variablesOf(t.sources) {
+		text, set := given[v.name]
+		fragment := slices.ContainsFunc(v.uses, func(u *use) bool { return u.fragment })
+		switch {
+		case set:
+		case !v.needed:
+			text = v.fallback
+		case v.forContainer(given != nil):
+			kept[v.name], t.defaults[v.name] = true, ""
+			continue
+		case v.fallback != "" && v.fallback != `""`:
+			text, set = v.fallback, true
+		case !fragment:
+			text, set, guessed = v.guess(), true, append(guessed, v.name)
+		}
+		if set {
+			t.defaults[v.name] = text
+		}
+		if fragment || v.standsBare() && yamlText.MatchString(text) {
+			structured = append(structured, v.name)
+			continue
+		}
+		t.inputs = append(t.inputs, v.input(text, set))
+	}
+	for _, s := range t.sources {
+		s.keep(kept)
+	}
+	if len(guessed) > 0 {
+		t.notes = append(t.notes, "These variables have no value, and get a made-up one; set them in "+varsFile+": "+strings.Join(guessed, ", ")+".")
+	}
+	if len(structured) > 0 {
+		t.notes = append(t.notes, "These variables hold YAML, and are not varied: "+strings.Join(structured, ", ")+".")
+	}
+}
+
+// forContainer reports whether a variable without a value is the container's
+// own. Without a list of the variables, it takes proof that the container sets it.
+func (v *variable) forContainer(listed bool) bool {
+	if slices.ContainsFunc(v.uses, func(u *use) bool { return !u.scripted() }) {
+		return false
+	}
+	return listed || slices.ContainsFunc(v.uses, func(u *use) bool { return u.declared || u.assigned() })
+}
+
+// standsBare reports whether the author wrote the variable as a whole scalar without quotes.
+func (v *variable) standsBare() bool {
+	return slices.ContainsFunc(v.uses, func(u *use) bool { return u.bare && (u.written == nil || u.written.bare) })
+}
+
+var (
+	// yamlText matches a value that is written as YAML, and not as the text that is meant.
+	yamlText = regexp.MustCompile(`^(?:[\[{]|null$|~$|["'].+["']$|["']$)`)
+	// textName matches the names of what is text even when it looks like a number.
+	textName = regexp.MustCompile(`(?i)(?:^|_)(?:version|tag|id|password|namespace|name)$`)
+)
+
+func (v *variable) input(text string, set bool) pipelines.Input {
+	in := pipelines.Input{Name: v.name, Default: text, Types: pipelines.String}
+	for _, u := range v.uses {
+		if key := u.field.LastKey(); u.whole && !token.MatchString(key) && !slices.Contains(in.Keys, key) {
+			in.Keys = append(in.Keys, key)
+		}
+	}
+	if !set && (text == `""` || text == `''`) {
+		in.Default = ""
+	}
+	if !v.standsBare() || textName.MatchString(v.name) {
+		return in
+	}
+	if text == "true" || text == "false" {
+		in.Default, in.Types = text == "true", pipelines.Boolean
+	} else if whole, err := strconv.ParseInt(text, 10, 64); err == nil && strconv.FormatInt(whole, 10) == text {
+		in.Default, in.Types = whole, pipelines.Integer
+	} else if number, err := strconv.ParseFloat(text, 64); err == nil && strings.Contains(text, ".") && strconv.FormatFloat(number, 'f', -1, 64) == text {
+		in.Default, in.Types = number, pipelines.Integer|pipelines.Float
+	}
+	return in
+}
