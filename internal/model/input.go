@@ -32,6 +32,8 @@ type Input struct {
 	Keys []string
 	// Demands holds the messages with which required asks for the input.
 	Demands []string
+	// Ways holds one way to reach each of the first few places that use the input.
+	Ways [][]Condition
 }
 
 // A Type is a set of JSON types.

@@ -94,7 +94,8 @@ func (w *walker) touch(v value) {
 	for _, t := range v.terms {
 		if t.kind == input && len(t.path) > 0 {
 			w.read(shallow(t.path))
-			w.fact(t.path)
+			f := w.fact(t.path)
+			f.mentions = w.visit(f.mentions, nil, t.when)
 		}
 	}
 }

@@ -89,7 +89,7 @@ type atom struct {
 // A literal is twice an atom's id, plus one if the atom is negated.
 type literal int32
 
-// A way is a conjunction of literals, in ascending order.
+// A way is a conjunction of literals, the outermost first.
 type way struct {
 	literals []literal
 	cost     int
@@ -196,9 +196,6 @@ func (l *logic) join(a, b way) (way, bool) {
 		both.literals = append(both.literals, x)
 		both.cost += l.atoms[x/2].cost[x%2]
 	}
-	if len(both.literals) > len(a.literals) {
-		slices.Sort(both.literals)
-	}
 	return both, true
 }
 
@@ -233,17 +230,17 @@ func cheapest(ways []way) []way {
 
 func (w way) includes(other way) bool {
 	for _, x := range other.literals {
-		if _, ok := slices.BinarySearch(w.literals, x); !ok {
+		if !slices.Contains(w.literals, x) {
 			return false
 		}
 	}
 	return true
 }
 
-// conditions spells out the ways to make f true.
-func (l *logic) conditions(f *formula, refusal *Refusal) [][]model.Condition {
+// conditions spells out ways.
+func (l *logic) conditions(solved []way, refusal *Refusal) [][]model.Condition {
 	ways := [][]model.Condition{}
-	for _, w := range l.solve(f, 0) {
+	for _, w := range solved {
 		conditions := make([]model.Condition, len(w.literals))
 		for i, x := range w.literals {
 			conditions[i] = l.atoms[x/2].Condition

@@ -3,12 +3,16 @@ package survey
 import (
 	"maps"
 	"slices"
+	"text/template/parse"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
 )
 
-// maxKeys bounds the keys that are kept for one input.
-const maxKeys = 12
+// Bounds on what is kept for one input.
+const (
+	maxKeys  = 12
+	maxSites = 8
+)
 
 // A fact is what the templates do with one input.
 type fact struct {
@@ -17,6 +21,43 @@ type fact struct {
 	compared []any
 	keys     []string
 	demands  []string
+	// outputs are the places that print it or loop over it, mentions all others.
+	outputs, mentions []site
+	ways              [][]model.Condition
+}
+
+// A site is an action, and the conditions under which it runs.
+type site struct {
+	node  parse.Node
+	reach []*formula
+}
+
+// visit adds the running action to a list of sites.
+func (w *walker) visit(sites []site, node parse.Node, when *formula) []site {
+	i := slices.IndexFunc(sites, func(s site) bool { return s.node == node })
+	if i < 0 {
+		i, sites = len(sites), append(sites, site{node: node})
+	}
+	sites[i].reach = append(sites[i].reach, and(w.frame.reach, w.frame.here, when))
+	return sites
+}
+
+// findWays picks the best way to each of the first places that use an input.
+func (w *walker) findWays(f *fact) {
+	sites := f.outputs
+	if len(sites) == 0 {
+		sites = f.mentions
+	}
+	var best []way
+	for _, s := range sites {
+		if ways := w.logic.solve(or(s.reach...), 0); len(ways) > 0 {
+			best = append(best, ways[0])
+		}
+	}
+	slices.SortStableFunc(best, func(a, b way) int { return a.cost - b.cost })
+	best = slices.CompactFunc(best, func(a, b way) bool { return slices.Equal(a.literals, b.literals) })
+	f.ways = w.logic.conditions(best[:min(len(best), maxSites)], nil)
+	f.outputs, f.mentions = nil, nil
 }
 
 func (w *walker) fact(path model.Path) *fact {
@@ -78,7 +119,7 @@ func appendNew[T comparable](list []T, items ...T) []T {
 	return list
 }
 
-// Inputs returns the known inputs with Uses, Compared, Keys and Demands filled
+// Inputs returns the known inputs with Uses, Compared, Keys, Demands and Ways filled
 // in. After them come, by name, those that only the templates mention, and the
 // maps and lists with defaults that the templates use as a whole.
 //
@@ -134,7 +175,7 @@ func (r *Result) describe(in *model.Input, patterns []*fact) {
 	for n := len(path); n > 0; n-- {
 		facts := []*fact{r.facts[path[:n].String()]}
 		for _, f := range patterns {
-			if len(f.path) == n && generalizes(f.path, path) {
+			if len(f.path) == n && f != facts[0] && generalizes(f.path, path) {
 				facts = append(facts, f)
 			}
 		}
@@ -146,8 +187,10 @@ func (r *Result) describe(in *model.Input, patterns []*fact) {
 				in.Compared = appendNew(in.Compared, f.compared...)
 				in.Keys = appendNew(in.Keys, f.keys...)
 				in.Demands = appendNew(in.Demands, f.demands...)
+				in.Ways = append(slices.Clip(in.Ways), f.ways...)
 			case f.uses&model.Serialized != 0:
 				in.Uses |= f.uses & (model.Serialized | model.Templated)
+				in.Ways = append(slices.Clip(in.Ways), f.ways...)
 				for _, key := range f.keys {
 					in.Keys = appendNew(in.Keys, extend(key, path[n:]))
 				}

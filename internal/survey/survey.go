@@ -82,7 +82,10 @@ func Run(source Source) *Result {
 		effects:  make(map[string]effects, len(calls)),
 	}
 	for body, branch := range w.branches {
-		result.ways[body] = w.logic.conditions(or(branch.reach...), branch.refusal)
+		result.ways[body] = w.logic.conditions(w.logic.solve(or(branch.reach...), 0), branch.refusal)
+	}
+	for _, f := range w.facts {
+		w.findWays(f)
 	}
 	for i, entry := range source.Entries {
 		result.effects[entry.Name] = w.effectsOf(calls[i])

@@ -84,6 +84,8 @@ type source struct {
 	keys   model.Path
 	column int
 	item   bool
+	// printed is true once an action has printed it, if only into a helper's result.
+	printed bool
 }
 
 func single(t term) value {

@@ -155,7 +155,13 @@ func (w *walker) choice(dot value, node *parse.BranchNode) value {
 func (w *walker) loop(dot value, node *parse.RangeNode) value {
 	defer w.leaveScope(len(w.frame.variables))
 	collection := w.commands(dot, node.Pipe)
-	w.noteUse(collection, model.Ranged)
+	for _, t := range collection.terms {
+		if t.kind == input {
+			f := w.fact(t.path)
+			f.uses |= model.Ranged
+			f.outputs = w.visit(f.outputs, node, t.when)
+		}
+	}
 	var pieces []value
 	w.frame.loops++
 	for _, e := range w.entries(collection) {
@@ -295,7 +301,12 @@ func (w *walker) print(node parse.Node, v value) value {
 		}
 		text := w.derive("text", single(t))
 		for i := range text.sources {
-			at.surround(&text.sources[i])
+			s := &text.sources[i]
+			if !s.printed {
+				f := w.fact(s.path)
+				f.outputs, s.printed = w.visit(f.outputs, node, t.when), true
+			}
+			at.surround(s)
 		}
 		text.truth, text.shared = w.truthy(single(t)), false
 		text.prefix, text.suffix, text.inner = t.prefix, t.suffix, t.inner
