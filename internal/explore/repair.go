@@ -1,0 +1,204 @@
+package explore
+
+import (
+	"errors"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/manifestfuzz/manifestfuzz/internal/model"
+	"github.com/manifestfuzz/manifestfuzz/internal/survey"
+	"github.com/manifestfuzz/manifestfuzz/pipelines"
+)
+
+// How many renders may go into answering refusals.
+const (
+	baseRepairs  = 200
+	sceneRepairs = 6
+)
+
+// settle renders a draft, and adds what refusals ask for without breaking the
+// demands to keep. If that does not end the refusals, it returns the last one
+// on its first line of repairs.
+func (t *task) settle(d draft, keep []demand, budget int) trial {
+	r := t.repair(t.observe(d), keep, &budget, nil)
+	if _, set := r.values[d.last]; set {
+		r.last = d.last
+	}
+	return r
+}
+
+func (t *task) repair(r trial, keep []demand, budget *int, answered []string) trial {
+	if !r.refused() || *budget <= 0 {
+		return r
+	}
+	stuck := r
+	answered = append(slices.Clip(answered), r.err.Error())
+	for _, want := range t.remedies(r) {
+		for _, option := range t.options(r.draft, want, keep) {
+			broken := func(k demand) bool { return t.met(r.draft, k) && !t.met(option, k) }
+			if *budget <= 0 || slices.ContainsFunc(keep, broken) {
+				continue
+			}
+			*budget--
+			next := t.observe(option)
+			if next.refused() && slices.Contains(answered, next.err.Error()) && len(t.remedies(next)) >= len(t.remedies(r)) {
+				continue
+			}
+			if next = t.repair(next, append(slices.Clip(keep), want), budget, answered); !next.refused() {
+				return next
+			}
+			if len(stuck.values) == len(r.values) && !bySchema(next.err) {
+				stuck = next
+			}
+		}
+	}
+	return stuck
+}
+
+// observe renders a draft. A refusal shows which branches ran on the way to it.
+func (t *task) observe(d draft) trial {
+	r := t.render(d)
+	if !r.refused() {
+		return r
+	}
+	if len(r.covered) == 0 {
+		if guards := t.guards(r); len(guards) == 1 && guards[0].message != "" {
+			r.covered = []int{guards[0].branch}
+		}
+	}
+	t.trials = append(t.trials, r)
+	return r
+}
+
+// A guard is a branch that calls fail, and a way to it that a draft takes.
+type guard struct {
+	branch  int
+	message string
+	way     []model.Condition
+}
+
+// guards returns the branches that may have made a refusal.
+func (e *explorer) guards(r trial) []guard {
+	var found []guard
+	for i, branch := range e.description.Branches {
+		message, refuses := refusalOf(branch)
+		if !refuses || !quotes(r.err, message) || len(r.covered) > 0 && !r.covers(i) {
+			continue
+		}
+		if at := slices.IndexFunc(branch.Ways, func(way []model.Condition) bool {
+			return !needsLookup(way) && len(e.unmet(r.draft, way)) == 0
+		}); at >= 0 {
+			found = append(found, guard{i, message, branch.Ways[at]})
+		}
+	}
+	return found
+}
+
+// quotes reports whether an error holds the first line of a message.
+func quotes(err error, message string) bool {
+	line, _, _ := strings.Cut(strings.TrimSpace(message), "\n")
+	return strings.Contains(err.Error(), line)
+}
+
+// remedies returns the changes of which any one may end a refusal, likeliest first.
+func (e *explorer) remedies(r trial) []demand {
+	var wants []demand
+	add := func(c model.Condition, pattern model.Path) {
+		for _, path := range e.expand(r.draft, pattern) {
+			want := demand{c, path}
+			want.Input = path.String()
+			if len(path) > 0 && !e.met(r.draft, want) && !slices.ContainsFunc(wants, func(o demand) bool { return o.Condition == want.Condition }) {
+				wants = append(wants, want)
+			}
+		}
+	}
+	filled := model.Condition{Test: model.Truthy}
+	for _, in := range e.description.Inputs {
+		if slices.ContainsFunc(in.Demands, func(message string) bool { return message != "" && quotes(r.err, message) }) {
+			add(filled, pathOf(in.Name))
+		}
+	}
+	for _, g := range e.guards(r) {
+		for _, c := range slices.Backward(g.way) {
+			c.Not = !c.Not
+			add(c, pathOf(c.Input))
+		}
+	}
+	for _, path := range e.schemaFaults(r) {
+		add(filled, path)
+	}
+	if len(wants) > 0 || bySchema(r.err) {
+		return wants
+	}
+	words := strings.FieldsFunc(strings.ReplaceAll(r.err.Error(), ".Values.", " "), func(c rune) bool { return strings.ContainsRune(" \n\t'\"`,:()", c) })
+	for _, in := range e.description.Inputs {
+		if slices.Contains(words, in.Name) || slices.Contains(words, in.Name+".") || slices.Contains(in.Demands, "") {
+			add(filled, pathOf(in.Name))
+		}
+	}
+	return wants
+}
+
+// schemaLine matches one complaint of the JSON Schema validator that Helm uses.
+var schemaLine = regexp.MustCompile(`at '((?:/[^']*)?)': (missing propert(?:y|ies) (.*))?`)
+
+func bySchema(err error) bool { return err != nil && schemaLine.MatchString(err.Error()) }
+
+// schemaFaults returns the inputs that a schema complains of, deepest first.
+func (e *explorer) schemaFaults(r trial) []model.Path {
+	var paths []model.Path
+	var chart model.Path
+	for line := range strings.Lines(r.err.Error()) {
+		match := schemaLine.FindStringSubmatch(line)
+		if match == nil {
+			// A subchart's complaints follow a line with its name.
+			chart = nil
+			if name, ok := strings.CutSuffix(strings.TrimSpace(line), ":"); ok && model.TypeOf(e.defaults[name]) == model.Map && name != e.description.Name {
+				chart = chart.Key(name)
+			}
+			continue
+		}
+		path := chart
+		for _, token := range strings.Split(match[1], "/")[1:] {
+			if i, err := strconv.Atoi(token); err == nil && i >= 0 && model.TypeOf(e.valueAt(r.draft, path)) == model.List {
+				path = path.Index(i)
+			} else {
+				path = path.Key(strings.NewReplacer("~1", "/", "~0", "~").Replace(token))
+			}
+		}
+		if match[2] == "" {
+			paths = append(paths, path)
+			continue
+		}
+		for name := range strings.SplitSeq(match[3], ",") {
+			paths = append(paths, path.Key(strings.Trim(name, " '\r\n")))
+		}
+	}
+	slices.SortStableFunc(paths, func(a, b model.Path) int { return len(b) - len(a) })
+	return paths
+}
+
+// wanted names the inputs that a refusal seems to ask for.
+func (e *explorer) wanted(r trial) []string {
+	var names []string
+	for _, want := range e.remedies(r) {
+		if !want.Not || survey.Truthy(e.valueAt(r.draft, want.path)) {
+			names = append(names, want.Input)
+		}
+	}
+	for _, path := range e.schemaFaults(r) {
+		names = append(names, path.String())
+	}
+	names = slices.DeleteFunc(append(names, r.values.Names()...), func(name string) bool { return name == "" })
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// sameFailure reports whether two errors come from the same stage and file.
+func sameFailure(a, b error) bool {
+	x, isX := errors.AsType[*pipelines.Error](a)
+	y, isY := errors.AsType[*pipelines.Error](b)
+	return isX && isY && x.Stage == y.Stage && x.File == y.File
+}
