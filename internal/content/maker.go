@@ -27,6 +27,7 @@ const maxCandidates = 4
 // A Maker makes content for the inputs of one pipeline. Its methods may be
 // called from several goroutines at once.
 type Maker struct {
+	kind     string
 	inputs   *node
 	defaults map[string]any
 	probe    func(pipelines.Values) []pipelines.Object
@@ -35,14 +36,14 @@ type Maker struct {
 
 // New returns a Maker. probe renders and decodes, and returns nil if either fails.
 func New(d *pipelines.Description, probe func(pipelines.Values) []pipelines.Object) *Maker {
-	return &Maker{inputs: treeOf(d.Inputs), defaults: defaultsOf(d.Inputs), probe: probe}
+	return &Maker{kind: d.Kind, inputs: treeOf(d), defaults: defaultsOf(d.Inputs), probe: probe}
 }
 
 // Fill returns truthy values for an input, best first. A [*] in name stands for
 // one item. base should reach the place where the templates use the input.
 func (m *Maker) Fill(name string, base pipelines.Values) []Candidate {
 	path, err := model.ParsePath(name)
-	if err != nil {
+	if err != nil || lostRoot(m.kind, path) > 0 {
 		return nil
 	}
 	fill := func() []Candidate { return m.siteOf(path, base).candidates() }

@@ -62,12 +62,12 @@ func (st stem) hash() uint32 { return crc32.ChecksumIEEE([]byte(strings.Join(st.
 func (st stem) label(limit int) string {
 	suffix := "-" + string(rune('a'+st.serial%26))
 	text := strings.Join(st.words, "-")
-	if text != "" && text[0] >= 'a' && len(text+suffix) <= limit {
+	if text >= "a" && len(text+suffix) <= limit {
 		return text + suffix
 	}
 	suffix = fmt.Sprintf("-%03x%s", st.hash()%0x1000, suffix)
 	for i := range st.words {
-		if text = strings.Join(st.words[i:], "-"); text[0] >= 'a' && len(text+suffix) <= limit {
+		if text = strings.Join(st.words[i:], "-"); text >= "a" && len(text+suffix) <= limit {
 			return text + suffix
 		}
 	}

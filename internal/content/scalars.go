@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
+	"github.com/manifestfuzz/manifestfuzz/properties"
 )
 
 // scalars makes values for an input that is no collection.
@@ -86,20 +87,26 @@ func (s subject) trustInScalar() trust {
 	return plain
 }
 
-// harmless returns a plain value from the input's domain.
+// harmless returns a plain value from the input's domain: its own name, if that will do.
 func (s subject) harmless() any {
 	declared := s.declared()
+	own := any(s.stem(0).name())
 	switch {
 	case s.has(model.Versioned) && s.allows(model.String):
 		return "1.34.0"
-	case declared == model.Integer, declared == model.Float, !s.allows(model.String), s.has(model.Counted) && declared == 0:
+	case declared == model.Integer, declared == model.Float, !s.allows(model.String), s.has(model.Counted):
 		if s.allows(model.Integer) || s.allows(model.Float) {
-			return int64(3 + s.serial)
+			own = int64(3 + s.serial)
+		} else if !s.allows(model.String) {
+			return true
 		}
-		return true
-	}
-	if s.endsIn("name") && slices.Contains(s.stem(0).words, "ports") {
+	case s.endsIn("name") && slices.Contains(s.stem(0).words, "ports"):
 		return s.stem(0).label(portNameLength)
 	}
-	return s.stem(0).name()
+	if domain, _ := properties.ChooseDomain(s.Input, nil); domain.Name() != "" && !domain.Legal(own) {
+		if values := domain.Harmless(); len(values) > 0 && s.admits(values[s.serial%len(values)]) {
+			return values[s.serial%len(values)]
+		}
+	}
+	return own
 }

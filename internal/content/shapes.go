@@ -23,6 +23,8 @@ type shape struct {
 	Keys  string    `json:"keys"`
 	One   string    `json:"one"`
 	More  string    `json:"more"`
+
+	json model.Type
 }
 
 type shapeIndex struct {
@@ -37,6 +39,7 @@ var shapes = sync.OnceValue(func() shapeIndex {
 		panic("content: shapes.yaml: " + err.Error())
 	}
 	for _, s := range index.all {
+		s.json = model.TypeOf(s.first(subject{}))
 		if s.Type != "" && index.byType[s.Type] == nil {
 			index.byType[s.Type] = s
 		}
@@ -50,15 +53,7 @@ var shapes = sync.OnceValue(func() shapeIndex {
 	return index
 })
 
-func (sh *shape) kind() model.Type {
-	switch sh.One[0] {
-	case '[':
-		return model.List
-	case '{':
-		return model.Map
-	}
-	return model.TypeOf(sh.first(subject{}))
-}
+func (sh *shape) kind() model.Type { return sh.json }
 
 func (sh *shape) first(s subject) any { return parseShape(s.stem(0).expand(sh.One)) }
 

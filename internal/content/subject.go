@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
+	"github.com/manifestfuzz/manifestfuzz/pipelines"
 )
 
 // A node is one step in the tree of input names.
@@ -18,12 +19,31 @@ type node struct {
 
 var every = model.Path{}.Every()[0]
 
-func treeOf(inputs []model.Input) *node {
+// helmObjects are the fields of a chart's root.
+var helmObjects = []string{"Values", "Release", "Chart", "Capabilities", "Files", "Template", "Subcharts"}
+
+// lostRoot returns the step at which a chart takes an input for its root, or
+// zero. No user writes such a field, and supplying it would hide the fault.
+func lostRoot(kind string, path model.Path) int {
+	if kind != "helm" {
+		return 0
+	}
+	return 1 + slices.IndexFunc(path[1:], func(step model.Step) bool {
+		key, _ := step.Key()
+		return slices.Contains(helmObjects, key)
+	})
+}
+
+func treeOf(d *pipelines.Description) *node {
 	root := &node{}
-	for _, input := range inputs {
+	for _, input := range d.Inputs {
 		path, err := model.ParsePath(input.Name)
 		if err != nil {
 			continue
+		}
+		lost := lostRoot(d.Kind, path)
+		if lost > 0 {
+			path = path[:lost]
 		}
 		at := root
 		for _, step := range path {
@@ -35,7 +55,11 @@ func treeOf(inputs []model.Input) *node {
 			}
 			at = at.below[step]
 		}
-		at.input = input
+		if lost > 0 {
+			at.read = true
+		} else {
+			at.input = input
+		}
 	}
 	root.markRead(0)
 	return root
@@ -43,7 +67,7 @@ func treeOf(inputs []model.Input) *node {
 
 // markRead leaves out the uses that an input has only because its parent is printed whole.
 func (n *node) markRead(inherited model.Use) {
-	n.read = n.input.Uses&^inherited != 0
+	n.read = n.read || n.input.Uses&^inherited != 0
 	if n.input.Uses&model.Serialized != 0 {
 		inherited = model.Serialized | model.Templated
 	}
