@@ -107,6 +107,13 @@ func (r *Run) Covered() []int {
 	return covered
 }
 
+// Cover marks branches as run, for a caller that reuses an earlier output.
+func (r *Run) Cover(branches []int) {
+	for _, branch := range branches {
+		r.covered[branch/64] |= 1 << (branch % 64)
+	}
+}
+
 // writesPerCheck keeps the clock out of the hot path.
 const writesPerCheck = 32
 

@@ -1,0 +1,115 @@
+package helm
+
+import (
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/manifestfuzz/manifestfuzz/internal/model"
+)
+
+var (
+	releasePath      = model.Path{}.Key("Release")
+	capabilitiesPath = model.Path{}.Key("Capabilities")
+)
+
+// startKeys gives each file a key that is the same for two renders only if they
+// agree in all that the file can read.
+func (w *worker) startKeys(l *layout, r *release, values map[string]any) {
+	// Facts about the cluster seldom change, so they count for every file.
+	ambient := hashPlain([]any{r.upgrade, r.kubeVersion, strings.Join(r.apiVersions, "\n")})
+	w.keys = make([]uint64, len(w.files))
+	for i := range w.keys {
+		w.keys[i] = mix(l.key+ambient, uint64(i))
+	}
+	w.change(releasePath.Key("Name"), hashText(r.name))
+	w.change(releasePath.Key("Namespace"), hashText(r.namespace))
+	w.compare(nil, w.base.values, values)
+}
+
+// absent is the digest of a key that is not there.
+const absent = 0
+
+func (w *worker) compare(path model.Path, before, after map[string]any) {
+	if identity(before) == identity(after) {
+		return
+	}
+	shared := 0
+	for key, value := range after {
+		old, ok := before[key]
+		if ok {
+			shared++
+		}
+		oldMap, wasMap := old.(map[string]any)
+		if newMap, isMap := value.(map[string]any); wasMap && isMap {
+			if identity(oldMap) != identity(newMap) {
+				w.compare(path.Key(key), oldMap, newMap)
+			}
+		} else if !ok || !same(old, value) {
+			w.newCode = w.newCode || holdsCode(key) || holdsCode(value)
+			w.change(path.Key(key), hashPlain(value))
+		}
+	}
+	if shared == len(before) {
+		return
+	}
+	for key := range before {
+		if _, ok := after[key]; !ok {
+			w.change(path.Key(key), absent)
+		}
+	}
+}
+
+func holdsCode(value any) bool {
+	switch value := value.(type) {
+	case string:
+		return strings.Contains(value, "{{")
+	case []any:
+		return slices.ContainsFunc(value, holdsCode)
+	case map[string]any:
+		for key, item := range value {
+			if holdsCode(key) || holdsCode(item) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func same(a, b any) bool {
+	switch a.(type) {
+	case nil, string, bool, float64, int64:
+		return a == b
+	}
+	return reflect.DeepEqual(a, b)
+}
+
+// change adds a changed value to the keys of the files that can read it. The
+// order of the calls does not matter.
+func (w *worker) change(path model.Path, digest uint64) {
+	name := path.String()
+	readers, ok := w.readers.get(name)
+	if !ok {
+		// A subchart's copy of a global is read under the global's own name.
+		global := path[max(0, slices.IndexFunc(path, isGlobal)):]
+		for i, f := range w.files {
+			if f.runs && (f.readsAll || overlaps(f.reads, path) || len(global) < len(path) && overlaps(f.reads, global)) {
+				readers = append(readers, i)
+			}
+		}
+		w.readers.put(name, readers, len(name)+8*len(readers))
+	}
+	digest = mix(hashText(name), digest)
+	for _, i := range readers {
+		w.keys[i] += digest
+	}
+}
+
+func isGlobal(step model.Step) bool {
+	key, _ := step.Key()
+	return key == "global"
+}
+
+func overlaps(prefixes []model.Path, path model.Path) bool {
+	return slices.ContainsFunc(prefixes, func(prefix model.Path) bool { return path.HasPrefix(prefix) || prefix.HasPrefix(path) })
+}

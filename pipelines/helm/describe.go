@@ -1,0 +1,209 @@
+package helm
+
+import (
+	"bytes"
+	"fmt"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+	"text/template/parse"
+
+	"helm.sh/helm/v4/pkg/chart/v2/loader"
+
+	"github.com/manifestfuzz/manifestfuzz/internal/instrument"
+	"github.com/manifestfuzz/manifestfuzz/internal/model"
+	"github.com/manifestfuzz/manifestfuzz/internal/survey"
+	"github.com/manifestfuzz/manifestfuzz/internal/userfile"
+	"github.com/manifestfuzz/manifestfuzz/pipelines"
+)
+
+func (t *target) describe() error {
+	t.description = &pipelines.Description{Kind: "helm", Name: t.chart.Name(), Deliveries: []string{viaFile, viaSet}}
+	winners := t.definitions(func(*part) bool { return true })
+	source := survey.Source{Trees: map[string]*parse.Tree{}, Defaults: asInput(t.defaults).(map[string]any)}
+	for name, f := range winners {
+		source.Trees[name] = f.trees[name]
+	}
+	for _, f := range slices.Backward(t.files) {
+		if f.runs {
+			roots := map[string]string{"Values": f.part.values.String(), "Release": "Release", "Capabilities": "Capabilities"}
+			source.Entries = append(source.Entries, survey.Entry{Name: f.id, Roots: roots})
+		}
+	}
+	surveyed := survey.Run(source)
+	for _, f := range t.files {
+		if f.runs {
+			f.reads, f.readsAll = surveyed.Reads(f.id)
+		}
+	}
+	t.perFile = perFileTemplates(source.Trees)
+	t.description.Inputs = t.listInputs(source.Defaults, surveyed)
+	t.addProbes(winners)
+	t.listBranches(surveyed)
+	t.listStarts()
+	for _, p := range t.parts {
+		if p.schema == nil {
+			continue
+		}
+		for _, url := range p.schema.remote {
+			t.notef("%svalues.schema.json refers to %s, which is not fetched; any value is allowed there", p.dir, url)
+		}
+	}
+	return nil
+}
+
+func (t *target) notef(format string, args ...any) {
+	t.description.Notes = append(t.description.Notes, fmt.Sprintf(format, args...))
+}
+
+// perFileTemplates returns the templates that mention .Template, or call one that does.
+func perFileTemplates(trees map[string]*parse.Tree) map[string]bool {
+	texts := map[string]string{}
+	for name, tree := range trees {
+		if name != tree.ParseName {
+			texts[name] = tree.Root.String()
+		}
+	}
+	found := map[string]bool{}
+	var add func(mention string)
+	add = func(mention string) {
+		for name, text := range texts {
+			if !found[name] && strings.Contains(text, mention) {
+				found[name] = true
+				add(fmt.Sprintf("{{template %q", name))
+			}
+		}
+	}
+	add(".Template")
+	add(`"Template"`)
+	// Whole files are included for their checksums, and seldom twice.
+	for name := range trees {
+		if _, defined := texts[name]; !defined {
+			found[name] = true
+		}
+	}
+	return found
+}
+
+func (t *target) addProbes(winners map[string]*file) {
+	var sources []instrument.Source
+	for _, f := range t.files {
+		for _, name := range slices.Sorted(maps.Keys(f.trees)) {
+			if winners[name] == f {
+				sources = append(sources, instrument.Source{Tree: f.trees[name], File: f.name, Text: f.text})
+			} else {
+				instrument.Bound(f.trees[name])
+			}
+		}
+	}
+	t.program = instrument.New(sources)
+}
+
+func (t *target) listBranches(surveyed *survey.Result) {
+	// Two aliases of a subchart share their files' names, so go by the trees.
+	owners := map[*parse.ListNode]*part{}
+	for _, f := range t.files {
+		if len(f.part.switches) > 0 && f.part.chart.Metadata.Type != "library" {
+			for _, tree := range f.trees {
+				eachBody(tree.Root, func(body *parse.ListNode) { owners[body] = f.part })
+			}
+		}
+	}
+	branches := slices.Clone(t.program.Branches)
+	for i, body := range t.program.Bodies {
+		branches[i].Ways = surveyed.Ways(body)
+		p := owners[body]
+		if p == nil {
+			continue
+		}
+		var switches []model.Condition
+		for _, s := range p.switches {
+			switches = append(switches, model.Condition{Input: s.String(), Test: model.Truthy})
+		}
+		branches[i].Ways = slices.Clone(branches[i].Ways)
+		for j, way := range branches[i].Ways {
+			branches[i].Ways[j] = slices.Concat(switches, way)
+		}
+	}
+	t.description.Branches = branches
+}
+
+func eachBody(list *parse.ListNode, visit func(*parse.ListNode)) {
+	if list == nil {
+		return
+	}
+	visit(list)
+	for _, node := range list.Nodes {
+		var branch parse.BranchNode
+		switch node := node.(type) {
+		case *parse.IfNode:
+			branch = node.BranchNode
+		case *parse.WithNode:
+			branch = node.BranchNode
+		case *parse.RangeNode:
+			branch = node.BranchNode
+		}
+		eachBody(branch.List, visit)
+		eachBody(branch.ElseList, visit)
+	}
+}
+
+// listStarts offers the values files that the chart's own tests use.
+func (t *target) listStarts() {
+	files := t.ciFiles()
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		values, err := loader.LoadValues(bytes.NewReader(files[name]))
+		if err != nil {
+			t.notef("%s is not used as a starting point: %v", name, err)
+			continue
+		}
+		start := pipelines.Values{}
+		t.flatten(start, nil, values)
+		if len(start) > 0 {
+			t.description.Starts = append(t.description.Starts, start)
+		}
+	}
+}
+
+func (t *target) ciFiles() map[string][]byte {
+	files := map[string][]byte{}
+	for _, f := range t.chart.Files {
+		if isCIFile(f.Name) {
+			files[f.Name] = f.Data
+		}
+	}
+	// Many charts keep ci/ out of their archive with .helmignore. An archive has no folder to list.
+	entries, _ := os.ReadDir(filepath.Join(t.path, "ci"))
+	for _, entry := range entries {
+		if name := "ci/" + entry.Name(); isCIFile(name) && files[name] == nil {
+			data, err := userfile.Read(filepath.Join(t.path, name))
+			if err != nil {
+				t.notef("%s is not used as a starting point: %v", name, err)
+				continue
+			}
+			files[name] = data
+		}
+	}
+	return files
+}
+
+func isCIFile(name string) bool {
+	ext := path.Ext(name)
+	return path.Dir(name) == "ci" && (ext == ".yaml" || ext == ".yml") && strings.Contains(name, "values")
+}
+
+// flatten adds the values that differ from the defaults. Lists stay whole.
+func (t *target) flatten(start pipelines.Values, at model.Path, values map[string]any) {
+	for key, value := range values {
+		at := at.Key(key)
+		if inner, _ := value.(map[string]any); len(inner) > 0 {
+			t.flatten(start, at, inner)
+		} else if old, _ := at.Get(t.defaults); !reflect.DeepEqual(old, value) {
+			start[at.String()] = asInput(value)
+		}
+	}
+}

@@ -1,0 +1,62 @@
+package helm
+
+import (
+	"context"
+	"errors"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/manifestfuzz/manifestfuzz/internal/instrument"
+	"github.com/manifestfuzz/manifestfuzz/pipelines"
+)
+
+// A refusal is the message of fail or required.
+type refusal string
+
+func (r refusal) Error() string { return string(r) }
+
+var (
+	position    = regexp.MustCompile(`:(\d+):\d+`)
+	executing   = regexp.MustCompile(`^:? ?executing "[^"]*" `)
+	helmRefusal = regexp.MustCompile(`(?s)^execution error at \(.*?:\d+:\d+\): (.*)`)
+)
+
+// explain turns an error of either engine into what [pipelines.Pipeline] promises.
+func (t *target) explain(err error) error {
+	if errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
+		return err
+	}
+	message := err.Error()
+	failure := &pipelines.Error{Stage: pipelines.StageRender}
+	cause := message
+	for _, match := range position.FindAllStringSubmatchIndex(message, -1) {
+		if f := t.fileAtEnd(message[:match[0]]); f != nil {
+			failure.File, cause = f.name, message[match[1]:]
+			failure.Line, _ = strconv.Atoi(message[match[2]:match[3]])
+		}
+	}
+	var refused refusal
+	if match := helmRefusal.FindStringSubmatch(message); errors.As(err, &refused) || match != nil {
+		if match != nil {
+			refused = refusal(match[1])
+		}
+		return pipelines.Refuse("%s:%d: %w", failure.File, failure.Line, refused)
+	}
+	if errors.Is(err, instrument.ErrLimit) {
+		return pipelines.Refuse("%w", err)
+	}
+	failure.Err = errors.New(executing.ReplaceAllString(strings.Join(strings.Fields(cause), " "), ""))
+	return failure
+}
+
+// fileAtEnd returns the template whose id ends the text, or nil.
+func (t *target) fileAtEnd(text string) *file {
+	var longest *file
+	for _, f := range t.files {
+		if strings.HasSuffix(text, f.id) && (longest == nil || len(f.id) > len(longest.id)) {
+			longest = f
+		}
+	}
+	return longest
+}

@@ -1,0 +1,245 @@
+package helm
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"strings"
+	"sync"
+
+	"helm.sh/helm/v4/pkg/chart/common"
+	"helm.sh/helm/v4/pkg/chart/v2/loader"
+
+	"github.com/manifestfuzz/manifestfuzz/internal/instrument"
+	"github.com/manifestfuzz/manifestfuzz/internal/model"
+	"github.com/manifestfuzz/manifestfuzz/internal/userfile"
+	"github.com/manifestfuzz/manifestfuzz/pipelines"
+)
+
+// A worker does one render at a time. It owns its layouts, so templates may
+// change their values in place; the changes are undone afterwards.
+type worker struct {
+	*target
+	layouts *cache[uint64, *layout]
+	sets    *cache[uint64, *templateSet]
+	readers *cache[string, []int]
+	// base is the layout against which changes are found.
+	base *layout
+
+	pass
+}
+
+// A pass is the state of one render.
+type pass struct {
+	run    *instrument.Run
+	set    *templateSet
+	scopes map[string]common.Values
+	file   *file
+	// keys holds a digest of the changes that can reach each of the files.
+	keys []uint64
+	// tracing turns off everything that skips work.
+	tracing bool
+	// unsure is set once a template has changed something that keys do not follow.
+	unsure bool
+	// newCode is set if a changed value holds template code, which the survey has
+	// not seen, and ranCode if the file has run code from a value.
+	newCode, ranCode bool
+	// effects counts the calls that keep an include from being reused.
+	effects  int
+	draws    uint64
+	depth    int
+	included map[inclusion]included
+	undo     []write
+}
+
+// A rendered is one file's output, with what else running the file does.
+type rendered struct {
+	text    string
+	covered []int
+	patches []patch
+}
+
+func (t *target) withWorker(do func(*worker) error) error {
+	t.mu.Lock()
+	var w *worker
+	if last := len(t.workers) - 1; last >= 0 {
+		w, t.workers = t.workers[last], t.workers[:last]
+	}
+	t.mu.Unlock()
+	if w == nil {
+		w = &worker{
+			target:  t,
+			layouts: newCache[uint64, *layout](32 * entrySize),
+			sets:    newCache[uint64, *templateSet](16 * entrySize),
+			readers: newCache[string, []int](4 << 20),
+		}
+	}
+	err := do(w)
+	w.rollBack()
+	w.pass = pass{}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.workers = append(t.workers, w)
+	return err
+}
+
+func (t *target) renderFast(ctx context.Context, r *release) (output *pipelines.Output, err error) {
+	err = t.withWorker(func(w *worker) error {
+		l, err := w.begin(ctx, r)
+		if err != nil {
+			return err
+		}
+		output = t.newOutput(r, l.has)
+		covered := make([]bool, len(t.program.Branches))
+		for i, f := range t.files {
+			if !f.runs || !l.has(f.part) {
+				continue
+			}
+			result, err := w.render(i)
+			if err != nil {
+				return err
+			}
+			if f.slot >= 0 {
+				output.Files[f.slot].Text = result.text
+			}
+			for _, branch := range result.covered {
+				covered[branch] = true
+			}
+		}
+		output.Covered = make([]int, 0, len(covered)/2)
+		for branch, ran := range covered {
+			if ran {
+				output.Covered = append(output.Covered, branch)
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return output, nil
+}
+
+// begin works out the values of a release, and checks them.
+func (w *worker) begin(ctx context.Context, r *release) (*layout, error) {
+	plain := w.values(r)
+	l, err := w.layout(w.split(plain, nil))
+	if err != nil {
+		return nil, err
+	}
+	values := loader.MergeMaps(l.values, plain)
+	if !r.loose {
+		if err := w.validate(l, plain, values); err != nil {
+			return nil, err
+		}
+	}
+	if w.base == nil {
+		if w.base, err = w.layout(w.split(copyMap(w.given), nil)); err != nil {
+			return nil, err
+		}
+	}
+	w.set, w.scopes, w.included = w.templates(l), l.scopes(w.parts[0].id, r, values), map[inclusion]included{}
+	w.run = w.program.Start(ctx, instrument.Options{Timeout: userfile.RenderTimeout, MaxOutput: userfile.MaxOutput, Trace: w.tracing})
+	w.startKeys(l, r, values)
+	return l, nil
+}
+
+func (w *worker) layout(special map[string]any) (*layout, error) {
+	key := hashPlain(special)
+	l, ok := w.layouts.get(key)
+	if ok {
+		return l, nil
+	}
+	l, err := w.newLayout(special)
+	if err == nil {
+		w.layouts.put(key, l, 0)
+	}
+	return l, err
+}
+
+// render returns the output of the i-th file, from the memo if it can.
+func (w *worker) render(i int) (*rendered, error) {
+	if w.file = w.files[i]; !w.unsure {
+		if result, ok := w.memo.get(w.keys[i]); ok {
+			w.replay(result.patches)
+			return result, nil
+		}
+	}
+	key, writes := w.keys[i], len(w.undo)
+	printed, err := w.execute(w.file)
+	if err != nil {
+		return nil, err
+	}
+	result := &rendered{text: manifest(withoutNoValue(printed.Text)), covered: w.run.Covered()}
+	var replayable bool
+	result.patches, replayable = w.patchesSince(writes)
+	if replayable && !w.unsure && (!w.newCode || !w.ranCode) {
+		w.memo.put(key, result, len(result.text)+8*len(result.covered))
+	}
+	return result, nil
+}
+
+func (w *worker) execute(f *file) (printed instrument.Printed, err error) {
+	// text/template passes on a runtime error, which Helm reports as the template's.
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = &pipelines.Error{Stage: pipelines.StageRender, File: f.name, Err: fmt.Errorf("%v", cause)}
+		}
+	}()
+	w.file, w.draws, w.ranCode = f, 0, false
+	scope := w.scopes[f.part.id]
+	scope["Template"] = common.Values{"Name": f.id, "BasePath": f.part.id + "/templates"}
+	if printed, err = w.capture(f.id, scope); err == nil {
+		return printed, nil
+	}
+	if errors.Is(err, instrument.ErrLimit) {
+		err = fmt.Errorf("%s: %w", f.name, err)
+	}
+	err = w.explain(err)
+	if failure := (*pipelines.Error)(nil); errors.As(err, &failure) && failure.File == "" {
+		failure.File = f.name
+	}
+	return printed, err
+}
+
+// withoutNoValue removes what Helm removes, even from a user's text.
+func withoutNoValue(text string) string { return strings.ReplaceAll(text, "<no value>", "") }
+
+// addLocators sets each file's Locate. The traced render waits for the first call.
+func (t *target) addLocators(output *pipelines.Output, r *release) {
+	traces := sync.OnceValue(func() map[*file]instrument.Printed {
+		traces := map[*file]instrument.Printed{}
+		// The same release has rendered once. If it fails now, the places are unknown.
+		_ = t.withWorker(func(w *worker) error {
+			w.tracing = true
+			l, err := w.begin(context.Background(), r)
+			for _, f := range t.files {
+				if err == nil && f.runs && l.has(f.part) {
+					traces[f], err = w.execute(f)
+				}
+			}
+			return err
+		})
+		return traces
+	})
+	for i, f := range t.outputs {
+		output.Files[i].Locate = func(line int, part string) []model.Origin {
+			if f.trees != nil {
+				return traces()[f].Locate(line, part)
+			}
+			if lines := strings.Split(f.text, "\n"); line >= 1 && line <= len(lines) {
+				return []model.Origin{{File: f.name, Line: line, Text: strings.TrimSuffix(lines[line-1], "\r")}}
+			}
+			return nil
+		}
+	}
+}
+
+// funcs returns the template functions that need the worker's state.
+func (w *worker) funcs() map[string]any {
+	funcs := map[string]any{"include": w.include, "tpl": w.tpl}
+	maps.Copy(funcs, w.randomFuncs())
+	maps.Copy(funcs, w.writingFuncs())
+	return funcs
+}

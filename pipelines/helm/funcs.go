@@ -1,0 +1,169 @@
+package helm
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/Masterminds/sprig/v3"
+	"helm.sh/helm/v4/pkg/chart/common"
+	chart "helm.sh/helm/v4/pkg/chart/v2"
+	"helm.sh/helm/v4/pkg/engine"
+	"sigs.k8s.io/yaml"
+
+	"github.com/manifestfuzz/manifestfuzz/internal/instrument"
+	"github.com/manifestfuzz/manifestfuzz/internal/userfile"
+)
+
+var sprigFuncs = sprig.GenericFuncMap()
+
+// newFuncs returns the fast path's functions. Helm does not export its own: the
+// hot ones call the library that Helm calls, and the rest go through its engine.
+// A worker replaces those that keep state.
+func newFuncs() map[string]any {
+	funcs := maps.Clone(sprigFuncs)
+	delete(funcs, "env")
+	delete(funcs, "expandenv")
+	for _, name := range []string{"toToml", "mustToToml", "fromToml", "mustToYaml", "toYamlPretty", "fromJsonArray"} {
+		funcs[name] = throughHelm(name)
+	}
+	maps.Copy(funcs, instrument.Guard(funcs, userfile.MaxOutput))
+	maps.Copy(funcs, cachedFuncs)
+	maps.Copy(funcs, fixedFuncs())
+	maps.Copy(funcs, map[string]any{
+		"toYaml":        toYAML,
+		"fromYaml":      func(text string) map[string]any { return decodeMap(fromYAML(text)) },
+		"fromJson":      func(text string) map[string]any { return decodeMap(fromJSON(text)) },
+		"fromYamlArray": fromYAMLArray,
+		"deepCopy":      deepCopy,
+		"keys":          sortedKeys,
+		"values":        sortedValues,
+		"required":      required,
+		"fail":          func(message string) (string, error) { return "", refusal(message) },
+		"getHostByName": func(string) string { return "" },
+		"lookup":        func(_, _, _, _ string) (map[string]any, error) { return map[string]any{}, nil },
+	})
+	maps.Copy(funcs, new(worker).funcs())
+	return funcs
+}
+
+// cachedFuncs compile a pattern or a constraint at each call.
+var cachedFuncs = map[string]any{
+	"semverCompare":   remember2(sprigFuncs["semverCompare"].(func(string, string) (bool, error))),
+	"regexMatch":      remember2(infallible(sprigFuncs["regexMatch"].(func(string, string) bool))),
+	"regexFind":       remember2(sprigFuncs["mustRegexFind"].(func(string, string) (string, error))),
+	"regexReplaceAll": remember3(sprigFuncs["mustRegexReplaceAll"].(func(string, string, string) (string, error))),
+}
+
+func infallible[V any](f func(a, b string) V) func(a, b string) (V, error) {
+	return func(a, b string) (V, error) { return f(a, b), nil }
+}
+
+func required(message string, value any) (any, error) {
+	if text, ok := value.(string); value == nil || ok && text == "" {
+		return value, refusal(message)
+	}
+	return value, nil
+}
+
+var yamlTexts = newCache[uint64, string](8 << 20)
+
+func toYAML(value any) string {
+	key, plain := hashValue(value, 0)
+	if text, ok := yamlTexts.get(key); ok && plain {
+		return text
+	}
+	data, err := yaml.Marshal(value)
+	if err != nil {
+		return ""
+	}
+	text := strings.TrimSuffix(string(data), "\n")
+	if plain {
+		yamlTexts.put(key, text, len(text))
+	}
+	return text
+}
+
+var fromYAML = remember1(func(text string) (map[string]any, error) {
+	m := map[string]any{}
+	err := yaml.Unmarshal([]byte(text), &m)
+	return m, err
+})
+
+func fromJSON(text string) (map[string]any, error) {
+	m := map[string]any{}
+	err := json.Unmarshal([]byte(text), &m)
+	return m, err
+}
+
+// decodeMap reports an error as Helm does, in the key Error.
+func decodeMap(m map[string]any, err error) map[string]any {
+	if m == nil {
+		return nil
+	}
+	m = copyMap(m)
+	if err != nil {
+		m["Error"] = err.Error()
+	}
+	return m
+}
+
+func fromYAMLArray(text string) []any {
+	list := []any{}
+	if err := yaml.Unmarshal([]byte(text), &list); err != nil {
+		return []any{err.Error()}
+	}
+	return list
+}
+
+func deepCopy(value any) (any, error) {
+	if _, plain := hashValue(value, 0); plain && value != nil {
+		return copyValue(value), nil
+	}
+	return sprigFuncs["mustDeepCopy"].(func(any) (any, error))(value)
+}
+
+// sortedKeys and sortedValues pick one of the orders that sprig leaves to chance.
+func sortedKeys(dicts ...map[string]any) []string {
+	keys := []string{}
+	for _, dict := range dicts {
+		keys = append(keys, slices.Sorted(maps.Keys(dict))...)
+	}
+	return keys
+}
+
+func sortedValues(dict map[string]any) []any {
+	values := []any{}
+	for _, key := range sortedKeys(dict) {
+		values = append(values, dict[key])
+	}
+	return values
+}
+
+// throughHelm returns a function that has Helm's engine call its own of that name.
+func throughHelm(name string) func(args ...any) (any, error) {
+	return func(args ...any) (result any, err error) {
+		call := name
+		for i := range args {
+			call += fmt.Sprintf(" (argument %d)", i)
+		}
+		err = runInHelm("{{ result ("+call+") }}", map[string]any{
+			"argument": func(i int) any { return args[i] },
+			"result":   func(value any) string { result = value; return "" },
+		})
+		return result, err
+	}
+}
+
+func helmHas(name string) bool { return runInHelm("{{ if false }}{{ "+name+" }}{{ end }}", nil) == nil }
+
+func runInHelm(text string, funcs map[string]any) error {
+	c := &chart.Chart{
+		Metadata:  &chart.Metadata{Name: "helm"},
+		Templates: []*common.File{{Name: "function", Data: []byte(text)}},
+	}
+	_, err := engine.Engine{CustomTemplateFuncs: funcs}.Render(c, common.Values{})
+	return err
+}

@@ -1,0 +1,226 @@
+package helm
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
+
+	"al.essio.dev/pkg/shellescape"
+	"helm.sh/helm/v4/pkg/chart/common"
+	"helm.sh/helm/v4/pkg/chart/common/util"
+	chart "helm.sh/helm/v4/pkg/chart/v2"
+	"helm.sh/helm/v4/pkg/chart/v2/loader"
+	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
+	"helm.sh/helm/v4/pkg/strvals"
+
+	"github.com/manifestfuzz/manifestfuzz/internal/instrument"
+	"github.com/manifestfuzz/manifestfuzz/internal/model"
+	"github.com/manifestfuzz/manifestfuzz/internal/userfile"
+	"github.com/manifestfuzz/manifestfuzz/pipelines"
+)
+
+// A target is a loaded chart. Only its caches change after load.
+type target struct {
+	settings
+	path  string
+	chart *chart.Chart
+	// given holds the user's -f and --set, and assigned the keys that --set changed.
+	given, assigned map[string]any
+	// defaults are the values with every dependency enabled, and with their nulls.
+	defaults map[string]any
+
+	// parts holds the chart and its subcharts, parents first.
+	parts []*part
+	// switches are the values that enable dependencies.
+	switches []model.Path
+	// files are in the order in which Helm parses and runs them.
+	files  []*file
+	byName map[string]*file
+	// outputs are the files that make manifests, in the order of the output.
+	outputs []*file
+
+	functions map[string]any
+	// perFile names the templates whose output may depend on .Template.
+	perFile     map[string]bool
+	program     *instrument.Program
+	description *pipelines.Description
+
+	memo    *cache[uint64, *rendered]
+	mu      sync.Mutex
+	workers []*worker
+}
+
+// A part is the chart or one of its subcharts, under its alias.
+type part struct {
+	chart *chart.Chart
+	// id is Helm's path of the chart, and dir its folder in the target.
+	id, dir string
+	// values is where its values lie in those of the root chart.
+	values model.Path
+	// switches are the values that enable it, outermost first.
+	switches []model.Path
+	schema   *schema
+}
+
+func load(path string, s settings) (*target, error) {
+	s.kubeVersion, s.name, s.namespace = cmp.Or(s.kubeVersion, "1.34.3"), cmp.Or(s.name, "rel"), cmp.Or(s.namespace, "apps")
+	t := &target{settings: s, path: path, memo: newCache[uint64, *rendered](32 << 20)}
+	if _, err := common.ParseKubeVersion(s.kubeVersion); err != nil {
+		return nil, fmt.Errorf("the Kubernetes version: %w", err)
+	}
+	if err := chartutil.ValidateReleaseName(s.name); err != nil {
+		return nil, fmt.Errorf("the release name %q: %w", s.name, err)
+	}
+	if err := t.readGiven(); err != nil {
+		return nil, err
+	}
+	for _, step := range []func() error{t.readChart, t.findParts, t.parse, t.describe} {
+		if err := step(); err != nil {
+			return nil, fmt.Errorf("%s: %w", path, err)
+		}
+	}
+	return t, nil
+}
+
+func (t *target) readGiven() error {
+	fromFiles := map[string]any{}
+	for _, name := range t.valuesFiles {
+		data, err := userfile.Read(name)
+		if err != nil {
+			return err
+		}
+		values, err := loader.LoadValues(bytes.NewReader(data))
+		if err != nil {
+			return fmt.Errorf("%s: %w", name, err)
+		}
+		fromFiles = loader.MergeMaps(fromFiles, values)
+	}
+	t.given, t.assigned = copyMap(fromFiles), map[string]any{}
+	for _, assignment := range t.sets {
+		if err := strvals.ParseInto(assignment, t.given); err != nil {
+			return fmt.Errorf("--set %s: %w", assignment, err)
+		}
+	}
+	for key, value := range t.given {
+		if old, ok := fromFiles[key]; !ok || !reflect.DeepEqual(old, value) {
+			t.assigned[key] = value
+		}
+	}
+	return nil
+}
+
+func (t *target) readChart() (err error) {
+	if t.chart, err = loader.Load(t.path); err != nil {
+		return err
+	}
+	metadata := t.chart.Metadata
+	if metadata.Type == "library" {
+		return fmt.Errorf("%s is a library chart, which makes no manifests; check a chart that uses it", metadata.Name)
+	}
+	var missing []string
+	for _, dependency := range metadata.Dependencies {
+		if !slices.ContainsFunc(t.chart.Dependencies(), func(c *chart.Chart) bool { return c.Name() == dependency.Name }) {
+			missing = append(missing, dependency.Name)
+		}
+	}
+	if len(missing) > 0 {
+		return fmt.Errorf("charts/ lacks %s, which Chart.yaml depends on; run: helm dependency build %s",
+			strings.Join(missing, ", "), shellescape.Quote(t.path))
+	}
+	return nil
+}
+
+// cloneChart copies what ProcessDependencies changes, and lets edit change each copy.
+func cloneChart(c *chart.Chart, edit func(*chart.Chart)) *chart.Chart {
+	metadata := *c.Metadata
+	metadata.Dependencies = slices.Clone(metadata.Dependencies)
+	for i, dependency := range metadata.Dependencies {
+		copied := *dependency
+		metadata.Dependencies[i] = &copied
+	}
+	clone := &chart.Chart{Raw: c.Raw, Metadata: &metadata, Templates: c.Templates, Values: c.Values, Schema: c.Schema, Files: c.Files}
+	// The loader leaves subcharts in map order.
+	for _, sub := range slices.SortedStableFunc(slices.Values(c.Dependencies()), func(a, b *chart.Chart) int {
+		return cmp.Or(cmp.Compare(a.Name(), b.Name()), cmp.Compare(a.Metadata.Version, b.Metadata.Version))
+	}) {
+		clone.AddDependency(cloneChart(sub, edit))
+	}
+	if edit != nil {
+		edit(clone)
+	}
+	return clone
+}
+
+func (t *target) findParts() error {
+	all := cloneChart(t.chart, func(c *chart.Chart) {
+		for _, dependency := range c.Metadata.Dependencies {
+			dependency.Condition, dependency.Tags = "", nil
+		}
+	})
+	if err := chartutil.ProcessDependencies(all, t.given); err != nil {
+		return err
+	}
+	defaults, err := util.MergeValues(all, t.given)
+	if err != nil {
+		return err
+	}
+	t.defaults = defaults
+	return t.addPart(&part{chart: all, id: all.Name()}, t.chart)
+}
+
+// addPart adds p and its subcharts. original is p's chart as it was loaded.
+func (t *target) addPart(p *part, original *chart.Chart) (err error) {
+	t.parts = append(t.parts, p)
+	if p.schema, err = compileSchema(p.chart.Schema); err != nil {
+		return fmt.Errorf("%svalues.schema.json: %w", p.dir, err)
+	}
+	for _, sub := range p.chart.Dependencies() {
+		name := sub.Name()
+		child := &part{chart: sub, id: p.id + "/charts/" + name, values: p.values.Key(name), switches: slices.Clip(p.switches)}
+		for _, dependency := range original.Metadata.Dependencies {
+			if cmp.Or(dependency.Alias, dependency.Name) != sub.Name() {
+				continue
+			}
+			name = dependency.Name
+			if switches := switchesOf(dependency, p.values); len(switches) > 0 {
+				t.switches = append(t.switches, switches...)
+				child.switches = append(child.switches, switches[0])
+			}
+		}
+		child.dir = p.dir + "charts/" + name + "/"
+		i := slices.IndexFunc(original.Dependencies(), func(c *chart.Chart) bool {
+			return c.Name() == name && c.Metadata.Version == sub.Metadata.Version
+		})
+		loaded := sub
+		if i >= 0 {
+			loaded = original.Dependencies()[i]
+		}
+		if err := t.addPart(child, loaded); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// switchesOf returns a dependency's conditions and tags, the strongest first.
+func switchesOf(dependency *chart.Dependency, parent model.Path) []model.Path {
+	var switches []model.Path
+	for condition := range strings.SplitSeq(strings.TrimSpace(dependency.Condition), ",") {
+		if condition == "" {
+			continue
+		}
+		path := parent
+		for key := range strings.SplitSeq(condition, ".") {
+			path = path.Key(key)
+		}
+		switches = append(switches, path)
+	}
+	for _, tag := range dependency.Tags {
+		switches = append(switches, model.Path{}.Key("tags").Key(tag))
+	}
+	return switches
+}

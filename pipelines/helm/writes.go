@@ -1,0 +1,189 @@
+package helm
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"unsafe"
+
+	"github.com/manifestfuzz/manifestfuzz/internal/instrument"
+	"github.com/manifestfuzz/manifestfuzz/internal/model"
+)
+
+// A write is what one key of a map held before a template changed it.
+type write struct {
+	dict map[string]any
+	key  string
+	old  any
+	had  bool
+}
+
+// A patch is a change that a file made to the values, for later files to see.
+type patch struct {
+	path    model.Path
+	value   any
+	deleted bool
+}
+
+// writingFuncs are sprig's functions that change a map in place, made to keep a log.
+func (w *worker) writingFuncs() map[string]any {
+	funcs := map[string]any{
+		"set": func(dict map[string]any, key string, value any) map[string]any {
+			w.log(dict, key)
+			dict[key] = value
+			return dict
+		},
+		"unset": func(dict map[string]any, key string) map[string]any {
+			w.log(dict, key)
+			delete(dict, key)
+			return dict
+		},
+	}
+	for _, name := range []string{"merge", "mergeOverwrite", "mustMerge", "mustMergeOverwrite"} {
+		funcs[name] = func(dict map[string]any, sources ...map[string]any) (merged any, err error) {
+			// One source at a time, since the next may change what the last brought in.
+			merged = dict
+			for _, source := range sources {
+				if err := w.logMerge(dict, source, 0); err != nil {
+					return nil, err
+				}
+				switch merge := sprigFuncs[name].(type) {
+				case func(map[string]any, ...map[string]any) any:
+					merged = merge(dict, source)
+				case func(map[string]any, ...map[string]any) (any, error):
+					merged, err = merge(dict, source)
+				}
+				var ok bool
+				if dict, ok = merged.(map[string]any); !ok {
+					break
+				}
+			}
+			return merged, err
+		}
+	}
+	return funcs
+}
+
+func (w *worker) log(dict map[string]any, key string) {
+	if dict != nil {
+		old, had := dict[key]
+		w.undo = append(w.undo, write{dict, key, old, had})
+	}
+	w.effects++
+	clear(w.included)
+}
+
+func (w *worker) logMerge(dict, source map[string]any, depth int) error {
+	if depth > maxDepth {
+		return fmt.Errorf("%w: it merges maps that are nested more than %d deep", instrument.ErrLimit, maxDepth)
+	}
+	for key, value := range source {
+		w.log(dict, key)
+		inner, _ := asMap(dict[key])
+		if innerSource, _ := asMap(value); inner != nil && identity(inner) != identity(innerSource) {
+			if err := w.logMerge(inner, innerSource, depth+1); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (w *worker) rollBack() {
+	for _, entry := range slices.Backward(w.undo) {
+		if entry.had {
+			entry.dict[entry.key] = entry.old
+		} else {
+			delete(entry.dict, entry.key)
+		}
+	}
+}
+
+// patchesSince returns what the logged writes did to the values, and adds that
+// to the keys. It reports false if the patches cannot stand for running the file.
+func (w *worker) patchesSince(first int) (patches []patch, ok bool) {
+	if len(w.undo) == first || w.unsure {
+		return nil, true
+	}
+	written := map[unsafe.Pointer]map[string]write{}
+	for _, entry := range slices.Backward(w.undo[first:]) {
+		id := identity(entry.dict)
+		if written[id] == nil {
+			written[id] = map[string]write{}
+		}
+		written[id][entry.key] = entry
+	}
+	for _, scope := range w.scopes {
+		for _, outside := range []any{scope, scope["Release"], scope["Chart"], scope["Subcharts"]} {
+			if dict, _ := asMap(outside); written[identity(dict)] != nil {
+				w.unsure = true
+				return nil, false
+			}
+		}
+	}
+	ok = true
+	var visit func(path model.Path, node any)
+	visit = func(path model.Path, node any) {
+		switch node := node.(type) {
+		case []any:
+			for i, item := range node {
+				if model.TypeOf(item)&(model.Map|model.List) != 0 {
+					visit(path.Index(i), item)
+				}
+			}
+		case map[string]any:
+			entries := written[identity(node)]
+			for _, key := range slices.Sorted(maps.Keys(entries)) {
+				value, has := node[key]
+				if _, plain := hashValue(value, 0); !plain {
+					w.unsure = true
+					return
+				}
+				if entry := entries[key]; has != entry.had || !same(entry.old, value) {
+					// A copy of a map would not follow later writes to the original.
+					ok = ok && model.TypeOf(value)&(model.Map|model.List) == 0
+					patches = append(patches, patch{path.Key(key), value, !has})
+				}
+			}
+			for key, item := range node {
+				if model.TypeOf(item)&(model.Map|model.List) != 0 && !w.unsure {
+					visit(path.Key(key), item)
+				}
+			}
+		}
+	}
+	visit(nil, w.rootValues())
+	for _, p := range patches {
+		w.note(p)
+	}
+	return patches, ok
+}
+
+func (w *worker) rootValues() map[string]any {
+	values, _ := asMap(w.scopes[w.parts[0].id]["Values"])
+	return values
+}
+
+func (w *worker) replay(patches []patch) {
+	for _, p := range patches {
+		last := len(p.path) - 1
+		key, _ := p.path[last].Key()
+		parent, _ := p.path[:last].Get(w.rootValues())
+		if dict, _ := parent.(map[string]any); dict != nil {
+			w.log(dict, key)
+			if dict[key] = p.value; p.deleted {
+				delete(dict, key)
+			}
+		}
+		w.note(p)
+	}
+}
+
+// note adds a patch to the keys. The file's name stands for the order of the writes.
+func (w *worker) note(p patch) {
+	digest := uint64(absent)
+	if !p.deleted {
+		digest = hashPlain(p.value)
+	}
+	w.change(p.path, mix(hashText(w.file.id), digest))
+}
