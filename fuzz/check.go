@@ -1,0 +1,86 @@
+package fuzz
+
+import (
+	"context"
+	"fmt"
+	"testing"
+
+	"github.com/leanovate/gopter"
+	"github.com/leanovate/gopter/prop"
+
+	"github.com/manifestfuzz/manifestfuzz/internal/search"
+	"github.com/manifestfuzz/manifestfuzz/pipelines"
+	"github.com/manifestfuzz/manifestfuzz/properties"
+)
+
+// Check fails the test if a legal input does not survive the pipeline. It runs
+// the saved failures, then each domain's listed values, then random ones. The
+// same seed gives the same result.
+func Check(t testing.TB, pipeline pipelines.Pipeline, options ...Option) {
+	t.Helper()
+	d := newDriver(t, pipeline, options)
+	d.replay(t)
+	result, err := find(t.Context(), pipeline, d.settings)
+	if err != nil {
+		t.Fatalf("manifestfuzz: %v", err)
+		return
+	}
+	if d.report(t, result) {
+		t.Logf("to run this again: %s=%d go test -run '^%s$'", seedVariable, d.search.Seed, t.Name())
+	}
+}
+
+// Find is [Check] outside a test. It returns the findings of every severity,
+// the worst first, and neither reads nor writes a corpus. An error means that
+// the harness broke, or that there was nothing to check.
+func Find(ctx context.Context, pipeline pipelines.Pipeline, options ...Option) ([]properties.Finding, error) {
+	s, err := settingsOf(options)
+	if err != nil {
+		return nil, err
+	}
+	result, err := find(ctx, pipeline, s)
+	if err != nil {
+		return nil, err
+	}
+	return result.Findings, nil
+}
+
+func find(ctx context.Context, pipeline pipelines.Pipeline, s settings) (*search.Result, error) {
+	searching, err := search.Open(ctx, pipeline, s.search)
+	if err != nil {
+		return nil, err
+	}
+	defer searching.Close()
+	if err := searching.Check(ctx); err != nil {
+		return nil, err
+	}
+	subjects, err := searching.Subjects(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for i, subject := range subjects {
+		if err := survives(ctx, searching, subject, s.search.Seed+int64(i), s.cases); err != nil {
+			return nil, err
+		}
+	}
+	result := searching.Result()
+	if len(result.Findings) == 0 && result.Stats.Inputs > 0 && result.Stats.InputsReached == 0 {
+		return nil, fmt.Errorf("%w: none of the %d inputs changes the output", search.ErrNothingChecked, result.Stats.Inputs)
+	}
+	return result, nil
+}
+
+// survives runs one input's property. The search shrinks, and not gopter, which
+// takes any failure for the same one. A finding does not end the property,
+// since a later value may show a worse one.
+func survives(ctx context.Context, searching *search.Search, subject search.Subject, seed int64, cases int) error {
+	parameters := gopter.DefaultTestParametersWithSeed(seed)
+	parameters.MinSuccessfulTests = cases
+	return prop.ForAllNoShrink(func(value any) (bool, error) {
+		findings, err := searching.Try(ctx, subject, value)
+		for _, finding := range findings {
+			searching.Record(finding)
+		}
+		return true, err
+	}, subject.Domain.Gen()).Check(parameters).Error
+}

@@ -1,0 +1,107 @@
+package fuzz
+
+import (
+	"errors"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/manifestfuzz/manifestfuzz/corpus"
+	"github.com/manifestfuzz/manifestfuzz/internal/report"
+	"github.com/manifestfuzz/manifestfuzz/internal/search"
+	"github.com/manifestfuzz/manifestfuzz/pipelines"
+)
+
+// A driver joins a pipeline to a test and to the corpus.
+type driver struct {
+	settings
+	pipeline pipelines.Pipeline
+	kind     string
+	// target is the name under which failures are saved.
+	target string
+	// reported holds the ids of the findings that have failed the test.
+	reported []string
+}
+
+var testPrefix = regexp.MustCompile(`^(Test|Fuzz)`)
+
+func newDriver(t testing.TB, pipeline pipelines.Pipeline, options []Option) *driver {
+	t.Helper()
+	s, err := settingsOf(options)
+	description, unreadable := pipeline.Describe()
+	if err := errors.Join(err, unreadable); err != nil {
+		t.Fatalf("manifestfuzz: %v", err)
+	}
+	d := &driver{settings: s, pipeline: pipeline, kind: description.Kind, target: description.Name}
+	// A pipeline without a name of its own takes its test's, so that TestStore
+	// and FuzzStore share their failures, and TestCache does not.
+	if d.target == d.kind {
+		d.target = testPrefix.ReplaceAllString(t.Name(), "")
+	}
+	return d
+}
+
+// Replay runs only the saved failures of a pipeline. It fails the test if one
+// still fails, if one is stale, or if there is none.
+func Replay(t testing.TB, pipeline pipelines.Pipeline, options ...Option) {
+	t.Helper()
+	if d := newDriver(t, pipeline, options); d.replay(t) == 0 {
+		t.Errorf("manifestfuzz: nothing was checked: %s holds no entry for %s", d.corpus, d.target)
+	}
+}
+
+// replay returns the number of entries that it ran.
+func (d *driver) replay(t testing.TB) int {
+	t.Helper()
+	stored, err := corpus.Open(d.corpus).Load()
+	if err != nil {
+		t.Errorf("manifestfuzz: %v", err)
+	}
+	stored = slices.DeleteFunc(stored, func(s corpus.Stored) bool { return s.Target != d.target })
+	if len(stored) == 0 {
+		return 0
+	}
+	entries := make([]corpus.Entry, len(stored))
+	for i, s := range stored {
+		entries[i] = s.Entry
+	}
+	replayed, err := search.Replay(t.Context(), d.pipeline, d.search, entries)
+	if err != nil {
+		t.Fatalf("manifestfuzz: %v", err)
+	}
+	for i, r := range replayed {
+		switch {
+		case r.Status == search.Stale:
+			t.Errorf("manifestfuzz: %s is stale: its input no longer exists or has no effect. Rename the input there, or delete the file.", stored[i].Path)
+		case r.Status == search.Fails && d.fails(r.Finding):
+			d.reported = append(d.reported, r.Finding.ID)
+			t.Errorf("manifestfuzz: a saved failure still fails\n%s", d.text(report.Finding{Finding: r.Finding, Fails: true, Saved: stored[i].Path}))
+		}
+	}
+	return len(replayed)
+}
+
+// report saves the findings that count, and fails the test if there is one.
+func (d *driver) report(t testing.TB, result *search.Result) (failed bool) {
+	t.Helper()
+	for _, finding := range result.Findings {
+		if !d.fails(finding) || slices.Contains(d.reported, finding.ID) {
+			continue
+		}
+		failed = true
+		saved, err := corpus.Open(d.corpus).Save(search.Entry(d.target, d.kind, finding))
+		t.Errorf("manifestfuzz: finding\n%s", d.text(report.Finding{Finding: finding, Fails: true, Saved: saved}))
+		if err != nil {
+			t.Errorf("manifestfuzz: %v", err)
+		}
+	}
+	for _, note := range result.Notes {
+		t.Log("note: " + report.Plain(note))
+	}
+	return failed
+}
+
+func (d *driver) text(finding report.Finding) string {
+	return strings.TrimSpace(report.Describe(d.kind, finding))
+}

@@ -1,0 +1,283 @@
+package judge
+
+import (
+	"context"
+	"encoding/base64"
+	"fmt"
+	"html"
+	"slices"
+	"strings"
+
+	"github.com/manifestfuzz/manifestfuzz/pipelines"
+	"github.com/manifestfuzz/manifestfuzz/properties"
+)
+
+// A Verdict is the outcome of one case.
+type Verdict struct {
+	// Judged is false if the pipeline refused the value.
+	Judged bool
+	Faults []Fault
+}
+
+// A comparison holds one case's rendering against what its trace predicts.
+type comparison struct {
+	Case
+	*Trace
+	actual *Rendering
+}
+
+// Compare renders a case, and holds the result against the trace's prediction.
+func (j *Judge) Compare(ctx context.Context, t *Trace, c Case) (Verdict, error) {
+	actual, err := j.Render(ctx, c.request(), t.marked)
+	if err != nil || actual.Refused() {
+		return Verdict{}, err
+	}
+	held := comparison{Case: c, Trace: t, actual: actual}
+	faults, err := j.weigh(ctx, held, j.differences(held))
+	return Verdict{Judged: true, Faults: faults}, err
+}
+
+// differences returns what went wrong in the offline stages.
+func (j *Judge) differences(c comparison) []Fault {
+	if c.actual.Err != nil {
+		// Template syntax in a value that goes through tpl is the user's own.
+		if strings.Contains(Printed(c.Value), "{{") {
+			return nil
+		}
+		return []Fault{renderFault(c.actual)}
+	}
+	faults := c.parseFaults()
+	for _, marked := range c.objects() {
+		if !c.actual.isBroken(marked.File) {
+			faults = append(faults, c.objectFaults(marked)...)
+		}
+	}
+	if len(faults) > 0 {
+		return faults
+	}
+	// A value that changes the structure would explain these too.
+	faults = j.repeatsAndDrifts(c.actual, c.marked)
+	if len(faults) > 0 {
+		faults = Without(faults, j.repeatsAndDrifts(c.marked, nil))
+	}
+	if mismatches := j.mismatches(c.actual, c.marked); len(mismatches) > 0 {
+		faults = append(faults, Without(mismatches, j.mismatches(c.scene, nil))...)
+	}
+	return faults
+}
+
+// parseFaults blames each broken document on the sink just above the line at
+// which the parser gave up.
+func (c comparison) parseFaults() []Fault {
+	var faults []Fault
+	for _, document := range c.actual.broken {
+		file := c.actual.file(document.at).Name
+		if c.marked.isBroken(file) {
+			continue
+		}
+		fault := parseFault(c.actual, document)
+		if s, ok := c.sinkNear(file, document.at.below(document.Err.Line).line); ok {
+			fault = c.at(fault, s)
+			if !Harmless(c.Value) {
+				fault.Cause = c.pasteCause(s)
+			}
+		}
+		faults = append(faults, fault)
+	}
+	return faults
+}
+
+func (c comparison) sinkNear(file string, line int) (nearest sink, found bool) {
+	best := 0
+	for _, s := range c.sinks {
+		if s.object.file != file {
+			continue
+		}
+		object, _ := c.marked.object(s.object)
+		spelling, _ := object.Spelling(s.field)
+		// The parser may name the line before the fault, or the start of the block.
+		distance := line + 1 - object.at.below(spelling.Line).line
+		if distance < 0 {
+			distance = -4 * distance
+		}
+		if !found || distance < best {
+			nearest, best, found = s, distance, true
+		}
+	}
+	return nearest, found
+}
+
+func (c comparison) pasteCause(s sink) properties.Cause {
+	if strings.Contains(Printed(c.Value), "\n") && c.inBlock(s) {
+		return properties.CauseUnindented
+	}
+	return properties.CauseUnquoted
+}
+
+// at returns the fault, placed at a sink.
+func (c comparison) at(fault Fault, s sink) Fault {
+	object, _ := c.marked.object(s.object)
+	fault = fault.in(c.marked, object, s.field)
+	fault.part, fault.pasted = Printed(c.marker), Printed(c.Value)
+	if fault.Want == nil {
+		fault.Want = s.predict(c.marker, c.Value)
+	}
+	return fault
+}
+
+func (c comparison) objectFaults(marked Object) []Fault {
+	actual, exists := c.actual.object(marked.id)
+	sinks := c.sinksOf(marked.id)
+	var faults []Fault
+	for _, s := range sinks {
+		if s.key || !exists {
+			continue
+		}
+		if fault, ok := c.sinkFault(s, marked, actual); ok {
+			faults = append(faults, c.at(fault, s))
+		}
+	}
+	if len(faults) == 0 && c.actual.sameBranches(c.marked) && !Harmless(c.Value) {
+		if fault, ok := c.structureFault(marked, actual, sinks); ok {
+			faults = append(faults, fault)
+		}
+	}
+	return faults
+}
+
+func (c comparison) sinkFault(s sink, marked, actual Object) (Fault, bool) {
+	if isZero(c.Value) {
+		if fault, ok := c.droppedFault(s, marked, actual); ok {
+			return fault, true
+		}
+	}
+	got, present := s.field.Get(actual.Content)
+	if text, ok := got.(string); ok && s.encoded {
+		decoded, _ := base64.StdEncoding.DecodeString(text)
+		got = string(decoded)
+	}
+	want := s.predict(c.marker, c.Value)
+	switch {
+	case !present:
+		return Fault{}, false
+	case isNumber(c.Value):
+		return c.numberFault(want, got)
+	case equalScalars(want, got):
+		return c.embeddedFault(s, got)
+	}
+	if _, ok := c.Value.(string); !ok {
+		return Fault{}, false
+	}
+	return c.textFault(s, actual, Printed(want), got)
+}
+
+func (c comparison) textFault(s sink, actual Object, want string, got any) (Fault, bool) {
+	fault := Fault{Stage: pipelines.StageYAML, Cause: c.pasteCause(s), Want: want, Got: got}
+	verbatim := strings.Contains(actual.Document.Text, Printed(c.Value))
+	text, isText := got.(string)
+	switch {
+	case !isScalar(got):
+		fault.Kind = properties.StructureChanged
+		fault.Message = fmt.Sprintf("%s arrives as %s: %s", shown(want), typeName(got), shown(got))
+		return fault, verbatim && !Harmless(c.Value)
+	case !isText:
+		fault.Kind = properties.TypeChanged
+		// The template may have changed the value before YAML read it.
+		if spelling, _ := actual.Spelling(s.field); !readsAs(want, got) {
+			if !c.actual.sameBranches(c.marked) || spelling.Text == "" && Harmless(c.Value) {
+				return Fault{}, false
+			}
+			if spelling.Text != "" {
+				fault.Want = spelling.Text
+			}
+		}
+		fault.Message = fmt.Sprintf("%s arrives as %s: %s", shown(fault.Want), typeName(got), shown(got))
+		if got == nil {
+			fault.Message = shown(fault.Want) + " arrives as null"
+		}
+		return fault, true
+	}
+	fault.Kind = properties.ValueChanged
+	fault.Message = fmt.Sprintf("%s arrives as %s", shown(want), shown(got))
+	switch {
+	case html.UnescapeString(text) == want:
+		fault.Stage, fault.Cause = pipelines.StageRender, properties.CauseEscaped
+		return fault, true
+	case s.encoded, strings.TrimRight(text, "\n") == strings.TrimRight(want, "\n"):
+		return Fault{}, false
+	case fault.Cause == properties.CauseUnindented:
+		return fault, verbatim && strings.Contains(strings.TrimSpace(Printed(c.Value)), "\n")
+	}
+	// A template may trim on purpose, but then the value is not in its output.
+	return fault, misread(want, text) && (verbatim || text != strings.TrimSpace(want))
+}
+
+func (c comparison) numberFault(want, got any) (Fault, bool) {
+	fault := Fault{
+		Kind: properties.ValueChanged, Stage: pipelines.StageRender, Cause: properties.CauseNumberFormat,
+		Want: want, Got: got, Message: fmt.Sprintf("%s arrives as %s", shown(want), shown(got)),
+	}
+	if equalScalars(want, got) {
+		return Fault{}, false
+	}
+	if text, ok := got.(string); ok {
+		exponent, has := exponentForm(c.Value)
+		garbled := len(badVerb.FindAllString(text, -1)) > len(badVerb.FindAllString(Printed(want), -1))
+		return fault, garbled || has && strings.Contains(text, exponent)
+	}
+	if _, isText := want.(string); isText && sameScalar(got, c.Value) {
+		// A number given for text may stay a number wherever the server takes one.
+		fault.Kind, fault.Stage, fault.Cause = properties.TypeChanged, pipelines.StageYAML, properties.CauseUnquoted
+		fault.Message = fmt.Sprintf("%s arrives as a number where text is wanted", shown(got))
+		fault.ifRefused = true
+		return fault, true
+	}
+	whole, ok := c.Value.(int64)
+	wrapped := ok && got == any(int64(int32(whole))) && int64(int32(whole)) != whole
+	return fault, wrapped
+}
+
+// structureFault finds the keys, items and documents that a value adds or removes.
+func (c comparison) structureFault(marked, actual Object, sinks []sink) (Fault, bool) {
+	fault := Fault{Kind: properties.StructureChanged, Stage: pipelines.StageYAML}
+	// A template may split a value on purpose, but then the value is not in its
+	// output. Helm's fromYaml hides its failure under the key Error.
+	text := c.actual.file(marked.at).Text
+	if len(c.actual.Output.Files) != len(c.marked.Output.Files) ||
+		!strings.Contains(text, Printed(c.Value)) && !strings.Contains(text, "error converting YAML to JSON") {
+		return Fault{}, false
+	}
+	if actual.Content == nil {
+		fault.Cause, fault.Message = c.pasteCause(sinks[0]), fmt.Sprintf("%s makes the %s vanish", shown(c.Value), marked.Kind())
+		return c.at(fault, sinks[0]), true
+	}
+	for _, change := range differences(c.intended(marked, c.Value), actual.Content) {
+		if change.hasOld && change.hasNew && isScalar(change.old) && isScalar(change.new) {
+			continue
+		}
+		s := slices.MaxFunc(sinks, func(a, b sink) int { return shared(a.field, change.field) - shared(b.field, change.field) })
+		if s.key && Harmless(s.predict(c.marker, c.Value)) {
+			continue
+		}
+		verb := "replaces"
+		switch {
+		case !change.hasOld:
+			verb = "adds"
+		case !change.hasNew:
+			verb = "removes"
+		}
+		fault.Cause, fault.Message = c.pasteCause(s), fmt.Sprintf("%s %s %s", shown(c.Value), verb, change.field.Field())
+		fault.Got, _ = s.field.Get(actual.Content)
+		return c.at(fault, s), true
+	}
+	return Fault{}, false
+}
+
+// shared returns the number of steps that two paths have in common.
+func shared(a, b pipelines.Path) int {
+	n := 0
+	for n < len(a) && n < len(b) && a[n] == b[n] {
+		n++
+	}
+	return n
+}

@@ -1,0 +1,147 @@
+package judge
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/manifestfuzz/manifestfuzz/internal/model"
+	"github.com/manifestfuzz/manifestfuzz/pipelines"
+	"github.com/manifestfuzz/manifestfuzz/properties"
+)
+
+// Submit returns the faults that the server finds in the objects of a rendering
+// that differ from base, which may be nil.
+func (j *Judge) Submit(ctx context.Context, r, base *Rendering) ([]Fault, error) {
+	return j.submitAll(ctx, r, r.changedFrom(base))
+}
+
+// SubmitAt is like Submit, for the objects of one place.
+func (j *Judge) SubmitAt(ctx context.Context, r *Rendering, place Place) ([]Fault, error) {
+	return j.submitAll(ctx, r, slices.DeleteFunc(slices.Clone(r.Objects), func(object Object) bool {
+		return object.id.file != place.File || object.id.kind != place.Object
+	}))
+}
+
+func (j *Judge) submitAll(ctx context.Context, r *Rendering, objects []Object) ([]Fault, error) {
+	var faults []Fault
+	for _, object := range objects {
+		verdict, err := j.submit(ctx, r, object.Content, properties.Strict)
+		if err != nil {
+			return nil, err
+		}
+		generated := r.file(object.at).Generated
+		for _, complaint := range ownComplaints(verdict) {
+			fault := j.complaintFault(r, object, complaint)
+			if complaint.Reason == properties.ReasonUnknownField {
+				fault.Doubtful = generated && !strings.Contains(fault.Place.Field, "emplate.metadata.")
+			} else if generated {
+				continue
+			}
+			faults = append(faults, fault)
+		}
+		if !generated && verdict.Accepted() && !verdict.Unserved {
+			faults = append(faults, j.replacedNulls(r, object, verdict.Stored)...)
+		}
+	}
+	return faults, nil
+}
+
+func (j *Judge) complaintFault(r *Rendering, object Object, complaint properties.Complaint) Fault {
+	fault := Fault{Stage: j.lastStage(), Reason: complaint.Reason, Server: "refused: " + complaint.Message}
+	field := fieldPath(complaint.Field)
+	switch complaint.Reason {
+	case properties.ReasonWrongType:
+		field = mistyped(object.Content, field, complaint.Message)
+		fault.Got, _ = field.Get(object.Content)
+		fault.Kind, fault.Cause = properties.TypeChanged, properties.CauseWrongType
+		fault.Message = fmt.Sprintf("%s gets %s, which its schema does not allow", field.Field(), typeName(fault.Got))
+	case properties.ReasonUnknownField:
+		fault.Want, _ = field.Get(object.Content)
+		fault.Kind, fault.Cause = properties.FieldPruned, properties.CauseLayout
+		fault.Message = fmt.Sprintf("a %s has no field %s", object.Kind(), field.Field())
+	default:
+		if got, _ := field.Get(object.Content); isScalar(got) {
+			fault.Got = got
+		}
+		fault.Kind, fault.Cause = properties.ServerRejected, properties.CauseInvalid
+		fault.Message = fmt.Sprintf("the %s is refused", object.Kind())
+	}
+	return fault.in(r, object, field)
+}
+
+var unmarshalled = regexp.MustCompile(`cannot unmarshal (number|bool|string|array|object)`)
+
+// mistyped finds the field that a decoding error means. Go's decoder names no
+// list index and no map key, but it says which type it met.
+func mistyped(content map[string]any, named pipelines.Path, message string) pipelines.Path {
+	met := unmarshalled.FindStringSubmatch(message)
+	if met == nil || len(named) == 0 {
+		return named
+	}
+	wrong := map[string]model.Type{
+		"number": model.Integer | model.Float, "bool": model.Boolean, "string": model.String, "array": model.List, "object": model.Map,
+	}[met[1]]
+	var found pipelines.Path
+	model.Walk(content, func(leaf pipelines.Path, _ any) {
+		for n := len(leaf); n > 0 && found == nil; n-- {
+			node, _ := leaf[:n].Get(content)
+			isNamed := unindexed(leaf[:n]) == unindexed(named) || unindexed(leaf[:n-1]) == unindexed(named)
+			if isNamed && model.TypeOf(node)&wrong != 0 {
+				found = slices.Clone(leaf[:n])
+			}
+		}
+	})
+	if found == nil {
+		return named
+	}
+	return found
+}
+
+// replacedNulls finds the nulls that a custom resource spells out, and that a default replaces.
+func (j *Judge) replacedNulls(r *Rendering, object Object, stored map[string]any) []Fault {
+	if !j.customKinds[object.Kind()] {
+		return nil
+	}
+	var faults []Fault
+	model.Walk(object.Content, func(field pipelines.Path, value any) {
+		got, _ := field.Get(stored)
+		if top, _ := field[0].Key(); value != nil || got == nil || top == "metadata" || top == "status" {
+			return
+		}
+		if spelling, _ := object.Spelling(field); spelling.Text == "" {
+			return
+		}
+		faults = append(faults, Fault{
+			Kind: properties.ValueDropped, Stage: pipelines.StageServer, Cause: properties.CauseZeroAsUnset,
+			Got: got, Silent: true, Server: "accepted, and stored " + shown(got),
+			Message: fmt.Sprintf("the null at %s is replaced by the definition's default, since the field is not nullable", field.Field()),
+		}.in(r, object, slices.Clone(field)))
+	})
+	return faults
+}
+
+// Modes says what each way of sending does with the object of a pruned field.
+func (j *Judge) Modes(ctx context.Context, fault Fault) (string, error) {
+	object, ok := fault.rendering.object(fault.object)
+	if !ok || j.options.Server == nil {
+		return fault.Server, nil
+	}
+	var outcomes []string
+	for mode, name := range []string{properties.Strict: "Strict", properties.Warn: "Warn", properties.Apply: "server-side apply"} {
+		verdict, err := j.submit(ctx, fault.rendering, object.Content, properties.Mode(mode))
+		if err != nil {
+			return "", err
+		}
+		outcome := "accepted, and the field dropped"
+		if _, kept := fault.Field.Get(verdict.Stored); kept {
+			outcome = "accepted"
+		} else if !verdict.Accepted() {
+			outcome = "refused (" + verdict.Complaints[0].Message + ")"
+		}
+		outcomes = append(outcomes, name+": "+outcome)
+	}
+	return strings.Join(outcomes, "; "), nil
+}

@@ -1,0 +1,90 @@
+package judge
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/manifestfuzz/manifestfuzz/pipelines"
+	"github.com/manifestfuzz/manifestfuzz/properties"
+)
+
+// unsetIsNotZero lists the fields that the server leaves unset, although unset
+// then acts otherwise than false or 0 does.
+var unsetIsNotZero = []string{
+	"allowPrivilegeEscalation", "automountServiceAccountToken", "enableServiceLinks", "hostUsers",
+	"ttlSecondsAfterFinished",
+}
+
+// droppedFault finds a false or 0 that the pipeline takes for "not set".
+func (c comparison) droppedFault(s sink, marked, actual Object) (Fault, bool) {
+	if s.encoded {
+		return Fault{}, false
+	}
+	want, _ := s.field.Get(c.intended(marked, c.Value))
+	got, present := s.field.Get(actual.Content)
+	fault := Fault{Kind: properties.ValueDropped, Stage: pipelines.StageRender, Cause: properties.CauseZeroAsUnset, Want: want}
+	if present && c.sameShape(s, marked, actual) {
+		fault.Got = got
+		fault.Message = fmt.Sprintf("%s is taken for unset, and %s arrives instead", shown(c.Value), shown(got))
+		return fault, c.replaced(s, got)
+	}
+	fault.Message = fmt.Sprintf("%s is taken for unset and left out, so a default takes effect", shown(c.Value))
+	if !s.whole(c.marker) || slices.Contains([]string{"value", "args", "command"}, s.field.LastKey()) {
+		// Only the program knows what its flag defaults to. A switch that leaves
+		// its flag out is the usual idiom, and so is 0 for "no setting", but a
+		// share of zero is a setting.
+		fault.Silent, fault.offline = true, true
+		fault.Doubtful = c.Domain.Name() != properties.Ratios.Name()
+		return fault, isNumber(c.Value) && (!fault.Doubtful || c.Input.Default != nil && !isZero(c.Input.Default))
+	}
+	// If the block around the field went too, the zero is a switch for that block.
+	_, hasParent := s.field[:len(s.field)-1].Get(actual.Content)
+	fault.leftOut = true
+	return fault, hasParent && !present
+}
+
+// sameShape reports whether the lists that lead to a sink kept their length,
+// so that its path still leads to the same item.
+func (c comparison) sameShape(s sink, marked, actual Object) bool {
+	for i, step := range s.field {
+		if _, ok := step.Index(); ok {
+			was, _ := s.field[:i].Get(marked.Content)
+			is, _ := s.field[:i].Get(actual.Content)
+			old, _ := was.([]any)
+			new, _ := is.([]any)
+			if len(old) != len(new) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// replaced reports whether the sink holds true for false, or another number for 0.
+func (c comparison) replaced(s sink, got any) bool {
+	before, after, _ := strings.Cut(Printed(s.marked), Printed(c.marker))
+	middle, starts := strings.CutPrefix(Printed(got), before)
+	middle, ends := strings.CutSuffix(middle, after)
+	if !starts || !ends {
+		return false
+	}
+	if c.Value == false {
+		return middle == "true"
+	}
+	number, err := strconv.ParseFloat(middle, 64)
+	return err == nil && number != 0
+}
+
+// defaulted reports whether something else takes effect for a zero that was left out.
+func defaulted(fault Fault, intended, actual properties.Verdict) (stored any, ok bool) {
+	if _, kept := fault.Field.Get(intended.Stored); !kept {
+		return nil, false
+	}
+	stored, has := fault.Field.Get(actual.Stored)
+	if has {
+		return stored, !isZero(stored)
+	}
+	return nil, slices.Contains(unsetIsNotZero, fault.Field.LastKey())
+}

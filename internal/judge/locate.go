@@ -1,0 +1,111 @@
+package judge
+
+import (
+	"context"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/manifestfuzz/manifestfuzz/pipelines"
+	"github.com/manifestfuzz/manifestfuzz/properties"
+)
+
+// Sites traces each fault back to the source. It also returns the dependency
+// that holds all of them, if there is one.
+func (j *Judge) Sites(ctx context.Context, faults []Fault) (sites []properties.Site, dependency string, err error) {
+	traced := map[*Rendering]*pipelines.Output{}
+	var dependencies []string
+	for _, fault := range faults {
+		site := properties.Site{
+			File: fault.Place.File, Line: fault.source.Line, Object: fault.Place.Object,
+			Field: fault.Field.Field(), Want: fault.Want, Got: fault.Got,
+		}
+		r := fault.rendering
+		if r == nil {
+			sites, dependencies = append(sites, site), append(dependencies, j.dependencyOf(fault.Place.File))
+			continue
+		}
+		if _, ok := traced[r]; !ok {
+			if traced[r], err = j.traced(ctx, r); err != nil {
+				return nil, "", err
+			}
+		}
+		fault.locate(&site, traced[r])
+		sites, dependencies = append(sites, site), append(dependencies, r.file(fault.at).Dependency)
+	}
+	if dependencies = slices.Compact(dependencies); len(dependencies) == 1 {
+		dependency = dependencies[0]
+	}
+	return sites, dependency, nil
+}
+
+// traced renders again, this time with the means to locate a line.
+func (j *Judge) traced(ctx context.Context, r *Rendering) (*pipelines.Output, error) {
+	request := r.Request
+	request.Trace, request.Exact = true, false
+	again, err := j.Render(ctx, request, r)
+	if err != nil {
+		return nil, err
+	}
+	if again.Err != nil || len(again.Output.Files) != len(r.Output.Files) {
+		return r.Output, nil
+	}
+	return again.Output, nil
+}
+
+func (j *Judge) dependencyOf(file string) string {
+	name, _ := j.dependencies.Load(file)
+	dependency, _ := name.(string)
+	return dependency
+}
+
+func (f Fault) locate(site *properties.Site, traced *pipelines.Output) {
+	file := traced.Files[f.at.file]
+	line := f.line()
+	lines := strings.Split(f.rendering.file(f.at).Text, "\n")
+	// A block scalar starts on its key's line, and holds the value further down.
+	if f.part != "" && line <= len(lines) && opensBlock.MatchString(lines[line-1]) {
+		line += max(slices.IndexFunc(lines[line-1:], func(text string) bool { return strings.Contains(text, f.part) }), 0)
+	}
+	if line <= len(lines) {
+		site.Rendered = strings.TrimRight(lines[line-1], "\r")
+		if f.pasted != "" {
+			site.Rendered = strings.ReplaceAll(site.Rendered, f.part, f.pasted)
+		}
+	}
+	if file.Locate == nil {
+		return
+	}
+	if site.Origins = file.Locate(line, f.part); len(site.Origins) == 0 {
+		site.Origins = file.Locate(line, "")
+	}
+	if len(site.Origins) > 0 {
+		origin := f.culprit(site.Origins)
+		site.File, site.Line, site.Source = origin.File, origin.Line, origin.Text
+	}
+}
+
+var opensBlock = regexp.MustCompile(`(:|[|>][-+0-9]*)\s*$`)
+
+// line returns the output line of the fault.
+func (f Fault) line() int {
+	object, ok := f.rendering.object(f.object)
+	if !ok {
+		return f.at.line
+	}
+	spelling, _ := object.Spelling(f.Field)
+	return f.at.below(spelling.Line).line
+}
+
+// culprit picks among the actions that a value went through. A missing quote
+// belongs where the key is written, and not in a helper that only computes the value.
+func (f Fault) culprit(origins []pipelines.Origin) pipelines.Origin {
+	if f.Cause != properties.CauseNumberFormat && f.Cause != properties.CauseZeroAsUnset {
+		for _, origin := range slices.Backward(origins) {
+			if lead := strings.TrimSpace(origin.Lead); strings.Contains(origin.Lead, ": ") || strings.HasPrefix(lead, "- ") || lead == "-" {
+				return origin
+			}
+		}
+	}
+	return origins[len(origins)-1]
+}

@@ -1,0 +1,85 @@
+package judge
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/manifestfuzz/manifestfuzz/internal/placement"
+	"github.com/manifestfuzz/manifestfuzz/pipelines"
+	"github.com/manifestfuzz/manifestfuzz/properties"
+)
+
+// Mover returns a value that shows how the input moves or renames things, if it does.
+func (t *Trace) Mover() (string, bool) {
+	marker, isWord := t.marker.(string)
+	if !isWord || t.marked.Request.Loose {
+		return "", false
+	}
+	return marker, t.marked.Output.Namespace != t.scene.Output.Namespace || slices.ContainsFunc(t.sinks, func(s sink) bool {
+		field := unindexed(s.field)
+		return field == "metadata.name" || field == "metadata.namespace" || field == "spec.secretName" || strings.HasSuffix(field, "ports.name")
+	})
+}
+
+// Move returns the references, namespaces and names that hold in the scene, and
+// no longer with the case's value. A namespace is also held against "default".
+func (j *Judge) Move(ctx context.Context, scene *Rendering, c Case) ([]Fault, error) {
+	after, err := j.Render(ctx, c.request(), scene)
+	if err != nil || after.Failure() != nil || scene.Failure() != nil {
+		return nil, err
+	}
+	faults := Without(j.nameFaults(after), j.nameFaults(scene))
+	befores := []*Rendering{scene}
+	if c.Domain.Name() == properties.Namespaces.Name() {
+		inDefault, err := j.Render(ctx, pipelines.Request{Values: c.Needs.With(c.Input.Name, "default")}, scene)
+		if err != nil {
+			return nil, err
+		}
+		if inDefault.Failure() == nil {
+			befores = append(befores, inDefault)
+		}
+	}
+	for _, before := range befores {
+		moved := placement.Compare(before.placed(), after.placed(), Printed(c.Value))
+		faults = append(faults, Without(after.placementFaults(moved), faults)...)
+	}
+	return faults, nil
+}
+
+// nameFaults returns the collisions and the unmet expectations.
+func (j *Judge) nameFaults(r *Rendering) []Fault {
+	expect := make([]placement.Expectation, len(j.options.Expect))
+	for i, expectation := range j.options.Expect {
+		expect[i] = placement.Expectation(expectation)
+	}
+	placed := r.placed()
+	return r.placementFaults(slices.Concat(placement.Collisions(placed), placement.Unmet(placed, expect)))
+}
+
+func (r *Rendering) placed() placement.Rendering {
+	return placement.Rendering{Objects: r.Plain(), Namespace: r.Output.Namespace}
+}
+
+func (r *Rendering) placementFaults(found []placement.Fault) []Fault {
+	var faults []Fault
+	for _, f := range found {
+		fault := Fault{
+			Kind: properties.Kind(f.Kind), Stage: pipelines.StageUnstructured, Cause: properties.CausePlacement,
+			Place: Place{Object: f.ObjectKind, Field: unindexed(f.Field)}, Field: f.Field,
+			Want: f.Want, Got: f.Got, Message: f.Message, Doubtful: f.Doubtful,
+		}
+		if fault.Kind == properties.NameCollision {
+			fault.Cause = properties.CauseRepeated
+		}
+		if f.Object >= 0 {
+			object := r.Objects[f.Object]
+			if r.file(object.at).Generated {
+				continue
+			}
+			fault = fault.in(r, object, f.Field)
+		}
+		faults = append(faults, fault)
+	}
+	return faults
+}

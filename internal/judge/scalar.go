@@ -1,0 +1,102 @@
+package judge
+
+import (
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+
+	kjson "k8s.io/apimachinery/pkg/util/json"
+	"sigs.k8s.io/yaml"
+)
+
+var (
+	wordLike = regexp.MustCompile(`^[A-Za-z0-9/][A-Za-z0-9._/-]*$`)
+	checksum = regexp.MustCompile(`^[0-9a-f]{32,}$`)
+	// badVerb is what Go's fmt prints for a verb that does not suit its operand.
+	badVerb = regexp.MustCompile(`%![a-z]\((?:[a-z0-9]+=([^)]*)|<nil>)\)`)
+)
+
+// Printed returns a scalar as a person would write it.
+func Printed(value any) string {
+	switch value := value.(type) {
+	case string:
+		return value
+	case float64:
+		return strconv.FormatFloat(value, 'f', -1, 64)
+	}
+	return fmt.Sprint(value)
+}
+
+// shown returns a value for a message, so that "1" and 1 look different.
+func shown(value any) string {
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	if encoder.Encode(value) != nil {
+		return fmt.Sprint(value)
+	}
+	const limit = 100
+	runes := []rune(strings.TrimSpace(text.String()))
+	if len(runes) > limit {
+		return string(runes[:limit]) + "..."
+	}
+	return string(runes)
+}
+
+func typeName(value any) string {
+	switch value.(type) {
+	case nil:
+		return "null"
+	case string:
+		return "text"
+	case bool:
+		return "a boolean"
+	case []any:
+		return "a list"
+	case map[string]any:
+		return "a mapping"
+	}
+	return "a number"
+}
+
+// readYAML decodes text as Kubernetes does.
+func readYAML(text string) (value any, ok bool) {
+	data, err := yaml.YAMLToJSON([]byte(text))
+	ok = err == nil && kjson.Unmarshal(data, &value) == nil
+	return value, ok
+}
+
+// readsAs reports whether YAML reads a scalar that is spelled so as value.
+func readsAs(spelling string, value any) bool {
+	document, _ := readYAML("key: " + spelling)
+	fields, ok := document.(map[string]any)
+	return ok && equalScalars(fields["key"], value)
+}
+
+// Harmless reports whether YAML leaves a value alone, however it is written.
+// If such a value comes out changed, the pipeline changed it on purpose.
+func Harmless(value any) bool {
+	text, ok := value.(string)
+	return !ok || wordLike.MatchString(text) && readsAs(text, text)
+}
+
+// misread reports whether got is what YAML makes of want, when want is pasted
+// bare or between quotes. Any other change is one that the pipeline meant.
+func misread(want, got string) bool {
+	folded := strings.Contains(want, "\n") && strings.Join(strings.Fields(want), " ") == strings.TrimSpace(got)
+	return folded || readsAs(want, got) || readsAs(`"`+want+`"`, got) || readsAs("'"+want+"'", got)
+}
+
+// exponentForm returns how Go prints a number once it is a float64, if that has an exponent.
+func exponentForm(value any) (string, bool) {
+	if whole, ok := value.(int64); ok {
+		value = float64(whole)
+	}
+	float, ok := value.(float64)
+	text := fmt.Sprint(float)
+	return text, ok && strings.Contains(text, "e")
+}
+
+func isZero(value any) bool { return value == false || isNumber(value) && sameScalar(value, int64(0)) }

@@ -1,0 +1,292 @@
+package judge
+
+import (
+	"context"
+	"encoding/base64"
+	"slices"
+	"strings"
+
+	"github.com/manifestfuzz/manifestfuzz/internal/model"
+	"github.com/manifestfuzz/manifestfuzz/pipelines"
+	"github.com/manifestfuzz/manifestfuzz/properties"
+)
+
+// A Trace says where one input shows, in one scene.
+type Trace struct {
+	// Reached is true if the input changes the output at all.
+	Reached bool
+
+	scene  *Rendering
+	marked *Rendering
+	marker any
+	sinks  []sink
+	// focus holds the objects that are worth a look. Nil means all.
+	focus map[objectID]bool
+}
+
+// A sink is a field in which the marker shows.
+type sink struct {
+	object objectID
+	field  pipelines.Path
+	// marked is the field's value, or the decoded text of an encoded one.
+	marked any
+	// key is true if the marker is in the field's last key, and not in its value.
+	key     bool
+	encoded bool
+	upper   bool
+}
+
+// Trace renders a scene with a marker in one input. Without a marker that
+// renders, the scene itself is the reference, and the trace has no sinks.
+func (j *Judge) Trace(ctx context.Context, scene *Rendering, input pipelines.Input) (*Trace, error) {
+	for _, marker := range markers(input) {
+		request := pipelines.Request{Values: scene.Request.Values.With(input.Name, marker)}
+		marked, err := j.Render(ctx, request, scene)
+		if err == nil && marked.Refused() {
+			request.Loose = true
+			marked, err = j.Render(ctx, request, scene)
+		}
+		if err != nil {
+			return nil, err
+		}
+		if marked.Err == nil && len(marked.broken) <= len(scene.broken) {
+			return newTrace(scene, marked, marker), nil
+		}
+	}
+	return &Trace{Reached: true, scene: scene, marked: scene}, nil
+}
+
+// markers returns values that survive any pipeline and occur in no manifest by
+// chance, the best first. input.Default is the value that the scene gives it.
+func markers(input pipelines.Input) []any {
+	domain, _ := properties.ChooseDomain(input, nil)
+	fitting := slices.DeleteFunc(domain.Harmless(), func(value any) bool {
+		return value == input.Default || model.TypeOf(value) == model.Boolean
+	})
+	like := input.Default
+	if (like == nil || like == "") && len(fitting) > 0 && input.Types.Allows(fitting[0]) {
+		like = fitting[0]
+	}
+	var first []any
+	switch like.(type) {
+	case int64:
+		first = []any{int64(48213), int64(113)}
+	case float64:
+		first = []any{0.4821}
+	case bool:
+		return []any{"quokka"}
+	default:
+		first = []any{"quokka"}
+		if input.Default == first[0] {
+			first[0] = "wombat"
+		}
+		if input.Uses&model.Versioned != 0 || domain.Name() == properties.ImageTags.Name() {
+			first = append(first, "v7.83.91")
+		}
+	}
+	return append(first, fitting[:min(len(fitting), 1)]...)
+}
+
+func newTrace(scene, marked *Rendering, marker any) *Trace {
+	t := &Trace{scene: scene, marked: marked, marker: marker, Reached: len(marked.Objects) != len(scene.Objects)}
+	for _, object := range marked.changedFrom(scene) {
+		t.Reached = true
+		old, _ := scene.object(object.id)
+		for _, change := range differences(old.Content, object.Content) {
+			if !change.hasNew {
+				continue
+			}
+			if !change.hasOld {
+				t.findInKey(object.id, change.field)
+			}
+			t.find(object.id, change.field, change.new)
+		}
+	}
+	return t
+}
+
+func (t *Trace) find(id objectID, field pipelines.Path, node any) {
+	model.Walk(node, func(below pipelines.Path, value any) {
+		full := slices.Concat(field, below)
+		if len(below) > 0 {
+			t.findInKey(id, full)
+		}
+		if found, ok := sinkOf(value, t.marker); ok {
+			found.object, found.field = id, full
+			t.sinks = append(t.sinks, found)
+		}
+	})
+}
+
+func (t *Trace) findInKey(id objectID, field pipelines.Path) {
+	if len(field) == 0 {
+		return
+	}
+	if key, ok := field[len(field)-1].Key(); ok && strings.Contains(key, Printed(t.marker)) {
+		t.sinks = append(t.sinks, sink{object: id, field: field, marked: key, key: true})
+	}
+}
+
+func sinkOf(value, marker any) (sink, bool) {
+	text, ok := value.(string)
+	if !ok {
+		return sink{marked: value}, equalScalars(value, marker)
+	}
+	word := Printed(marker)
+	switch {
+	case isNumber(marker) && checksum.MatchString(text):
+		return sink{}, false
+	case strings.Contains(text, word):
+		return sink{marked: text}, true
+	case strings.Contains(text, strings.ToUpper(word)):
+		return sink{marked: text, upper: true}, true
+	}
+	decoded, err := base64.StdEncoding.DecodeString(text)
+	return sink{marked: string(decoded), encoded: true}, err == nil && strings.Contains(string(decoded), word)
+}
+
+// predict returns what the sink should hold for a value, before any encoding.
+func (s sink) predict(marker, value any) any {
+	text, ok := s.marked.(string)
+	if !ok {
+		return value
+	}
+	old, new := Printed(marker), Printed(value)
+	if s.upper {
+		old, new = strings.ToUpper(old), strings.ToUpper(new)
+	}
+	// The marker itself may have met the wrong verb.
+	text = badVerb.ReplaceAllStringFunc(text, func(verb string) string {
+		if badVerb.FindStringSubmatch(verb)[1] == old {
+			return old
+		}
+		return verb
+	})
+	return strings.ReplaceAll(text, old, new)
+}
+
+func (s sink) whole(marker any) bool { return Printed(s.marked) == Printed(marker) }
+
+// intended returns the marked object with the value in place of the marker.
+func (t *Trace) intended(object Object, value any) map[string]any {
+	var content any = object.Content
+	// Values come before keys, since a renamed key ends the paths that lead through it.
+	for _, s := range t.sinks {
+		if s.object != object.id || s.key {
+			continue
+		}
+		want := s.predict(t.marker, value)
+		switch {
+		case s.encoded:
+			want = base64.StdEncoding.EncodeToString([]byte(Printed(want)))
+		case s.whole(t.marker) && t.meantBare(object, s, value):
+			want = value
+		}
+		content = s.field.With(content, want)
+	}
+	for _, s := range slices.Backward(t.sinks) {
+		if s.object == object.id && s.key {
+			content = renameKey(content, s.field, Printed(s.predict(t.marker, value)))
+		}
+	}
+	return content.(map[string]any)
+}
+
+// meantBare reports whether a boolean should stay one. Its marker is a word,
+// so the type of the sink tells nothing, but the scene's own value does.
+func (t *Trace) meantBare(object Object, s sink, value any) bool {
+	if model.TypeOf(value) != model.Boolean {
+		return false
+	}
+	old, _ := t.scene.object(object.id)
+	was, _ := s.field.Get(old.Content)
+	return model.TypeOf(was) != model.String
+}
+
+func renameKey(content any, field pipelines.Path, key string) any {
+	parent := field[:len(field)-1]
+	node, _ := parent.Get(content)
+	fields, _ := node.(map[string]any)
+	renamed := make(map[string]any, len(fields))
+	for name, value := range fields {
+		if name == field.LastKey() {
+			name = key
+		}
+		renamed[name] = value
+	}
+	return parent.With(content, renamed)
+}
+
+// Sinks returns the places where the input shows, for the choice of its domain.
+func (t *Trace) Sinks() []properties.Sink {
+	sinks := make([]properties.Sink, len(t.sinks))
+	for i, s := range t.sinks {
+		before, after, _ := strings.Cut(Printed(s.marked), Printed(t.marker))
+		sinks[i] = properties.Sink{
+			Kind: s.object.kind, Field: s.field, Whole: s.whole(t.marker), Block: t.inBlock(s),
+			Key: s.key, Encoded: s.encoded, Before: before, After: after,
+		}
+	}
+	return sinks
+}
+
+func (t *Trace) inBlock(s sink) bool {
+	if !s.whole(t.marker) {
+		return !s.encoded && strings.Contains(Printed(s.marked), "\n")
+	}
+	// Parsing for positions is slow, and a block's marker starts its line.
+	object, _ := t.marked.object(s.object)
+	if !strings.Contains(object.Document.Text, "  "+Printed(t.marker)) {
+		return false
+	}
+	spelling, _ := object.Spelling(s.field)
+	return spelling.Block
+}
+
+// Narrow returns the trace of the objects in which the input has a sink that is
+// not in seen, or nil if there is none. It adds the sinks to seen.
+func (t *Trace) Narrow(seen map[Leaf]bool) *Trace {
+	fresh := map[objectID]bool{}
+	for _, s := range t.sinks {
+		if leaf := t.leafOf(s); !seen[leaf] {
+			seen[leaf], fresh[s.object] = true, true
+		}
+	}
+	if len(fresh) == 0 {
+		return nil
+	}
+	narrow := *t
+	narrow.focus = fresh
+	return &narrow
+}
+
+// leafOf tells sinks apart by their place and by the text next to the marker,
+// since the items of a list have one place and many templates.
+func (t *Trace) leafOf(s sink) Leaf {
+	const reach = 12
+	before, _, _ := strings.Cut(Printed(s.marked), Printed(t.marker))
+	return Leaf{Place: placeOf(s.object, s.field), Value: before[max(len(before)-reach, 0):]}
+}
+
+// HasSinks reports whether the input shows anywhere.
+func (t *Trace) HasSinks() bool { return len(t.sinks) > 0 }
+
+// Scene returns the rendering that the trace started from.
+func (t *Trace) Scene() *Rendering { return t.scene }
+
+// objects returns the marked objects that have a sink, and that are in focus.
+func (t *Trace) objects() []Object {
+	var objects []Object
+	for _, s := range t.sinks {
+		if n := len(objects); n > 0 && objects[n-1].id == s.object || t.focus != nil && !t.focus[s.object] {
+			continue
+		}
+		object, _ := t.marked.object(s.object)
+		objects = append(objects, object)
+	}
+	return objects
+}
+
+func (t *Trace) sinksOf(id objectID) []sink {
+	return slices.DeleteFunc(slices.Clone(t.sinks), func(s sink) bool { return s.object != id })
+}

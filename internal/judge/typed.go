@@ -1,0 +1,56 @@
+package judge
+
+import (
+	"context"
+
+	"github.com/manifestfuzz/manifestfuzz/pipelines"
+	"github.com/manifestfuzz/manifestfuzz/properties"
+)
+
+// typedServer lets the typed stage stand in for a server. It knows types and
+// field names, and nothing of validation or defaults.
+type typedServer struct{ typed *pipelines.Typed }
+
+func (typedServer) Version() string { return "" }
+
+func (s typedServer) Define(context.Context, []map[string]any) (properties.Server, func(), error) {
+	return s, func() {}, nil
+}
+
+func (s typedServer) Submit(_ context.Context, content map[string]any, mode properties.Mode) (properties.Verdict, error) {
+	result := s.typed.Check(pipelines.Object{Content: content})
+	verdict := properties.Verdict{Unserved: !result.Known}
+	for _, fault := range result.Faults {
+		complaint := properties.Complaint{Reason: properties.ReasonWrongType, Field: fault.Field.String(), Message: fault.Message}
+		if fault.Reason == pipelines.UnknownField {
+			complaint.Reason = properties.ReasonUnknownField
+		}
+		if fault.Reason == pipelines.WrongType || fault.Reason == pipelines.UnknownField && mode != properties.Warn {
+			verdict.Complaints = append(verdict.Complaints, complaint)
+		}
+	}
+	if verdict.Accepted() {
+		verdict.Stored = result.Canonical
+	}
+	return verdict, nil
+}
+
+// mismatches returns the fields that the user's decoder or converter reads
+// otherwise than the API server's does.
+func (j *Judge) mismatches(r, base *Rendering) []Fault {
+	if j.options.Typed == nil {
+		return nil
+	}
+	var faults []Fault
+	for _, object := range r.changedFrom(base) {
+		for _, fault := range j.options.Typed.Check(object.Object).Faults {
+			if fault.Reason == pipelines.Mismatch {
+				faults = append(faults, Fault{
+					Kind: properties.DecoderMismatch, Stage: pipelines.StageTyped, Cause: properties.CauseDecoder,
+					Want: fault.Want, Got: fault.Got, Silent: fault.Got != nil, Message: fault.Message,
+				}.in(r, object, fault.Field))
+			}
+		}
+	}
+	return faults
+}

@@ -1,0 +1,292 @@
+package judge
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/manifestfuzz/manifestfuzz/pipelines"
+	"github.com/manifestfuzz/manifestfuzz/properties"
+)
+
+// A hearing puts the objects of one comparison before the server.
+type hearing struct {
+	comparison
+	judge *Judge
+	// proved holds the faults that the server has upheld, by field.
+	proved map[string]Fault
+}
+
+// weigh keeps the faults that the server upholds, and adds those that only it sees.
+func (j *Judge) weigh(ctx context.Context, c comparison, faults []Fault) ([]Fault, error) {
+	h := hearing{comparison: c, judge: j, proved: map[string]Fault{}}
+	faulty := map[objectID]bool{}
+	for _, fault := range faults {
+		faulty[fault.object] = true
+	}
+	if c.Skip != nil {
+		faults = slices.DeleteFunc(faults, c.Skip)
+	}
+	if len(faults) > 0 && !c.known() {
+		if legal, err := h.legal(ctx); err != nil || !legal {
+			return nil, err
+		}
+	}
+	var upheld []Fault
+	for _, fault := range faults {
+		fault, ok, err := h.uphold(ctx, fault)
+		if err != nil {
+			return nil, err
+		}
+		if ok {
+			upheld = append(upheld, fault)
+		}
+	}
+	if c.actual.Err != nil || !c.known() && !j.options.AskAlways {
+		return upheld, nil
+	}
+	refused, err := h.refusals(ctx, faulty)
+	return append(upheld, refused...), err
+}
+
+// legal reports whether every sink can hold the value.
+func (h hearing) legal(ctx context.Context) (bool, error) {
+	asked := map[string]bool{}
+	all := *h.Trace
+	all.focus = nil
+	for _, marked := range all.objects() {
+		if signature := h.signature(marked.id); !asked[signature] {
+			asked[signature] = true
+			answer, err := h.ask(ctx, marked.id, h.intended(marked, h.Value))
+			if err != nil || len(answer.complaints) > 0 {
+				return false, err
+			}
+		}
+	}
+	return true, nil
+}
+
+// signature is equal for objects of which the server would say the same.
+func (h hearing) signature(id objectID) string {
+	var text strings.Builder
+	for _, s := range h.sinksOf(id) {
+		field := unindexed(s.field)
+		if !strings.HasPrefix(field, "metadata.") || field == "metadata.name" {
+			text.WriteString(id.kind)
+		}
+		text.WriteString(field + "=" + Printed(s.marked) + "\n")
+	}
+	return text.String()
+}
+
+// An answer is a verdict, less what the server says of the scene anyway.
+type answer struct {
+	properties.Verdict
+	complaints []properties.Complaint
+}
+
+func (h hearing) ask(ctx context.Context, id objectID, content map[string]any) (answer, error) {
+	mode := properties.Strict
+	verdict, err := h.judge.submit(ctx, h.actual, content, mode)
+	old, existed := h.scene.object(id)
+	if err != nil || verdict.Accepted() || !existed {
+		return answer{verdict, ownComplaints(verdict)}, err
+	}
+	anyway, err := h.judge.submit(ctx, h.scene, old.Content, mode)
+	if err == nil && hasReason(anyway, properties.ReasonUnknownField) {
+		// An unknown field ends a strict request before any value is looked at.
+		mode = properties.Warn
+		if verdict, err = h.judge.submit(ctx, h.actual, content, mode); err == nil {
+			anyway, err = h.judge.submit(ctx, h.scene, old.Content, mode)
+		}
+	}
+	complaints := slices.DeleteFunc(ownComplaints(verdict), func(c properties.Complaint) bool {
+		return slices.Contains(anyway.Complaints, c) || !h.concerns(id, c) &&
+			slices.ContainsFunc(anyway.Complaints, func(old properties.Complaint) bool {
+				return old.Reason == c.Reason && old.Field == c.Field
+			})
+	})
+	return answer{verdict, complaints}, err
+}
+
+func (h hearing) concerns(id objectID, complaint properties.Complaint) bool {
+	_, ok := h.sinkAt(id, complaint)
+	return ok
+}
+
+// sinkAt returns the sink that a complaint is about.
+func (h hearing) sinkAt(id objectID, complaint properties.Complaint) (sink, bool) {
+	field := unindexed(fieldPath(complaint.Field))
+	var found []sink
+	for _, s := range h.sinksOf(id) {
+		if at := unindexed(s.field); field != "" && (at == field || strings.HasPrefix(at, field+".")) {
+			found = append(found, s)
+		}
+	}
+	if len(found) == 0 {
+		return sink{}, false
+	}
+	// The server names a map, and not the key whose value it refuses.
+	quoted := slices.IndexFunc(found, func(s sink) bool {
+		return strings.Contains(complaint.Message, shown(s.predict(h.marker, h.Value)))
+	})
+	return found[max(quoted, 0)], true
+}
+
+// uphold asks whether the server takes the intended object, and either refuses
+// the actual one or stores something else.
+func (h hearing) uphold(ctx context.Context, fault Fault) (Fault, bool, error) {
+	marked, atSink := h.marked.object(fault.object)
+	if !atSink || fault.part == "" {
+		return fault, true, nil
+	}
+	// Metadata is the same for every kind, and hundreds of objects may share the fault.
+	if earlier, ok := h.proved[fault.Place.Field]; ok && earlier.Kind == fault.Kind && equalScalars(earlier.Got, fault.Got) {
+		fault.Server, fault.Silent, fault.Doubtful = earlier.Server, earlier.Silent, earlier.Doubtful
+		return fault, true, nil
+	}
+	content := h.intended(marked, h.Value)
+	if fault.Kind == properties.TypeChanged {
+		content = fault.Field.With(content, fault.Want).(map[string]any)
+	}
+	intended, err := h.ask(ctx, marked.id, content)
+	if err != nil || len(intended.complaints) > 0 {
+		return fault, false, err
+	}
+	object, exists := h.actual.object(fault.object)
+	if !exists || fault.offline || fault.Kind == properties.ParseError {
+		return fault, true, nil
+	}
+	if !isScalar(fault.Got) || fault.Kind != properties.StructureChanged && !fault.leftOut {
+		// Each site is heard alone, or one refusal would uphold them all.
+		got, _ := fault.Field.Get(object.Content)
+		object.Content = fault.Field.With(content, got).(map[string]any)
+	}
+	actual, err := h.ask(ctx, marked.id, object.Content)
+	if err != nil {
+		return fault, false, err
+	}
+	inMetadata := strings.HasPrefix(fault.Place.Field, "metadata.")
+	fault, ok := h.decide(fault, intended, actual, inMetadata)
+	if ok && inMetadata {
+		h.proved[fault.Place.Field] = fault
+	}
+	return fault, ok, nil
+}
+
+func (h hearing) decide(fault Fault, intended, actual answer, inMetadata bool) (Fault, bool) {
+	switch {
+	case len(actual.complaints) > 0:
+		fault.Server = "refused: " + actual.complaints[0].Message
+		return fault, !fault.leftOut
+	case intended.Unserved && (!inMetadata || intended.Stored == nil):
+		return h.decideAlone(fault)
+	case fault.ifRefused:
+		return fault, false
+	case intended.Stored == nil || actual.Stored == nil:
+		// The scene's own faults hide the answer.
+		fault.Doubtful = true
+		return fault, !fault.leftOut
+	}
+	stored, _ := fault.Field.Get(actual.Stored)
+	differs := len(differences(intended.Stored, actual.Stored)) > 0
+	if fault.leftOut {
+		stored, differs = defaulted(fault, intended.Verdict, actual.Verdict)
+		fault.Got = stored
+	}
+	fault.Silent, fault.Server = true, "accepted, and stored something else"
+	if stored != nil && isScalar(stored) {
+		fault.Server = "accepted, and stored " + shown(stored)
+	}
+	return fault, differs
+}
+
+// decideAlone rules on a field whose schema nobody knows.
+func (h hearing) decideAlone(fault Fault) (Fault, bool) {
+	if fault.ifRefused || fault.leftOut {
+		return fault, false
+	}
+	// These may be written as numbers wherever they go.
+	numeric := []string{properties.Quantities.Name(), properties.Percentages.Name(), properties.Ports.Name()}
+	if isNumber(fault.Got) && fault.Kind == properties.TypeChanged && slices.Contains(numeric, h.Domain.Name()) {
+		return fault, false
+	}
+	fault.Silent = fault.Kind == properties.ValueChanged || fault.Kind == properties.ValueDropped
+	return fault, true
+}
+
+// refusals sends the objects that agree with the prediction. Only the server
+// sees that a name which is built from a legal value is not legal itself.
+func (h hearing) refusals(ctx context.Context, faulty map[objectID]bool) ([]Fault, error) {
+	var faults []Fault
+	accepted := map[string]bool{}
+	for _, marked := range h.objects() {
+		object, exists := h.actual.object(marked.id)
+		signature := h.signature(marked.id)
+		shortCut := accepted[signature] || h.onlyNamespaces(marked.id)
+		if !exists || faulty[marked.id] || h.actual.isBroken(marked.File) || shortCut && !h.judge.options.AskAlways {
+			continue
+		}
+		answer, err := h.ask(ctx, marked.id, object.Content)
+		if err != nil {
+			return nil, err
+		}
+		accepted[signature] = len(answer.complaints) == 0
+		for _, complaint := range answer.complaints {
+			s, atSink := h.sinkAt(marked.id, complaint)
+			if !h.known() || h.usersOwn(s, atSink) {
+				return nil, nil
+			}
+			fault := Fault{
+				Kind: properties.ServerRejected, Stage: h.judge.lastStage(), Cause: properties.CauseInvalid,
+				Reason: complaint.Reason, Server: "refused: " + complaint.Message,
+				Message: fmt.Sprintf("%s is legal, but the %s that is built from it is refused", shown(h.Value), marked.Kind()),
+			}
+			if !atSink {
+				s = h.sinksOf(marked.id)[0]
+			}
+			fault = h.at(fault, s)
+			fault.Want = nil
+			fault.Got, _ = s.field.Get(object.Content)
+			if h.actual.file(object.at).Generated || h.Skip != nil && h.Skip(fault) {
+				continue
+			}
+			faults = append(faults, Without([]Fault{fault}, faults)...)
+		}
+	}
+	return faults, nil
+}
+
+// usersOwn reports whether a refusal is about the value as the user gave it,
+// which shows that the input's domain is narrower than its name suggests.
+func (h hearing) usersOwn(s sink, atSink bool) bool {
+	if h.Certainty == properties.Declared {
+		return false
+	}
+	if !atSink {
+		return true
+	}
+	elsewhere := slices.ContainsFunc(h.sinks, func(other sink) bool { return unindexed(other.field) != unindexed(s.field) })
+	isImage := s.field.LastKey() == "image"
+	return isImage || s.whole(h.marker) && (!elsewhere || unindexed(s.field) == "metadata.name")
+}
+
+func (h hearing) onlyNamespaces(id objectID) bool {
+	return h.Domain.Name() == properties.Namespaces.Name() && !slices.ContainsFunc(h.sinksOf(id), func(s sink) bool {
+		return !s.whole(h.marker) || s.field.LastKey() != "namespace"
+	})
+}
+
+// fieldPath reads a field as the server writes it, as far as it can.
+func fieldPath(field string) pipelines.Path {
+	if path, err := pipelines.ParsePath(field); err == nil {
+		return path
+	}
+	// The server leaves a map key in brackets without quotes.
+	if open := strings.LastIndexByte(field, '['); open > 0 {
+		key, _, _ := strings.Cut(field[open+1:], "]")
+		return fieldPath(field[:open]).Key(key)
+	}
+	return nil
+}

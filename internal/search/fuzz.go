@@ -1,0 +1,198 @@
+package search
+
+import (
+	"context"
+	"errors"
+	"math/rand"
+	"slices"
+	"time"
+
+	"github.com/manifestfuzz/manifestfuzz/internal/explore"
+	"github.com/manifestfuzz/manifestfuzz/internal/judge"
+	"github.com/manifestfuzz/manifestfuzz/pipelines"
+	"github.com/manifestfuzz/manifestfuzz/properties"
+)
+
+// FuzzOptions bound a search that goes past [Check].
+type FuzzOptions struct {
+	// Duration counts from the start, and so includes the check, which always runs to its end.
+	Duration time.Duration
+	// Rounds bounds the search by work instead. Zero means no bound.
+	Rounds int
+	// Keep is given each set of inputs that reaches a new branch. It may be nil.
+	Keep func(pipelines.Values)
+}
+
+// Fuzz checks a pipeline, and then tries random values and combinations until
+// the time is up. If ctx ends first, it returns what it has found.
+func Fuzz(ctx context.Context, pipeline pipelines.Pipeline, options Options, bounds FuzzOptions) (*Result, error) {
+	s, err := Open(ctx, pipeline, options)
+	if err != nil {
+		return nil, err
+	}
+	defer s.Close()
+	err = s.Check(ctx)
+	if err == nil {
+		if bounds.Duration > 0 {
+			var stop context.CancelFunc
+			ctx, stop = context.WithDeadline(ctx, s.started.Add(bounds.Duration))
+			defer stop()
+		}
+		err = s.fuzz(ctx, bounds)
+	}
+	if err != nil && ctx.Err() == nil && !errors.Is(err, context.DeadlineExceeded) {
+		return nil, err
+	}
+	return s.Result(), nil
+}
+
+// A fuzzer holds what the rounds of a long search build on.
+type fuzzer struct {
+	*Search
+	bounds   FuzzOptions
+	subjects []Subject
+	// scalars are all inputs that can take one, also those that show nowhere yet.
+	scalars []Subject
+	// pool holds the sound scenes.
+	pool []explore.Scene
+}
+
+// roundSize is the number of tries that run between two updates of the pool.
+const roundSize = 64
+
+func (s *Search) fuzz(ctx context.Context, bounds FuzzOptions) error {
+	f := &fuzzer{Search: s, bounds: bounds, pool: []explore.Scene{s.base.Scene}}
+	var err error
+	if f.subjects, err = s.Subjects(ctx); err != nil {
+		return err
+	}
+	for _, r := range s.roles() {
+		input := r.parts[0].input
+		domain, certainty := s.inputs.domain(input, nil)
+		f.scalars = append(f.scalars, Subject{Input: input, Domain: domain, certainty: certainty})
+	}
+	for _, sc := range s.scenes {
+		if !slices.ContainsFunc(sc.faults, hides) && !s.onOtherCluster(sc.Values) {
+			f.pool = append(f.pool, sc.Scene)
+		}
+	}
+	// Shards differ in their seeds, and a resumed run in its pool.
+	seeds := rand.New(rand.NewSource(s.options.Seed + int64(s.options.Shard)<<32 + int64(len(s.options.Starts))<<16))
+	for round := 0; bounds.Rounds == 0 || round < bounds.Rounds; round++ {
+		if err := f.round(ctx, seeds.Int63()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (f *fuzzer) round(ctx context.Context, seed int64) error {
+	mixed := make([]*scene, roundSize)
+	err := f.each(ctx, "", roundSize, func(ctx context.Context, i int) (err error) {
+		random := rand.New(rand.NewSource(seed + int64(i)))
+		if i%2 == 0 && len(f.subjects) > 0 {
+			subject := f.subjects[random.Intn(len(f.subjects))]
+			return f.tryAndRecord(ctx, subject, subject.Domain.Draw(random))
+		}
+		mixed[i], err = f.tryMix(ctx, random)
+		return err
+	})
+	for _, sc := range mixed {
+		if err == nil && sc != nil {
+			err = f.learn(ctx, sc)
+		}
+	}
+	return err
+}
+
+func (f *fuzzer) tryAndRecord(ctx context.Context, subject Subject, value any) error {
+	findings, err := f.Try(ctx, subject, value)
+	for _, finding := range findings {
+		f.Record(finding)
+	}
+	return err
+}
+
+// tryMix inspects a random combination, and tries an awkward value in it.
+func (f *fuzzer) tryMix(ctx context.Context, random *rand.Rand) (*scene, error) {
+	sc := &scene{Scene: f.mix(random)}
+	r, err := f.judge.Render(ctx, pipelines.Request{Values: sc.Values}, f.base.rendering)
+	if err != nil {
+		return nil, err
+	}
+	sc.Covered = r.Covered()
+	if sc.faults, err = f.inspect(ctx, r, f.base); err != nil || r.Failure() != nil {
+		return sc, err
+	}
+	inputs := f.inputs.scalars(sc.Values)
+	if len(inputs) == 0 {
+		return sc, nil
+	}
+	subject, err := f.trace(ctx, r, inputs[random.Intn(len(inputs))])
+	if err != nil || !subject.trace.HasSinks() {
+		return sc, err
+	}
+	return sc, f.tryAndRecord(ctx, subject, subject.Domain.Draw(random))
+}
+
+// mix joins a few scenes, and gives a few more inputs values that YAML leaves alone.
+func (f *fuzzer) mix(random *rand.Rand) explore.Scene {
+	const most = 5
+	var mix explore.Scene
+	for range 1 + random.Intn(most) {
+		// The later of two draws favours what was found last.
+		sc := f.pool[max(random.Intn(len(f.pool)), random.Intn(len(f.pool)))]
+		mix.Values, mix.Guessed, mix.Last = union(mix.Values, sc.Values), slices.Concat(mix.Guessed, sc.Guessed), sc.Last
+	}
+	for range min(random.Intn(most), len(f.scalars)) {
+		subject := f.scalars[random.Intn(len(f.scalars))]
+		input := subject.Input
+		if _, listed := f.inputs.byName[input.Name]; !listed {
+			continue
+		}
+		choices := slices.DeleteFunc(slices.Concat(input.Compared, input.Enum, subject.Domain.Common(), subject.Domain.Harmless()), func(value any) bool {
+			return !isScalar(value) || !judge.Harmless(value) || isNumber(value) != isNumber(input.Default) || !f.Fits(subject, value)
+		})
+		if len(choices) == 0 {
+			continue
+		}
+		mix.Values[input.Name], mix.Last = choices[random.Intn(len(choices))], input.Name
+		if subject.certainty == properties.Guessed && !slices.Contains(input.Compared, mix.Values[input.Name]) {
+			mix.Guessed = append(mix.Guessed, input.Name)
+		}
+	}
+	return mix
+}
+
+// learn keeps a combination that reaches a new branch, and proves its new faults.
+func (f *fuzzer) learn(ctx context.Context, sc *scene) error {
+	fresh := false
+	for _, branch := range sc.Covered {
+		fresh = fresh || !f.explored.Covered[branch]
+		f.explored.Covered[branch] = true
+	}
+	if fresh {
+		if f.bounds.Keep != nil {
+			f.bounds.Keep(sc.Values)
+		}
+		if !slices.ContainsFunc(sc.faults, hides) {
+			f.pool = append(f.pool, sc.Scene)
+		}
+	}
+	known := len(f.suspects)
+	// Refusals of a combination are the user's affair, and a single value's faults are found by comparing.
+	f.suspect(sc.Scene, slices.DeleteFunc(sc.faults, func(fault judge.Fault) bool {
+		return fault.Kind == properties.ServerRejected || f.ledger.hasFault(fault.Key())
+	}))
+	for _, sus := range f.suspects[known:] {
+		findings, err := f.proveScene(ctx, sus)
+		if err != nil {
+			return err
+		}
+		for _, finding := range findings {
+			f.Record(finding)
+		}
+	}
+	f.suspects = f.suspects[:known]
+	return nil
+}

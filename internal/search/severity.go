@@ -1,0 +1,91 @@
+package search
+
+import (
+	"slices"
+
+	"github.com/manifestfuzz/manifestfuzz/internal/judge"
+	"github.com/manifestfuzz/manifestfuzz/internal/model"
+	"github.com/manifestfuzz/manifestfuzz/pipelines"
+	"github.com/manifestfuzz/manifestfuzz/properties"
+)
+
+func (s *Search) rank(m method, c judge.Case, fault judge.Fault) properties.Severity {
+	if m == moving {
+		return s.rankMove(c, fault)
+	}
+	return s.rankValue(c, fault)
+}
+
+// rankValue ranks the fault of an awkward value.
+func (s *Search) rankValue(c judge.Case, fault judge.Fault) properties.Severity {
+	switch {
+	case fault.Doubtful, c.Input.Constant, c.Certainty == properties.Guessed, s.insideGuess(c.Input.Name), !c.Domain.IsCommon(c.Value):
+		return properties.Low
+	case fault.Kind == properties.DuplicateKey:
+		return properties.Medium
+	case fault.Silent, isNamespace(c):
+		return properties.High
+	}
+	return properties.Medium
+}
+
+// rankMove ranks the fault of a plain word, which suits any name.
+func (s *Search) rankMove(c judge.Case, fault judge.Fault) properties.Severity {
+	switch {
+	case fault.Doubtful, c.Input.Constant, s.insideGuess(c.Input.Name):
+		return properties.Low
+	case isNamespace(c):
+		return properties.High
+	}
+	return properties.Medium
+}
+
+func isNamespace(c judge.Case) bool { return c.Domain.Name() == properties.Namespaces.Name() }
+
+// insideGuess reports whether an input exists only in content whose shape is a guess.
+func (s *Search) insideGuess(name string) bool {
+	return slices.ContainsFunc(s.guessed, func(guess string) bool { return name != guess && below(name, guess) })
+}
+
+// rankScene ranks a fault that harmless inputs show. It returns false where the
+// fault may as well be ours, for what we put into them.
+func (s *Search) rankScene(own pipelines.Values, guessed []string, fault judge.Fault) (properties.Severity, bool) {
+	switches, choices, isGuess := true, true, false
+	for name, value := range own {
+		input := s.inputs.input(name)
+		isSwitch := model.TypeOf(value) == model.Boolean && !s.inputs.passedThrough(name) || input.Ambient
+		isChoice := isScalar(value) && (slices.Contains(input.Compared, value) || slices.Contains(input.Enum, value))
+		switches, choices = switches && isSwitch, choices && (isSwitch || isChoice)
+		isGuess = isGuess || slices.Contains(guessed, name)
+	}
+	byServer := fault.Reason != ""
+	switch {
+	case fault.Kind == properties.ServerRejected && !choices,
+		isGuess && fault.Kind != properties.ParseError && fault.Kind != properties.DuplicateKey,
+		fault.Kind == properties.NameCollision && s.setsText(own):
+		return "", false
+	case isGuess, fault.Doubtful, s.onOtherCluster(own), byServer && len(own) == 0 && len(s.base.Guessed) > 0,
+		fault.Kind == properties.NameDrift && len(own) > 0 && fault.Place.File == "",
+		fault.Kind == properties.ServerRejected && len(own) > 0 && (!switches || wantsMore(fault)):
+		return properties.Low, true
+	case switches && fault.Kind != properties.DuplicateKey:
+		return properties.High, true
+	}
+	return properties.Medium, true
+}
+
+// wantsMore reports whether the server only misses something that the user
+// must give along with a switch.
+func wantsMore(fault judge.Fault) bool {
+	return fault.Reason == properties.ReasonMissing || fault.Got == nil || fault.Got == ""
+}
+
+// setsText reports whether we chose a text, which may well be the name that collides.
+func (s *Search) setsText(own pipelines.Values) bool {
+	for name, value := range own {
+		if _, isText := value.(string); isText && !slices.Contains(s.inputs.input(name).Compared, value) {
+			return true
+		}
+	}
+	return false
+}
