@@ -143,9 +143,8 @@ func emptied(in model.Input, now any) []content.Candidate {
 	if !survey.Truthy(in.Default) && in.Default != nil {
 		return append(sure(in.Default), guesses(nil)...)
 	}
-	empty := map[model.Type]any{
-		model.String: "", model.Integer: int64(0), model.Float: int64(0), model.List: []any{}, model.Map: map[string]any{},
-	}
+	// Helm merges an empty map with the default, so only null empties a map.
+	empty := map[model.Type]any{model.String: "", model.Integer: int64(0), model.Float: int64(0), model.List: []any{}}
 	return guesses(empty[model.TypeOf(now)], nil)
 }
 

@@ -32,7 +32,7 @@ func deadEnd(branch model.Branch) string {
 }
 
 func unknownIn(branch model.Branch) string {
-	for _, c := range branch.Ways[0] {
+	for _, c := range slices.Concat(branch.Ways...) {
 		if reason, ok := c.Value.(survey.Unknown); ok && reason != survey.Lookup && reason != "" {
 			return "it depends on something that the search cannot steer: " + string(reason)
 		}
