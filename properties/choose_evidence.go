@@ -18,6 +18,10 @@ type evidence struct {
 	own, parent, all nameWords
 	// item is true for an item of a list, or for every value of a map.
 	item bool
+	// indexed is true for an item of a list, and inItem for a field of an item.
+	indexed, inItem bool
+	// key is the input's last key, as it is written.
+	key string
 	// sample is the default, or else the author's first example.
 	sample any
 	// text is the sample, if that is a string.
@@ -29,7 +33,10 @@ func newEvidence(in pipelines.Input, sinks []Sink) *evidence {
 	path, _ := pipelines.ParsePath(in.Name)
 	for _, step := range path {
 		key, isKey := step.Key()
-		if e.item = !isKey; isKey {
+		_, e.indexed = step.Index()
+		e.inItem, e.item = e.item && isKey, !isKey
+		if isKey {
+			e.key = key
 			e.parent, e.own = e.own, splitWords(key)
 			e.all = append(e.all, e.own...)
 		}

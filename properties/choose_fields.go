@@ -11,15 +11,18 @@ var (
 	// existingFields name an object that the user made, under any name that its kind allows.
 	existingFields = fieldEnding(`secretName secretKeyRef.name secretRef.name secret.name imagePullSecrets.name
 		configMapKeyRef.name configMapRef.name configMap.name claimName`)
-	ownNameFields  = regexp.MustCompile(`^\.metadata\.name$`)
-	labelNameField = fieldEnding("containers.name initContainers.name ports.name volumes.name volumeMounts.name targetPort")
-	nameFields     = fieldEnding("serviceAccountName *ClassName schedulerName nodeName volumeName roleRef.name")
-	quantityFields = fieldEnding("limits.* requests.* hard.* sizeLimit capacity.storage")
-	imageFields    = fieldEnding("image")
-	labelFields    = fieldEnding("labels.* matchLabels.* nodeSelector.* spec.selector.* matchExpressions.values")
-	argumentFields = fieldEnding("args command")
-	envValueFields = fieldEnding("env.value")
-	dataFields     = regexp.MustCompile(`^\.(data|stringData)\.[^.]*$`)
+	ownNameFields    = regexp.MustCompile(`^\.metadata\.name$`)
+	labelNameFields  = fieldEnding("containers.name initContainers.name ports.name volumes.name volumeMounts.name targetPort")
+	nameFields       = fieldEnding("serviceAccountName *ClassName schedulerName nodeName volumeName roleRef.name")
+	quantityFields   = fieldEnding("limits.* requests.* hard.* sizeLimit capacity.storage")
+	containerFields  = fieldEnding("containers.name")
+	servedHostFields = fieldEnding("rules.host tls.hosts spec.hostnames spec.dnsNames")
+	imageFields      = fieldEnding("image")
+	labelFields      = fieldEnding("labels.* matchLabels.* nodeSelector.* spec.selector.* matchExpressions.values")
+	annotationFields = fieldEnding("annotations.*")
+	argumentFields   = fieldEnding("args command")
+	envValueFields   = fieldEnding("env.value")
+	dataFields       = regexp.MustCompile(`^\.(data|stringData)\.[^.]*$`)
 )
 
 // fieldDomains are the fields that settle the domain of an input which fills them.
@@ -29,7 +32,6 @@ var fieldDomains = []struct {
 }{
 	{fieldEnding("secretKeyRef.key configMapKeyRef.key items.key env.name"), Words},
 	{fieldEnding("topologyKey tolerations.key matchExpressions.key"), LabelKeys},
-	{fieldEnding("rules.host tls.hosts spec.hostnames spec.dnsNames"), IngressHosts},
 	{fieldEnding("hostIP"), Addresses},
 	{fieldEnding("clusterIP clusterIPs loadBalancerIP externalIPs hostAliases.ip nameservers"), assignedAddresses},
 	{fieldEnding("loadBalancerSourceRanges ipBlock.cidr ipBlock.except"), CIDRs},
@@ -38,17 +40,17 @@ var fieldDomains = []struct {
 	{fieldEnding("limits.cpu requests.cpu"), cpuQuantities},
 	{quantityFields, byteQuantities},
 	{imageFields, Images},
-	{labelNameField, DNSLabels},
+	{labelNameFields, DNSLabels},
 }
 
 func chooseNamespace(e *evidence) choice {
 	named := e.own.endsIn("namespace ns") && !e.own.has("selector label") || e.own.endsIn("name") && e.qualifier().endsIn("namespace")
 	switch {
-	case e.fills(namespaceFields) && !e.own.endsIn("name") || e.fills(namespaceFields) && named:
+	case e.fills(namespaceFields) && (named || !e.own.endsIn("name fullname")):
 		return certain(Namespaces)
 	case !named || !e.fits(Namespaces) && !strings.Contains(e.text, ","):
 		return choice{}
-	case e.qualifier().endsIn("vault metric statsd cloudwatch datadog temporal bus hub consul nomad key cache xml"):
+	case e.qualifier().endsIn("vault metric statsd cloudwatch datadog temporal bus hub consul nomad key cache xml image registry"):
 		// These products have namespaces of their own.
 		return guess(Words)
 	case e.own[len(e.own)-1] == "namespaces" && !e.item:
@@ -63,7 +65,7 @@ func chooseByField(e *evidence) choice {
 	switch {
 	case e.isNameOverride():
 		return likely(DNSLabels)
-	case e.fills(existingFields) && !e.fills(ownNameFields) && !e.fills(fieldContainerName):
+	case e.fills(existingFields) && !e.fills(ownNameFields) && !e.fills(containerFields):
 		return certain(Names)
 	case slices.ContainsFunc(e.sinks, Sink.isImageTag):
 		if e.own.endsIn("tag") {
@@ -72,6 +74,12 @@ func chooseByField(e *evidence) choice {
 		return likely(ImageTags)
 	case slices.ContainsFunc(e.sinks, Sink.isFile) && !e.hasScalarPurpose():
 		return likely(Files)
+	case e.fills(servedHostFields) && e.fits(IngressHosts):
+		if e.own.endsIn("domain") || slices.ContainsFunc(e.sinks, func(s Sink) bool { return strings.HasSuffix(s.Before, "://") }) {
+			// The program calls itself by this name, so it is no wildcard.
+			return likely(Hosts)
+		}
+		return likely(IngressHosts)
 	}
 	for _, row := range fieldDomains {
 		if e.fills(row.fields) && e.fits(row.domain) {
@@ -83,8 +91,6 @@ func chooseByField(e *evidence) choice {
 	}
 	return choice{}
 }
-
-var fieldContainerName = fieldEnding("containers.name")
 
 func (e *evidence) isNameOverride() bool {
 	return e.all.endsIn("override") && e.own.endsIn("name fullname") && len(e.own) <= 2 &&
@@ -129,17 +135,22 @@ func chooseItem(e *evidence) choice {
 		holder = e.own
 	}
 	// In a list of pairs, only the value is free.
-	pair := !e.item && strings.HasSuffix(strings.TrimSuffix(e.Name, "."+lastKeyOf(e.Name)), "]")
-	if pair && !e.own.is("value replacement") {
+	if e.inItem && !e.own.is("value replacement") {
 		return choice{}
 	}
+	ofEnv := holder.endsIn("env environment") || holder.has("env environment") && holder.endsIn("var variable")
 	switch {
+	case holder.endsIn("annotation label") && e.indexed && !e.fills(labelFields):
+		return likely(LabelKeys)
 	case holder.endsIn("annotation"):
-		return e.unlessKnown(Annotations)
-	case holder.endsIn("label relabel"), holder.endsIn("selector") && e.fills(labelFields), holder.endsIn("selector") && holder.has("node"):
-		return e.unlessKnown(LabelValues)
-	case holder.endsIn("env environment") || holder.has("env environment") && holder.endsIn("var variable"), pair && e.fills(envValueFields):
-		return e.unlessKnown(EnvValues)
+		return likely(Annotations)
+	case holder.endsIn("label relabel"), holder.endsIn("selector") && (holder.has("node") || e.fills(labelFields)):
+		return likely(LabelValues)
+	case e.inItem && e.fills(envValueFields):
+		return likely(EnvValues)
+	case ofEnv && (e.item || e.inItem || e.Default == nil || e.key == strings.ToUpper(e.key)):
+		// An env.logLevel with a default is a setting of the author's, and not free.
+		return likely(EnvValues)
 	case e.item && holder.endsIn("arg argument flag"):
 		return likely(Arguments)
 	case e.item && holder.endsIn("command cmd"):
@@ -148,13 +159,11 @@ func chooseItem(e *evidence) choice {
 	return choice{}
 }
 
-// unlessKnown leaves an entry to the other rules if the author gave it a purpose
-// of its own, as in env.LOG_LEVEL: info.
-func (e *evidence) unlessKnown(d Domain) choice {
-	if d.name == EnvValues.name && !e.item && !e.own.is("value") && e.Default != nil && !e.looksLikeAnotherType() {
-		return choice{}
-	}
-	return likely(d)
+// isNewEntry reports whether the input is an entry that a user adds to a map,
+// which shows in that the template copies its key.
+func (e *evidence) isNewEntry() bool {
+	return e.item && !e.indexed || e.Default == nil && len(e.parent) > 0 && len(e.Keys) == 0 &&
+		slices.ContainsFunc(e.sinks, func(s Sink) bool { return s.Field.LastKey() == e.key })
 }
 
 func (e *evidence) looksLikeAnotherType() bool {
@@ -162,28 +171,30 @@ func (e *evidence) looksLikeAnotherType() bool {
 	return isNumber || e.text == "true" || e.text == "false"
 }
 
-func lastKeyOf(name string) string { return name[strings.LastIndex(name, ".")+1:] }
-
 // chooseByPlace takes what is left, by the sort of field that it lands in.
 func chooseByPlace(e *evidence) choice {
 	switch {
 	case slices.ContainsFunc(e.sinks, func(s Sink) bool { return s.Key && labelFields.MatchString(s.keys()) }):
 		return likely(LabelKeys)
 	case e.fills(labelFields):
-		if e.looksLikeAnotherType() {
+		if e.looksLikeAnotherType() || e.isNewEntry() {
 			return likely(LabelValues)
 		}
 		return likely(plainLabels)
+	case e.isNewEntry() && e.fills(annotationFields):
+		return likely(Annotations)
+	case e.isNewEntry() && (e.fills(dataFields) || e.fills(envValueFields)):
+		return likely(EnvValues)
 	case e.item && e.fills(argumentFields):
 		return likely(Arguments)
 	case e.looksLikeAnotherType() && e.Types.Allows(int64(0)):
 		return likely(Integers.onlyCommon(int64(2)))
 	case slices.ContainsFunc(e.sinks, func(s Sink) bool { return ownNameFields.MatchString(s.keys()) }), e.own.endsIn("name") && e.fits(DNSLabels):
 		return likely(DNSLabels)
-	case strings.Count(e.text, " ") > 0 && prosePattern.MatchString(e.text):
+	case prosePattern.MatchString(e.text), e.says("free text", "free-form text", "any text", "human-readable"):
 		return likely(Text)
 	}
 	return choice{}
 }
 
-var prosePattern = regexp.MustCompile(`^\pL[\pL\d ,.'!?]*$`)
+var prosePattern = regexp.MustCompile(`^\pL+( [\pL\d][\pL\d,.'!?]*)+$`)

@@ -77,7 +77,7 @@ func (e *evidence) isInText() bool {
 
 func (e *evidence) isIdentifier() bool {
 	if e.own.endsIn("id") {
-		return !e.qualifier().has("election leader lease lock key")
+		return !e.qualifier().has("election leader lease lock key trace parent span")
 	}
 	return e.own.endsIn("account tenant build commit revision serial zip") && !e.own.has("service storage") ||
 		e.own.endsIn("number center") && e.own.has("account build project serial phone cost")
@@ -102,7 +102,7 @@ func chooseImagePart(e *evidence) choice {
 		return likely(Digests)
 	case own.endsIn("sha") && ofImage:
 		return guess(Words)
-	case own.endsIn("registry"), own.endsIn("repository repo name") && e.qualifier().endsIn("image"):
+	case own.endsIn("registry"), own.endsIn("repository repo") && ofImage, own.endsIn("name") && e.qualifier().endsIn("image"):
 		return likely(Repositories)
 	case own.endsIn("image"):
 		return likely(Images)
@@ -182,12 +182,14 @@ func chooseLocation(e *evidence) choice {
 		return likely(IngressHosts)
 	case own.endsIn("host hostname domain fqdn"), own.endsIn("name") && e.qualifier().endsIn("host domain dns") && len(own) > 1:
 		return likely(Hosts)
-	case own.endsIn("path dir directory folder"), own.endsIn("file filename") && !strings.Contains(e.text, " ") && !e.isInBlock():
+	case own.endsIn("path dir directory folder"), own.endsIn("file filename") && !strings.Contains(e.text, " ") && !e.isInBlock() && !e.says("content"):
 		return likely(Paths)
 	case own.endsIn("schedule cron"):
 		return likely(CronLines)
 	case own.endsIn("timeout interval period duration ttl retention delay age"):
 		return likely(Durations)
+	case own.endsIn("cpu"):
+		return likely(cpuQuantities)
 	case own.endsIn("memory storage"), own.endsIn("size") && e.all.has("persistence storage volume pvc disk"):
 		return likely(byteQuantities)
 	}
@@ -205,7 +207,16 @@ func chooseProse(e *evidence) choice {
 	case own.endsIn("note description title subject message comment summary banner greeting motd text reason caption slogan"),
 		own.endsIn("name") && own.has("display friendly author sender company organization site"):
 		return likely(Text)
-	case own.endsIn("file config configuration conf script snippet content") && (strings.Contains(e.text, " ") || e.isInBlock()),
+	case own.endsIn("color colour"):
+		return likely(Words.onlyCommon("#1a73e8"))
+	case own.has("country") && own.endsIn("country code"):
+		return likely(Words.onlyCommon("NO"))
+	case own.endsIn("origin") && e.all.has("cors allow allowed"):
+		return likely(Words.onlyCommon("*"))
+	case own.endsIn("regex regexp"):
+		return likely(Words.onlyCommon(`[a-z]+\.example\.com`, ".*"))
+	case own.endsIn("file config configuration conf content") && (strings.Contains(e.text, " ") || e.isInBlock()),
+		own.endsIn("script snippet") && !e.item, e.says("multi-line", "multiline", "contents of"),
 		own.endsIn("cert certificate crt pem ca key bundle") && (e.isInBlock() || e.says("pem")) && !e.says("base64", "path"):
 		return likely(Files)
 	}

@@ -1,6 +1,7 @@
 package properties
 
 import (
+	"regexp"
 	"strconv"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
@@ -35,6 +36,22 @@ var (
 
 // chooseNumber takes the inputs that are numbers, and those whose name says that they may be.
 func chooseNumber(e *evidence) choice {
+	c := chooseAnyNumber(e)
+	if zeroMentioned.MatchString(e.Doc) {
+		switch c.domain {
+		case positiveCounts:
+			c.domain = Counts
+		case positiveSizes:
+			c.domain = Sizes
+		}
+	}
+	return c
+}
+
+// zeroMentioned finds a description that gives zero a meaning.
+var zeroMentioned = regexp.MustCompile(`(?i)(^|[\s"'(` + "`" + `])(0|zero)($|[\s"',;)` + "`" + `]|\.(\s|$))`)
+
+func chooseAnyNumber(e *evidence) choice {
 	number, isNumber := e.number()
 	_, quoted := e.sample.(string)
 	bare := isNumber && !quoted || e.Types != 0 && e.Types&model.String == 0
@@ -93,7 +110,7 @@ func (e *evidence) numberByPurpose() Domain {
 	number, isNumber := e.number()
 	own := e.own
 	switch {
-	case own.endsIn("port"), own.endsIn("number") && e.qualifier().endsIn("port"),
+	case own.endsIn("port"), own.has("port") && number >= 1024 && number <= 65535, own.endsIn("number") && e.qualifier().endsIn("port"),
 		e.parent.endsIn("port") && !e.item && (isNumber || e.parent.has("node container")) && !own.has("name protocol weight"),
 		isNumber && e.fills(portFields):
 		return Ports
@@ -129,13 +146,13 @@ func (e *evidence) numberByPurpose() Domain {
 			return Counts
 		}
 		return positiveCounts
-	case own.has("item sample series entries record row event message object document token file key line byte") &&
+	case own.has("item sample series entries record row event message msg object document token file key line byte") &&
 		(own.startsIn("max") || own.endsIn("limit")) && (isNumber || !own.has("size age")) && !own.has(timeWords):
 		return Sizes
 	case isNumber && own.has("buffer cache capacity quota body payload") && own.endsIn("size capacity quota limit length") && number >= 100,
 		isNumber && (own.endsIn("priority") || own.is("value") && e.parent.has("priority")):
 		return positiveSizes
-	case own.endsIn("count retries attempt"), own.endsIn("limit") && own.has("history backoff retry"):
+	case own.endsIn("count retries tries attempt"), own.has("per") && own.startsIn("max"), own.endsIn("limit") && own.has("history backoff retry"):
 		if number >= 1000 {
 			return Sizes
 		}

@@ -47,7 +47,7 @@ var (
 		name: "name", text: isSubdomain,
 		alphabet: lowerRunes + "-.", longest: content.DNS1123SubdomainMaxLength,
 		common:   valueList("shop-credentials", "example.com-tls"),
-		rare:     valueList("111", "no", "null", strings.Repeat(longestLabel+".", 3)+longestLabel[:61]),
+		rare:     valueList("111", "no", "null", strings.Repeat(longestLabel+".", 3)+branchName+"-preview"),
 		harmless: markerWords,
 	}}
 
