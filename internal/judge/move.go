@@ -42,9 +42,19 @@ func (j *Judge) Move(ctx context.Context, scene *Rendering, c Case) ([]Fault, er
 	}
 	for _, before := range befores {
 		moved := placement.Compare(before.placed(), after.placed(), Printed(c.Value))
+		moved = slices.DeleteFunc(moved, func(f placement.Fault) bool {
+			return f.Kind == string(properties.WrongNamespace) && j.pinned(after.Objects[f.Object])
+		})
 		faults = append(faults, Without(after.placementFaults(moved), faults)...)
 	}
 	return faults, nil
+}
+
+// pinned reports whether the author says that an object must stay in one namespace.
+func (j *Judge) pinned(object Object) bool {
+	return slices.ContainsFunc(j.options.Expect, func(e properties.Expectation) bool {
+		return e.Namespace != "" && e.Kind == object.Kind() && (e.Name == "" || e.Name == object.Name())
+	})
 }
 
 // nameFaults returns the collisions and the unmet expectations.
