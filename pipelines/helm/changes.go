@@ -8,10 +8,7 @@ import (
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
 )
 
-var (
-	releasePath      = model.Path{}.Key("Release")
-	capabilitiesPath = model.Path{}.Key("Capabilities")
-)
+var namePath, namespacePath = model.Path{}.Key("Release").Key("Name"), model.Path{}.Key("Release").Key("Namespace")
 
 // startKeys gives each file a key that is the same for two renders only if they
 // agree in all that the file can read.
@@ -22,8 +19,8 @@ func (w *worker) startKeys(l *layout, r *release, values map[string]any) {
 	for i := range w.keys {
 		w.keys[i] = mix(l.key+ambient, uint64(i))
 	}
-	w.change(releasePath.Key("Name"), hashText(r.name))
-	w.change(releasePath.Key("Namespace"), hashText(r.namespace))
+	w.change(namePath, hashText(r.name))
+	w.change(namespacePath, hashText(r.namespace))
 	w.compare(nil, w.base.values, values)
 }
 
@@ -90,10 +87,8 @@ func (w *worker) change(path model.Path, digest uint64) {
 	name := path.String()
 	readers, ok := w.readers.get(name)
 	if !ok {
-		// A subchart's copy of a global is read under the global's own name.
-		global := path[max(0, slices.IndexFunc(path, isGlobal)):]
 		for i, f := range w.files {
-			if f.runs && (f.readsAll || overlaps(f.reads, path) || len(global) < len(path) && overlaps(f.reads, global)) {
+			if f.runs && (f.readsAll || overlaps(f.reads, path)) {
 				readers = append(readers, i)
 			}
 		}
@@ -103,11 +98,6 @@ func (w *worker) change(path model.Path, digest uint64) {
 	for _, i := range readers {
 		w.keys[i] += digest
 	}
-}
-
-func isGlobal(step model.Step) bool {
-	key, _ := step.Key()
-	return key == "global"
 }
 
 func overlaps(prefixes []model.Path, path model.Path) bool {

@@ -73,9 +73,11 @@ type gap struct {
 	*inputs
 	above, below *setting
 	end          int
+	// left is set once the comments have gone on to another key than above.
+	left bool
 }
 
-func (g gap) read(lines []string) {
+func (g *gap) read(lines []string) {
 	start := g.above.line + 1
 	if g.above.value.Style&(yaml.LiteralStyle|yaml.FoldedStyle) != 0 {
 		for start < g.end && (strings.TrimSpace(lines[start]) == "" || indentOf(lines[start]) > g.above.column) {
@@ -105,7 +107,7 @@ func (g gap) read(lines []string) {
 
 var quotedExample = regexp.MustCompile("(?i)(?:e\\.g\\.?|example)[:,]?\\s+(?:`\"?([^`\"]+)\"?`|\"([^\"]+)\")")
 
-func (g gap) document(doc string) {
+func (g *gap) document(doc string) {
 	input := g.find(g.below.path)
 	if input == nil {
 		return
@@ -118,10 +120,10 @@ func (g gap) document(doc string) {
 
 // place finds the input that a snippet is an example of. touchesAbove and
 // touchesBelow say that no blank line parts its block from that setting.
-func (g gap) place(s snippet, touchesAbove, touchesBelow bool) {
+func (g *gap) place(s snippet, touchesAbove, touchesBelow bool) {
 	above, below := g.above, g.below
 	fields, _ := s.value.(map[string]any)
-	inside := above.takes(s.value) && s.hash > above.column
+	inside := above.takes(s.value) && s.hash > above.column && !g.left
 	if len(fields) == 1 && g.named(sortedKeys(fields)[0], fields, inside, touchesBelow) {
 		return
 	}
@@ -131,6 +133,7 @@ func (g gap) place(s snippet, touchesAbove, touchesBelow bool) {
 	case inside, above.takes(s.value) && follows && s.hash == above.column && (fields == nil || s.indent > 1):
 		g.offer(above.path, s.value)
 	case fields != nil && g.siblings(s, fields):
+		g.left = true
 	case above.takes(s.value) && follows && s.hash >= above.column:
 		g.offer(above.path, s.value)
 	case below != nil && touchesBelow && below.takes(s.value) && (s.announced || !s.wordy):
@@ -139,14 +142,17 @@ func (g gap) place(s snippet, touchesAbove, touchesBelow bool) {
 }
 
 // named places a snippet that repeats the key of a setting next to it, or of one of its parents.
-func (g gap) named(key string, fields map[string]any, inside, touchesBelow bool) bool {
+func (g *gap) named(key string, fields map[string]any, inside, touchesBelow bool) bool {
 	near := []*setting{g.above, g.below}
 	if touchesBelow {
 		slices.Reverse(near)
 	}
 	for _, s := range near {
 		for ; s != nil && s.parent != nil; s = s.parent {
-			if s.path.LastKey() == key && (!inside || s == g.above) && g.offer(s.path, fields[key]) {
+			if s.path.LastKey() != key || inside && s != g.above {
+				continue
+			}
+			if g.offer(s.path, fields[key]) || s == g.above || s == g.below {
 				return true
 			}
 		}
@@ -155,7 +161,7 @@ func (g gap) named(key string, fields map[string]any, inside, touchesBelow bool)
 }
 
 // siblings places commented-out keys in the mapping that their column points to.
-func (g gap) siblings(s snippet, fields map[string]any) bool {
+func (g *gap) siblings(s snippet, fields map[string]any) bool {
 	for _, column := range []int{s.hash + max(s.indent-1, 0), s.hash, s.hash + s.indent} {
 		for _, near := range []*setting{g.above, g.below} {
 			for ; near != nil && near.parent != nil; near = near.parent {

@@ -7,7 +7,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/manifestfuzz/manifestfuzz/internal/instrument"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 )
 
@@ -42,9 +41,6 @@ func (t *target) explain(err error) error {
 			refused = refusal(match[1])
 		}
 		return pipelines.Refuse("%s:%d: %w", failure.File, failure.Line, refused)
-	}
-	if errors.Is(err, instrument.ErrLimit) {
-		return pipelines.Refuse("%w", err)
 	}
 	failure.Err = errors.New(executing.ReplaceAllString(strings.Join(strings.Fields(cause), " "), ""))
 	return failure

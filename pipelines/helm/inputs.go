@@ -70,8 +70,8 @@ func (t *target) listInputs(defaults map[string]any, surveyed *survey.Result) []
 // canonical names a subchart's global as users set it: at the top.
 func (in *inputs) canonical(path model.Path) model.Path {
 	for _, p := range in.parts[1:] {
-		if n := len(p.values); len(path) > n && path.HasPrefix(p.values) && isGlobal(path[n]) {
-			return path[n:]
+		if len(path) > 0 && path.HasPrefix(p.values.Key("global")) {
+			return path[len(p.values):]
 		}
 	}
 	return path

@@ -30,10 +30,12 @@ func (c comment) column() int { return c.hash + c.indent }
 
 var (
 	yamlStart  = regexp.MustCompile(`^(-|"[^"]+":|'[^']+':|[\w./-]+:)(\s|$)`)
-	proseStart = regexp.MustCompile(`^((?i:refs?|see|notes?|docs?|e\.?g\.?|i\.?e\.?|ex|examples?|warning|todo|deprecated|important|info|usage):|` +
+	proseStart = regexp.MustCompile(`^((?i:refs?\.?|references?|see|notes?|docs?|e\.?g\.?|i\.?e\.?|ex|examples?|warning|todo|deprecated|important|info|usage):|` +
 		`Defaults?:|[A-Z][a-z]+: \S+ \S+ |--)`)
-	announces = regexp.MustCompile(`(?i)\b(examples?|e\.?g)\b`)
-	points    = regexp.MustCompile("^(- [^\\s:]+ [^\\s#]|- `|[^\\s:]+: [^\\s\"'\\[{#|>]\\S* [^\\s#]\\S* [^\\s#])")
+	sentence   = regexp.MustCompile(`^[A-Z][a-z]+( \S*[^:\s]){4}`)
+	blockStart = regexp.MustCompile(`[|>][-+]?$`)
+	announces  = regexp.MustCompile(`(?i)\b(examples?|e\.?g)\b`)
+	points     = regexp.MustCompile("^(- [^\\s:]+ [^\\s#]|- `|[^\\s:]+: [^\\s\"'\\[{#|>]\\S* [^\\s#]\\S* [^\\s#])")
 )
 
 func indentOf(line string) int { return len(line) - len(strings.TrimLeft(line, " \t")) }
@@ -89,9 +91,11 @@ func readSnippet(comments []comment) (value any, n int) {
 	}
 	list := first.text[0] == '-'
 	var lines []string
+	inText := false
 	for _, c := range comments {
 		depth := c.column() - first.column()
-		if c.text == "" || c.text[0] == '#' || c.signs != first.signs && depth > 0 {
+		inText = inText || blockStart.MatchString(c.text)
+		if c.text == "" || c.text[0] == '#' || depth > 0 && (c.signs != first.signs || !inText && sentence.MatchString(c.text)) {
 			lines = append(lines, "")
 			continue
 		}

@@ -2,7 +2,6 @@ package helm
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"unsafe"
 
@@ -122,37 +121,22 @@ func (w *worker) patchesSince(first int) (patches []patch, ok bool) {
 		}
 	}
 	ok = true
-	var visit func(path model.Path, node any)
-	visit = func(path model.Path, node any) {
-		switch node := node.(type) {
-		case []any:
-			for i, item := range node {
-				if model.TypeOf(item)&(model.Map|model.List) != 0 {
-					visit(path.Index(i), item)
-				}
-			}
-		case map[string]any:
-			entries := written[identity(node)]
-			for _, key := range slices.Sorted(maps.Keys(entries)) {
-				value, has := node[key]
-				if _, plain := hashValue(value, 0); !plain {
-					w.unsure = true
-					return
-				}
-				if entry := entries[key]; has != entry.had || !same(entry.old, value) {
-					// A copy of a map would not follow later writes to the original.
-					ok = ok && model.TypeOf(value)&(model.Map|model.List) == 0
-					patches = append(patches, patch{path.Key(key), value, !has})
-				}
-			}
-			for key, item := range node {
-				if model.TypeOf(item)&(model.Map|model.List) != 0 && !w.unsure {
-					visit(path.Key(key), item)
-				}
+	eachMap(w.rootValues(), make([]step, 0, 16), func(steps []step, dict map[string]any) bool {
+		for key, entry := range written[identity(dict)] {
+			value, has := dict[key]
+			if _, plain := hashValue(value, 0); !plain {
+				w.unsure = true
+			} else if has != entry.had || !same(entry.old, value) {
+				// A copy of a map would not follow later writes to the original.
+				ok = ok && model.TypeOf(value)&(model.Map|model.List) == 0
+				patches = append(patches, patch{pathOf(steps).Key(key), value, !has})
 			}
 		}
+		return !w.unsure
+	})
+	if w.unsure {
+		return nil, false
 	}
-	visit(nil, w.rootValues())
 	for _, p := range patches {
 		w.note(p)
 	}
@@ -186,4 +170,37 @@ func (w *worker) note(p patch) {
 		digest = hashPlain(p.value)
 	}
 	w.change(p.path, mix(hashText(w.file.id), digest))
+}
+
+// A step is a map key, or else a list index. Unlike a [model.Path], a stack of them allocates nothing.
+type step struct {
+	key   string
+	index int
+}
+
+// eachMap visits the maps of a document, and enters those for which visit says so.
+func eachMap(node any, steps []step, visit func([]step, map[string]any) bool) {
+	switch node := node.(type) {
+	case []any:
+		for i, item := range node {
+			eachMap(item, append(steps, step{index: i}), visit)
+		}
+	case map[string]any:
+		if visit(steps, node) {
+			for key, item := range node {
+				eachMap(item, append(steps, step{key, -1}), visit)
+			}
+		}
+	}
+}
+
+func pathOf(steps []step) (path model.Path) {
+	for _, s := range steps {
+		if s.index < 0 {
+			path = path.Key(s.key)
+		} else {
+			path = path.Index(s.index)
+		}
+	}
+	return path
 }

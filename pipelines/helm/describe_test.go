@@ -1,0 +1,109 @@
+package helm_test
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/manifestfuzz/manifestfuzz/internal/model"
+	"github.com/manifestfuzz/manifestfuzz/pipelines"
+	"github.com/manifestfuzz/manifestfuzz/pipelines/helm"
+)
+
+func inputsOf(t *testing.T, chart files) map[string]pipelines.Input {
+	inputs := map[string]pipelines.Input{}
+	for _, in := range describe(t, helm.Chart(chart.write(t))).Inputs {
+		inputs[in.Name] = in
+	}
+	return inputs
+}
+
+func TestSubcharts(t *testing.T) {
+	inputs := inputsOf(t, family)
+	for name, want := range map[string]any{"main.size": int64(2), "spare.size": int64(1), "global.tier": "low", "imported.port": int64(5)} {
+		if got := inputs[name].Default; got != want {
+			t.Errorf("%s defaults to %#v, want %#v", name, got, want)
+		}
+	}
+	if _, ok := inputs["main.global.region"]; ok || inputs["tags.extra"].Uses&model.Tested == 0 {
+		t.Errorf("a global is listed twice, or a tag is not tested: %+v", inputs["tags.extra"])
+	}
+	p := helm.Chart(family.write(t))
+	d := describe(t, p)
+	var switches []string
+	for _, b := range d.Branches {
+		if b.File == "charts/db/templates/a.yaml" {
+			switches = append(switches, b.Ways[0][0].Input)
+		}
+	}
+	if slices.Sort(switches); !slices.Equal(switches, []string{"main.enabled", "tags.extra"}) {
+		t.Errorf("the subchart's branches need %v", switches)
+	}
+	want := []pipelines.Values{{"image.tag": "two", "ports": []any{map[string]any{"name": "api", "port": int64(80)}}}}
+	if diff := cmp.Diff(want, d.Starts); diff != "" {
+		t.Error(diff)
+	}
+	output, err := p.Render(t.Context(), pipelines.Request{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, file := range output.Files {
+		if strings.HasPrefix(file.Name, "charts/") != (file.Dependency != "") || file.Dependency == "spare" && file.Text != "" {
+			t.Errorf("file %+v", file)
+		}
+	}
+}
+
+func TestSchemaInputs(t *testing.T) {
+	inputs := inputsOf(t, files{"values.yaml": "mode: a\n", "values.schema.json": `{
+		"properties": {
+			"mode": {"enum": ["a", "b"], "description": "How."},
+			"hosts": {"type": "array", "items": {"$ref": "#/$defs/host"}}},
+		"$defs": {"host": {"properties": {
+			"port": {"oneOf": [{"type": "integer"}, {"type": "string"}], "examples": [80]},
+			"next": {"$ref": "#/$defs/host"}}}}}`})
+	for _, want := range []pipelines.Input{
+		{Name: "mode", Default: "a", Enum: []any{"a", "b"}, Doc: "How."},
+		{Name: "hosts", Types: pipelines.List},
+		{Name: "hosts[*].port", Types: pipelines.Integer | pipelines.String, Examples: []any{int64(80)}},
+	} {
+		if diff := cmp.Diff(want, inputs[want.Name]); diff != "" {
+			t.Error(diff)
+		}
+	}
+}
+
+func TestExamplesInComments(t *testing.T) {
+	for name, c := range map[string]struct{ values, want string }{
+		"indented below":      {"x: {}\n  # We advise:\n  # limits:\n  #   cpu: 1\n\ny: 1", `[{"limits":{"cpu":1}}]`},
+		"flush below":         {"x: []\n# - name: a\n#   port: 1\n# -- The next\ny: 1", `[[{"name":"a","port":1}]]`},
+		"under its key above": {"w: {}\n# Like so:\n# x:\n#   a: b\nx: {}", `[{"a":"b"}]`},
+		"announced above":     {"w: 1\n\n# For example:\n#  - a b\nx: []", `[["a b"]]`},
+		"absent sibling":      {"w: {}\n# x: 30s\ny: 1", `["30s"]`},
+		"in prose":            {"# A period, e.g. `30s`\nx: ''", `["30s"]`},
+		"link":                {"x: {}\n# Ref: https://example.com\n\ny: 1", `null`},
+		"points":              {"# It can:\n# - do one thing\nx: []", `null`},
+		"the next key's":      {"x: []\n# Hosts to serve.\n# - a.example.com\nz: []", `null`},
+		"annotation":          {"w: 1\n# @schema\n# type: object\n# @schema\nx: {}", `null`},
+		"inside a text":       {"w: |\n  # x: 1\nx:", `null`},
+	} {
+		t.Run(name, func(t *testing.T) {
+			for _, values := range []string{c.values, "\ufeff" + strings.ReplaceAll(c.values, "\n", "\r\n")} {
+				got, err := json.Marshal(inputsOf(t, files{"values.yaml": values, "templates/a.yaml": "{{ toYaml .Values.x }}"})["x"].Examples)
+				if err != nil || string(got) != c.want {
+					t.Errorf("%q: got %s, want %s", values, got, c.want)
+				}
+			}
+		})
+	}
+}
+
+func TestDoc(t *testing.T) {
+	inputs := inputsOf(t, files{"values.yaml": "# Stray.\n\n# -- The port\n# to serve.\nport: 1 # Above zero.\n"})
+	if got := inputs["port"].Doc; got != "The port to serve. Above zero." {
+		t.Errorf("got %q", got)
+	}
+}

@@ -1,0 +1,110 @@
+package helm_test
+
+import (
+	"math/rand"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/manifestfuzz/manifestfuzz/pipelines"
+	"github.com/manifestfuzz/manifestfuzz/pipelines/helm"
+)
+
+// family has what a cache can get wrong: subcharts, globals, tpl, and files
+// that change the values or the scope for those that run after them.
+var family = files{
+	"Chart.yaml": chartYAML + `dependencies:
+- {name: db, version: 1.0.0, alias: main, condition: main.enabled, import-values: [{child: shared, parent: imported}]}
+- {name: db, version: 1.0.0, alias: spare, tags: [extra]}
+`,
+	"values.yaml": `
+global: {region: north, image: {registry: hub}}
+tags: {extra: false}
+main: {enabled: true, size: 2}
+image: {name: shop, tag: one}
+note: "{{ .Values.image.tag }}"
+stamp: false
+share: false
+ports: [{name: web}]
+labels: {team: a}
+`,
+	"ci/a-values.yaml": "image: {name: shop, tag: two}\nports: [{name: api, port: 80}]\n",
+	"crds/thing.yaml":  "kind: CustomResourceDefinition\n",
+	"templates/_h.tpl": `{{ define "labels" }}{{ toJson .Values.labels }}{{ end }}{{ define "me" }}{{ .Template.Name }}{{ end }}`,
+	"templates/z.yaml": `z: {{ include "labels" . }} {{ include "me" . }} {{ with merge .Values.image .Values.global.image }}{{ .registry }}{{ end }}
+{{ if .Values.stamp }}{{ $_ := set .Values.labels "stamp" .Values.image.tag }}{{ $_ := unset .Values.labels "team" }}{{ end }}
+{{ include "labels" . }}`,
+	"templates/y.yaml": `{{ range .Values.ports }}{{ $_ := set . "seen" $.Release.Name }}{{ end }}
+{{ if .Values.share }}{{ $_ := set . "Shared" .Values.note }}{{ end }}`,
+	"templates/c.yaml":           `c: {{ include "labels" . }} {{ include "me" . }} {{ .Values.image.registry }} {{ toYaml .Values.ports }}`,
+	"templates/b.yaml":           `b: {{ tpl .Values.note . }} {{ .Values.imported }} {{ .Files.Get "crds/thing.yaml" | len }}`,
+	"templates/a.yaml":           `a: {{ .Shared }} {{ .Chart.Name }} {{ with .Subcharts.main }}{{ .Values.size }}{{ end }}`,
+	"templates/NOTES.txt":        `{{ if eq (print .Values.image.name) "no" }}{{ fail "not that" }}{{ end }}`,
+	"charts/db/Chart.yaml":       "apiVersion: v2\nname: db\nversion: 1.0.0\n",
+	"charts/db/values.yaml":      "size: 1\nshared: {port: 5}\nglobal: {tier: low}\n",
+	"charts/db/templates/a.yaml": `{{ .Chart.Name }}: {{ if .Values.size }}{{ .Values.size }}{{ end }} {{ .Values.global }} {{ .Release.Namespace }}`,
+}
+
+func TestFastPathAgreesWithHelm(t *testing.T) {
+	p := helm.Chart(family.write(t))
+	inputs := slices.DeleteFunc(slices.Clone(describe(t, p).Inputs), func(in pipelines.Input) bool { return in.Ambient })
+	words := []any{"no", "x", "", "{{ .Values.labels }}", int64(1000000), nil}
+	var group sync.WaitGroup
+	for seed := range int64(3) {
+		group.Go(func() {
+			random, rendered := rand.New(rand.NewSource(seed)), 0
+			for range 200 {
+				req := pipelines.Request{Values: pipelines.Values{}, Via: []string{"file", "set"}[random.Intn(2)]}
+				for range 1 + random.Intn(4) {
+					in := inputs[random.Intn(len(inputs))]
+					if on, ok := in.Default.(bool); ok {
+						req.Values[in.Name] = !on
+					} else if (pipelines.Map | pipelines.List).Allows(in.Default) || strings.Contains(in.Name, "*") {
+						continue
+					} else {
+						req.Values[in.Name] = words[random.Intn(len(words))]
+					}
+				}
+				fast := outcome(t, p, req)
+				req.Exact = true
+				if exact := outcome(t, p, req); fast != exact {
+					t.Errorf("%v:\nfast  %s\nexact %s", req.Values, fast, exact)
+				}
+				if strings.Contains(fast, "\nz: ") {
+					rendered++
+				}
+			}
+			if rendered < 100 {
+				t.Errorf("only %d requests rendered", rendered)
+			}
+		})
+	}
+	group.Wait()
+}
+
+func TestCoverageSurvivesTheCaches(t *testing.T) {
+	p := helm.Chart(files{
+		"values.yaml":      "up: true\nword: a\n",
+		"templates/_h.tpl": `{{ define "h" }}{{ if .Values.up }}1{{ else }}0{{ end }}{{ end }}`,
+		"templates/a.yaml": `{{ include "h" . }}`,
+		"templates/b.yaml": `{{ if .Values.word }}{{ include "h" . }}{{ end }}`,
+	}.write(t))
+	for _, c := range []struct {
+		values pipelines.Values
+		want   []int
+	}{{nil, []int{0, 2}}, {pipelines.Values{"word": ""}, []int{0}}, {pipelines.Values{"up": false}, []int{1, 2}}} {
+		output, err := p.Render(t.Context(), pipelines.Request{Values: c.values})
+		if err != nil || !slices.Equal(output.Covered, c.want) {
+			t.Errorf("%v: got %+v, error %v; want %v covered", c.values, output, err, c.want)
+		}
+	}
+}
+
+func TestRandomFunctionsRepeat(t *testing.T) {
+	dir := files{"templates/a.yaml": `{{ randAlphaNum 8 }} {{ randAlphaNum 8 }} {{ uuidv4 }} {{ now }} {{ htpasswd "a" "b" }} {{ genCA "a" 1 }}`}.write(t)
+	first, second := outcome(t, helm.Chart(dir), pipelines.Request{}), outcome(t, helm.Chart(dir), pipelines.Request{})
+	if words := strings.Fields(first); first != second || len(words[0]) != 8 || words[0] == words[1] {
+		t.Errorf("got %q, then %q", first, second)
+	}
+}
