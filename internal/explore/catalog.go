@@ -145,6 +145,8 @@ type draft struct {
 	values  pipelines.Values
 	guessed []string
 	last    string
+	// blind is true if a value was made up only to pass a test. Its failures say nothing.
+	blind bool
 }
 
 // with returns a draft in which an input has a value, whatever was set below it.
@@ -174,7 +176,7 @@ func (d draft) unset(path model.Path) (draft, bool) {
 		}
 		within := path[len(at) : len(path)-1]
 		found, _ := survey.Get(d.values[name], within)
-		if parent, ok := found.(map[string]any); ok {
+		if parent, ok := found.(map[string]any); ok && len(parent) > 1 {
 			parent = maps.Clone(parent)
 			delete(parent, key)
 			d = d.without([]string{path.String()})

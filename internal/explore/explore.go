@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/content"
+	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 )
 
@@ -84,6 +85,7 @@ type explorer struct {
 	kept     map[string]bool
 	failures map[string]int
 	obstacle map[int]string
+	gates    map[model.Step][]model.Condition
 }
 
 // Run searches. try renders and decodes one set of inputs; it must be safe for
@@ -197,7 +199,7 @@ func (e *explorer) record(r trial) {
 	case r.err == nil && keep:
 		e.kept[key] = true
 		e.result.Scenes = append(e.result.Scenes, r.scene())
-	case r.err != nil && !r.inherited && e.failures[r.last] < maxFailures:
+	case r.err != nil && !r.inherited && !r.blind && e.failures[r.last] < maxFailures:
 		e.kept[key] = true
 		e.failures[r.last]++
 		e.result.Failed = append(e.result.Failed, r.scene())

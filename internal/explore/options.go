@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 
+	"sigs.k8s.io/yaml"
+
 	"github.com/manifestfuzz/manifestfuzz/internal/content"
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/internal/survey"
@@ -44,7 +46,9 @@ func (e *explorer) options(d draft, want demand, others []demand) []draft {
 		fits := c.Source != "" && in.Types.Allows(c.Value) || admits(in, c.Value)
 		same := func(o draft) bool { return reflect.DeepEqual(o.values[in.Name], c.Value) && o.last == in.Name }
 		if fits && survey.Holds(want.Condition, c.Value) && !slices.ContainsFunc(drafts, same) {
-			drafts = append(drafts, d.with(want.path, c.Value, c.Sure))
+			next := d.with(want.path, c.Value, c.Sure)
+			next.blind = d.blind || !c.Sure && c.Source == "" && survey.Truthy(c.Value) && want.Test != model.InRange
+			drafts = append(drafts, next)
 		}
 	}
 	broken := func(o draft) (n int) {
@@ -92,7 +96,7 @@ func (e *explorer) candidates(d draft, want demand, others []demand, in model.In
 		}
 	}
 	fill := func() []content.Candidate {
-		if _, ambient := e.named[in.Name]; in.Ambient && ambient {
+		if in.Ambient {
 			return nil
 		}
 		return e.maker.Fill(in.Name, d.values)
@@ -119,7 +123,7 @@ func (e *explorer) candidates(d draft, want demand, others []demand, in model.In
 			return list
 		}
 	case model.IsType:
-		return slices.Concat(fill(), guesses("example", int64(1), true, []any{"example"}, map[string]any{"example": "example"}, nil))
+		return slices.Concat(fill(), asText(now), guesses("example", int64(1), true, []any{"example"}, map[string]any{"example": "example"}, nil))
 	case model.InRange:
 		return slices.Concat(sure(in.Enum...), versions(fmt.Sprint(want.Value), now))
 	}
@@ -146,6 +150,16 @@ func emptied(in model.Input, now any) []content.Candidate {
 	// Helm merges an empty map with the default, so only null empties a map.
 	empty := map[model.Type]any{model.String: "", model.Integer: int64(0), model.Float: int64(0), model.List: []any{}}
 	return guesses(empty[model.TypeOf(now)], nil)
+}
+
+// asText returns a map or a list as YAML, which is what templates that take
+// either that or a string expect the string to be.
+func asText(value any) []content.Candidate {
+	text, err := yaml.Marshal(value)
+	if err != nil || model.TypeOf(value)&collections == 0 {
+		return nil
+	}
+	return guesses(string(text))
 }
 
 var word = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9]+$`)

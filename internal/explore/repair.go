@@ -93,6 +93,13 @@ func (e *explorer) guards(r trial) []guard {
 			found = append(found, guard{i, message, branch.Ways[at]})
 		}
 	}
+	// Some engines name the file, which tells copies of one guard apart.
+	named := slices.DeleteFunc(slices.Clone(found), func(g guard) bool {
+		return !strings.Contains(r.err.Error(), " "+e.description.Branches[g.branch].File+":")
+	})
+	if len(named) > 0 {
+		return named
+	}
 	return found
 }
 
@@ -141,39 +148,34 @@ func (e *explorer) remedies(r trial) []demand {
 	return wants
 }
 
-// schemaLine matches one complaint of the JSON Schema validator that Helm uses.
-var schemaLine = regexp.MustCompile(`at '((?:/[^']*)?)': (missing propert(?:y|ies) (.*))?`)
+// schemaFile precedes a schema's complaints in a refusal. They read "path: cause; path: cause".
+const schemaFile = "values.schema.json: "
 
-func bySchema(err error) bool { return err != nil && schemaLine.MatchString(err.Error()) }
+var complaint = regexp.MustCompile(`^(?:(\S+): )?(?:missing propert(?:y|ies) (.*))?`)
+
+func bySchema(err error) bool { return err != nil && strings.Contains(err.Error(), schemaFile) }
 
 // schemaFaults returns the inputs that a schema complains of, deepest first.
 func (e *explorer) schemaFaults(r trial) []model.Path {
+	_, causes, _ := strings.Cut(r.err.Error(), schemaFile)
 	var paths []model.Path
-	var chart model.Path
-	for line := range strings.Lines(r.err.Error()) {
-		match := schemaLine.FindStringSubmatch(line)
-		if match == nil {
-			// A subchart's complaints follow a line with its name.
-			chart = nil
-			if name, ok := strings.CutSuffix(strings.TrimSpace(line), ":"); ok && model.TypeOf(e.defaults[name]) == model.Map && name != e.description.Name {
-				chart = chart.Key(name)
-			}
-			continue
-		}
-		path := chart
-		for _, token := range strings.Split(match[1], "/")[1:] {
-			if i, err := strconv.Atoi(token); err == nil && i >= 0 && model.TypeOf(e.valueAt(r.draft, path)) == model.List {
+	for cause := range strings.SplitSeq(causes, "; ") {
+		match := complaint.FindStringSubmatch(cause)
+		var path model.Path
+		for _, step := range pathOf(match[1]) {
+			key, _ := step.Key()
+			if i, err := strconv.Atoi(key); err == nil && i >= 0 && model.TypeOf(e.valueAt(r.draft, path)) == model.List {
 				path = path.Index(i)
 			} else {
-				path = path.Key(strings.NewReplacer("~1", "/", "~0", "~").Replace(token))
+				path = append(slices.Clip(path), step)
 			}
 		}
 		if match[2] == "" {
 			paths = append(paths, path)
 			continue
 		}
-		for name := range strings.SplitSeq(match[3], ",") {
-			paths = append(paths, path.Key(strings.Trim(name, " '\r\n")))
+		for name := range strings.SplitSeq(match[2], ",") {
+			paths = append(paths, path.Key(strings.Trim(name, " '")))
 		}
 	}
 	slices.SortStableFunc(paths, func(a, b model.Path) int { return len(b) - len(a) })

@@ -3,6 +3,7 @@ package explore
 import (
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/content"
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
@@ -21,7 +22,34 @@ const (
 // varyInputs makes the scenes that show an input's other content, whether or
 // not they add a branch.
 func (e *explorer) varyInputs() {
+	e.gates = gatesOf(e.description.Branches)
 	runAll(e, e.description.Inputs, e.worthVarying, (*task).vary, nil)
+}
+
+// gatesOf finds the switches that turn subcharts on, by the first key of their
+// inputs. Every way into a subchart starts with them, but no template tests them.
+func gatesOf(branches []model.Branch) map[model.Step][]model.Condition {
+	gates := map[model.Step][]model.Condition{}
+	for _, branch := range branches {
+		if !strings.HasPrefix(branch.File, "charts/") || len(branch.Ways) == 0 || len(branch.Ways[0]) < 2 {
+			continue
+		}
+		way := branch.Ways[0]
+		last := pathOf(way[len(way)-1].Input)
+		if len(last) == 0 || slices.Contains([]string{"global", "Release", "Capabilities"}, last[:1].String()) {
+			continue
+		}
+		shared, seen := gates[last[0]]
+		if !seen {
+			shared = way[:len(way)-1]
+		}
+		n := 0
+		for n < min(len(shared), len(way)) && shared[n] == way[n] && way[n].Test == model.Truthy && !way[n].Not {
+			n++
+		}
+		gates[last[0]] = shared[:n]
+	}
+	return gates
 }
 
 func (e *explorer) worthVarying(in model.Input) bool {
@@ -91,6 +119,7 @@ func (t *task) approach(way []model.Condition, path model.Path) (trial, bool) {
 		return trial{}, false
 	}
 	var others []model.Condition
+	way = slices.Concat(t.gates[path[0]], way)
 	for _, c := range way {
 		if at := pathOf(c.Input); !at.HasPrefix(path) || len(at) == len(path) && c.Not && c.Test != model.Truthy && c.Test != model.Equals {
 			others = append(others, c)

@@ -117,6 +117,9 @@ func (t *task) follow(at trial, way []model.Condition, focus model.Path, toRefus
 			}
 		}
 	}
+	if i := slices.IndexFunc(demands, func(d demand) bool { return !t.met(at.draft, d) }); i >= 0 {
+		t.blocked = cmp.Or(t.blocked, "no legal value is known that makes "+describe(demands[i]))
+	}
 	return at, true
 }
 
@@ -151,6 +154,10 @@ func (t *task) bind(at trial, demands []demand, i int) (trial, bool) {
 		}
 		misses := func(item model.Step) (count int) {
 			for _, d := range demands {
+				// A way that asks for a key by name means the item under it.
+				if d.Test == model.Present && !d.Not && slices.Equal(pathOf(d.Input), append(collection, item)) {
+					count -= len(demands)
+				}
 				if d.path = aim(d.path, append(collection, item)); !t.met(at.draft, d) {
 					count++
 				}

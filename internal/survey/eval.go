@@ -168,7 +168,7 @@ func (w *walker) index(v, key value) value {
 			return w.item(v, int(c))
 		}
 		w.noteUse(v, model.Keyed)
-		return w.anyItem(v)
+		return w.anyItem(v).given(w.logic.unknown(whichItem))
 	})
 	w.touch(result)
 	return result

@@ -129,11 +129,17 @@ func (l *logic) test(path model.Path, test model.Test, operand any) *formula {
 	return l.known[c]
 }
 
+// whichItem keeps a test of one item from being taken for a test of them all.
+const whichItem Unknown = "which item is meant"
+
 // unknown returns a new formula that no input is known to decide.
 func (l *logic) unknown(reason Unknown) *formula {
 	cost := [2]int{4, 4}
-	if reason == Lookup {
+	switch reason {
+	case Lookup:
 		cost = [2]int{100, 0}
+	case whichItem:
+		cost = [2]int{0, 1}
 	}
 	return l.add(&atom{Condition: model.Condition{Value: reason}, cost: cost})
 }

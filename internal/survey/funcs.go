@@ -48,7 +48,7 @@ func (w *walker) control(name string, args []value) (value, bool) {
 		return value{}, true
 	case name == "required" && n == 2:
 		message := w.message(args[0])
-		if c, ok := args[1].only(); ok && !Truthy(c) {
+		if c, ok := args[1].only(); ok && !Truthy(c) || len(args[1].terms) == 0 {
 			w.refuse(Refusal(message))
 		}
 		for _, s := range w.derive("", args[1]).sources {
@@ -106,7 +106,7 @@ func (w *walker) conversion(name string, args []value) (value, bool) {
 		return w.each(last, func(t term) value {
 			text := w.derive(Unknown(name), single(t))
 			for i := range text.sources {
-				if s := &text.sources[i]; s.use&model.Keyed == 0 && (t.kind != derived || s.use == 0) {
+				if s := &text.sources[i]; s.use&model.Keyed == 0 && !s.printed {
 					s.use |= model.Serialized
 				}
 			}

@@ -166,10 +166,10 @@ func (s *scanner) action(pipe *parse.PipeNode) place {
 		s.endLine()
 		// What follows a bare key is meant for it, even if it is indented wrongly.
 		at := place{open: s.open, column: column + width, inline: s.bare && column+width > 0}
-		if at.column > 0 && !at.inline {
-			s.take(at.column, true)
-		} else if at.inline {
-			s.take(max(at.column, s.open[len(s.open)-1].column), true)
+		// An action ends no key: authors indent list items in more than one way.
+		if last := len(s.open) - 1; last >= 0 && at.column > 0 {
+			s.open, s.bare = slices.Clone(s.open), false
+			s.open[last].taken = s.open[last].taken || at.column > s.open[last].column
 		}
 		s.line = strings.Repeat(" ", at.column) + hole
 		return at

@@ -14,6 +14,9 @@ import (
 // maxHints bounds the inputs that are blamed for a test of derived text.
 const maxHints = 4
 
+// anyName is the name that a release and a chart share where a branch needs them to.
+const anyName = "demo"
+
 // kinds maps the names that kindIs and typeIs take to types.
 var kinds = map[string]model.Type{
 	"string": model.String, "bool": model.Boolean, "map": model.Map, "slice": model.List,
@@ -194,7 +197,7 @@ func (w *walker) equals(t term, c any) *formula {
 	case t.kind == keyOf:
 		if key, ok := c.(string); ok {
 			w.fact(t.path).uses |= model.Keyed
-			return w.test(t.path.Key(key), model.Present, nil)
+			return and(w.test(t.path.Key(key), model.Present, nil), w.logic.unknown(whichItem))
 		}
 		return w.logic.unknown("an item's place")
 	case t.reason == "kindOf" && t.inner != nil:
@@ -286,6 +289,8 @@ func (w *walker) contains(whole, part value) *formula {
 				parts = append(parts, and(e.when, w.equal(single(y), e.item)))
 			}
 			return or(parts...)
+		case y.kind == input && x.kind == input && x.path.String() == "Release.Name":
+			return and(w.test(y.path, model.Equals, anyName), w.test(x.path, model.Equals, anyName))
 		case y.kind != constant && x.kind == input && x.path.String() != "Release.Name":
 			return and(w.test(x.path, model.Truthy, nil), w.logic.unknown("a comparison of two inputs"))
 		case y.kind != constant:

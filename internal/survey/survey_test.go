@@ -100,7 +100,7 @@ func TestWays(t *testing.T) {
 		{`{{ if .Values.a }}{{ with .Values.b }}{{ if .c }}HERE{{ end }}{{ end }}{{ end }}`, "a & b & b.c"},
 		{`{{ if and .Values.a (not .Values.b) }}{{ else }}HERE{{ end }}`, "!a | b"},
 		{`{{ range .Values.env }}{{ if eq .kind "x" }}HERE{{ end }}{{ end }}`, "env & env[*].kind=x"},
-		{`{{ range $k, $v := .Values.m }}{{ if and $.Values.a (eq $k "web") }}HERE{{ end }}{{ end }}`, "m & a & m.web set"},
+		{`{{ range $k, $v := .Values.m }}{{ if and $.Values.a (eq $k "web") }}HERE{{ end }}{{ end }}`, "m & a & m.web set & which item is meant"},
 		{`{{ range list "a" "b" }}{{ if index $.Values . "on" }}HERE{{ end }}{{ end }}`, "a.on | b.on"},
 		{`{{ $on := false }}{{ if .Values.a }}{{ $on = true }}{{ end }}{{ if $on }}HERE{{ end }}`, "a"},
 		{`{{ if eq (default "x" .Values.a) "y" }}HERE{{ end }}`, "a & a=y"},
