@@ -25,7 +25,7 @@ func (s subject) drafts(at *site) []draft {
 	case truthy(s.current):
 		return s.grown(at)
 	case s.looped() && (!s.has(model.Serialized) && !s.item(0).passedOn() || s.item(0).has(model.Printed) && !s.item(0).has(model.Serialized)):
-		return s.collection(at)
+		return s.collection()
 	case s.has(model.Serialized), s.looped():
 		return s.block(at)
 	case len(s.readFields()) > 0:
@@ -61,11 +61,14 @@ func (s subject) block(at *site) []draft {
 		sh, trusted = s.shapeFor(landed)
 	}
 	if sh != nil && sh.kind()&collections == 0 && declared&collections != 0 {
+		if landed.field != "" && s.allows(sh.kind()) {
+			return []draft{{value: sh.first(s), trust: plausible, source: "well-known field"}}
+		}
 		sh = nil
 	}
 	switch {
-	case s.looped() && (sh == nil || sh.kind() != s.collectionType()):
-		return s.collection(at)
+	case s.looped() && (sh == nil || sh.kind() != s.collectionType() || s.keyIsPort()):
+		return s.collection()
 	case sh == nil && len(s.readFields()) > 0:
 		return capped(s.record(), checked)
 	case sh == nil && declared&collections == 0 && landed.field.json()&collections == 0 && !s.has(model.Keyed):
@@ -86,6 +89,9 @@ func (s subject) block(at *site) []draft {
 	}
 	if !s.has(model.Serialized) && !s.looped() && !landed.whole {
 		trusted = min(trusted, plausible)
+	}
+	if s.looped() {
+		trusted = min(trusted, plain)
 	}
 	one, more := sh.first(s), sh.second(s)
 	if !s.covers(one) {

@@ -8,7 +8,7 @@ import (
 )
 
 // placeholder matches what stands in for a value in an example, and prose.
-var placeholder = regexp.MustCompile(`<[^>]*>|\.\.\.|…|\{\{|\$\{`)
+var placeholder = regexp.MustCompile(`<[^>]*>|\.\.\.|…|\{\{|\$\{|^\w+\|\w+`)
 
 func (s subject) firstExample() any {
 	if i := slices.IndexFunc(s.Examples, truthy); i >= 0 {
@@ -37,7 +37,7 @@ func (s subject) trustIn(example any) trust {
 	complete := true
 	model.Walk(example, func(path model.Path, value any) {
 		text, _ := value.(string)
-		if value == nil || placeholder.MatchString(text) || placeholder.MatchString(path.LastKey()) {
+		if value == nil || !truthy(value) && model.TypeOf(value) == model.List || placeholder.MatchString(text) || placeholder.MatchString(path.LastKey()) {
 			complete = false
 		}
 	})
@@ -53,14 +53,17 @@ func (s subject) trustIn(example any) trust {
 		return evident
 	case s.item(0).read() && !s.item(0).has(model.Serialized):
 		return plausible
+	case s.passedOn() && !s.looped():
+		return plain
 	}
 	return checked
 }
 
 // describes reports whether a value is of the shape's type.
 func (sh *shape) describes(value any) bool {
-	if sh.Names == "securityContext" && fieldType("PodSecurityContext").misfits(value) == 0 {
-		return true
+	// An author who shows one kind of security context and prints it as the other is at fault.
+	if either := []fieldType{"SecurityContext", "PodSecurityContext"}; slices.Contains(either, sh.Type) {
+		return slices.ContainsFunc(either, func(t fieldType) bool { return t.misfits(value) == 0 })
 	}
 	return sh.Type != "" && sh.Type.misfits(value) == 0
 }

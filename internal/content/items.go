@@ -5,13 +5,15 @@ import (
 	"slices"
 	"strings"
 
+	"sigs.k8s.io/yaml"
+
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
 )
 
 // collection makes a list or a map for templates that loop over it.
-func (s subject) collection(at *site) []draft {
+func (s subject) collection() []draft {
 	kind := s.collectionType()
-	first, second := s.newItem(0, at), s.newItem(1, at)
+	first, second := s.newItem(0), s.newItem(1)
 	limit := plain
 	if s.declared() != kind && len(s.Examples) == 0 && !s.has(model.Keyed) && !s.item(0).read() {
 		limit = plausible
@@ -31,7 +33,7 @@ func (s subject) collection(at *site) []draft {
 }
 
 // newItem returns at least one draft of an item.
-func (s subject) newItem(serial int, at *site) []draft {
+func (s subject) newItem(serial int) []draft {
 	item := s.item(serial)
 	if len(item.readFields()) > 0 && !item.has(model.Printed|model.Serialized) {
 		return item.record()
@@ -47,21 +49,22 @@ func (s subject) newItem(serial int, at *site) []draft {
 	d := item.best()
 	// The plural names the items: hosts, args.
 	if sh, _ := s.namedShape(); sh != nil && sh.kind() == model.List && s.collectionType() == model.List {
-		if value := anyItem([]any{sh.first(s), sh.second(s)}[serial]); model.TypeOf(value)&^collections != 0 {
+		value := anyItem([]any{sh.first(s), sh.second(s)}[serial])
+		if model.TypeOf(value)&^collections != 0 {
 			d.value = value
+		} else if text, err := yaml.Marshal(value); err == nil && sh.Type == "" && item.has(model.Templated) && len(item.Keys) == 0 {
+			d.value = string(text)
 		}
 	}
-	if !item.read() {
-		// The loop's body hands the item to something that the survey cannot follow.
-		d.trust = min(d.trust, plausible)
-	} else if at != nil && item.has(model.Indented) {
+	// An item that is not printed under a key, or is indented, may be YAML itself.
+	if len(item.Keys) == 0 && item.has(model.Templated) || item.has(model.Indented) || !item.read() {
 		d.trust = min(d.trust, plausible)
 	}
 	return []draft{d}
 }
 
 // identifying fields belong in an item even where the templates test for them.
-var identifying = []string{"enabled", "create", "name", "host", "port", "key"}
+var identifying = []string{"enabled", "create", "name", "host", "port", "key", "values", "pathType"}
 
 // record makes a map of the fields that the templates read: first with those
 // that it needs, then with all that can be made with confidence.
@@ -75,7 +78,7 @@ func (s subject) record() []draft {
 		field := s.field(key)
 		d := field.best()
 		made[key] = d
-		if !field.has(model.Tested) || field.has(model.Required) || slices.Contains(identifying, key) {
+		if !field.has(model.Tested) || field.has(model.Required) || len(field.Compared) > 0 || slices.Contains(identifying, key) {
 			some[key], needed.trust = d.value, min(needed.trust, d.trust)
 		} else if d.trust >= plausible {
 			spare = append(spare, key)

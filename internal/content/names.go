@@ -42,7 +42,10 @@ type stem struct {
 }
 
 func (s subject) stem(serial int) stem {
-	st := stem{serial: s.serial*2 + serial}
+	st := stem{serial: serial}
+	if slices.Contains(s.path, every) {
+		st.serial = s.serial + 2*serial
+	}
 	for _, step := range s.path {
 		if key, ok := step.Key(); ok {
 			st.words = append(st.words, words(key)...)
@@ -99,11 +102,20 @@ func (s subject) newKey(serial int) string {
 	switch st := s.stem(serial); {
 	case s.endsIn("env", "envs", "envvars", "environment", "variables"):
 		return st.variable()
-	case s.endsIn("ports"):
+	case s.keyIsPort():
+		return fmt.Sprint(st.port())
+	case s.endsIn("port", "ports"):
 		return st.label(portNameLength)
 	default:
 		return st.name()
 	}
+}
+
+// keyIsPort reports whether a map's keys, and not its values, are printed as port numbers.
+func (s subject) keyIsPort() bool {
+	return s.has(model.Keyed) && slices.ContainsFunc(s.printedUnder(), func(keys model.Path) bool {
+		return slices.Contains([]string{"port", "containerPort"}, keys.LastKey()) && !slices.Contains(s.item(0).Keys, keys.String())
+	})
 }
 
 // wrap returns a collection of one new item.

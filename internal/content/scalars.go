@@ -54,6 +54,9 @@ func (s subject) scalar(at *site) []draft {
 		if s.has(model.Indented) && s.allows(model.String) && !landed.inText && landed.field != "string" {
 			return s.yamlText(sh, trusted)
 		}
+		if declared == 0 && !s.has(model.Printed) && s.allows(sh.kind()) {
+			return []draft{{value: sh.first(s), trust: min(trusted, plausible), source: "well-known field"}}
+		}
 		sh = nil
 	}
 	if sh == shapes().byType["string"] {
@@ -81,6 +84,9 @@ func (s subject) trustInSwitch() trust {
 }
 
 func (s subject) trustInScalar() trust {
+	if slices.Contains(s.Keys, "apiVersion") || slices.Contains(s.Keys, "kind") {
+		return guess
+	}
 	if s.has(model.Serialized|model.Indented|model.Versioned|model.Ranged|model.Keyed) || len(s.fields()) > 0 || s.Uses == 0 {
 		return plausible
 	}
@@ -102,6 +108,8 @@ func (s subject) harmless() any {
 		}
 	case s.endsIn("name") && slices.Contains(s.stem(0).words, "ports"):
 		return s.stem(0).label(portNameLength)
+	case slices.ContainsFunc(s.printedUnder(), func(keys model.Path) bool { return keys.LastKey() == "name" }):
+		return own
 	}
 	if domain, _ := properties.ChooseDomain(s.Input, nil); domain.Name() != "" && !domain.Legal(own) {
 		if values := domain.Harmless(); len(values) > 0 && s.admits(values[s.serial%len(values)]) {

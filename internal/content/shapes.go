@@ -1,8 +1,10 @@
 package content
 
 import (
+	"cmp"
 	_ "embed"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 	"sync"
@@ -86,7 +88,9 @@ func join(a, b any) any {
 	switch b := b.(type) {
 	case []any:
 		list, _ := a.([]any)
-		return slices.Concat(list, b)
+		return slices.Concat(list, slices.DeleteFunc(slices.Clone(b), func(item any) bool {
+			return slices.ContainsFunc(list, func(old any) bool { return reflect.DeepEqual(old, item) })
+		}))
 	case map[string]any:
 		entries, _ := a.(map[string]any)
 		all := maps.Clone(b)
@@ -111,11 +115,12 @@ func shapeCalled(name string) (sh *shape, strong bool) {
 }
 
 // shapeOfField returns the shape for a field of a known type, or nil.
-func (s subject) shapeOfField(key string, field fieldType) *shape {
+func (s subject) shapeOfField(keys model.Path, field fieldType) *shape {
 	if field == "" {
 		return nil
 	}
-	for _, name := range []string{key, s.path.LastKey()} {
+	// The key above tells one type from another: strategy.type, hostPath.type.
+	for _, name := range []string{keys[max(0, len(keys)-2):].String(), keys.LastKey(), s.path.LastKey()} {
 		sh, _ := shapeCalled(name)
 		if sh != nil && (sh.Type == field || sh.kind()&collections == 0 && field.misfits(sh.first(s)) == 0) {
 			return sh
@@ -135,7 +140,9 @@ func (s subject) printedUnder() []model.Path {
 	return paths
 }
 
-// namedShape goes by the keys under which the input is printed, and by its name.
+// namedShape goes by the keys under which the input is printed, and by its
+// name. The keys are read off the template's text and may be wrong, so only
+// both together make a shape evident.
 func (s subject) namedShape() (*shape, trust) {
 	byName, strong := shapeCalled(s.path.LastKey())
 	if s.isItem() {
@@ -144,18 +151,19 @@ func (s subject) namedShape() (*shape, trust) {
 	var byKey *shape
 	for _, keys := range s.printedUnder() {
 		sh, strongKey := shapeCalled(keys.LastKey())
-		typed := s.shapeOfField(keys.LastKey(), typeUnder(keys))
-		switch {
-		case typed != nil && typed.kind()&collections != 0 && !s.has(model.Serialized|model.Indented|model.Ranged):
+		typed := s.shapeOfField(keys, typeUnder(keys))
+		if typed != nil && typed.kind()&collections != 0 && !s.has(model.Serialized|model.Indented|model.Ranged) {
 			// Text inside a list or a map says nothing of the input's own shape.
+			continue
+		}
+		switch {
+		case sh != nil && sh == byName && strong:
+			return cmp.Or(typed, sh), evident
+		case byKey != nil:
 		case typed != nil && (len(keys) > 2 || keys[:1].String() != "spec"):
 			// Nearer to the top of spec, a custom kind may have the same keys.
-			return typed, evident
-		case sh != nil && sh == byName && strong:
-			return sh, evident
-		case byKey == nil && typed != nil:
 			byKey = typed
-		case byKey == nil && strongKey:
+		case strongKey:
 			byKey = sh
 		}
 	}
@@ -172,8 +180,8 @@ func (s subject) namedShape() (*shape, trust) {
 // in a field without a shape may be indented wrongly, so the names then decide.
 func (s subject) shapeFor(at landing) (*shape, trust) {
 	named, trusted := s.namedShape()
-	byKey, strong := shapeCalled(at.key)
-	switch typed := s.shapeOfField(at.key, at.field); {
+	byKey, strong := shapeCalled(at.path.LastKey())
+	switch typed := s.shapeOfField(at.path, at.field); {
 	case typed != nil:
 		return typed, evident
 	case at.whole && at.field == "" && strong:
@@ -182,6 +190,9 @@ func (s subject) shapeFor(at landing) (*shape, trust) {
 		return named, min(trusted, checked)
 	case at.whole && trusted == plain && named.kind()&collections != 0:
 		return named, evident
+	case at.broke && trusted == plausible && s.passedOn():
+		// Neither a map nor a list renders, so the choice of shape is not the cause.
+		return named, plain
 	}
 	return named, trusted
 }

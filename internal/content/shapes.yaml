@@ -66,7 +66,7 @@
 - {type: "[]PodReadinessGate", names: readinessGates, one: "[{conditionType: example.com/$name}]"}
 - {type: "[]PodSchedulingGate", names: schedulingGates, one: "[{name: $name}]"}
 - {type: "[]Sysctl", names: sysctls, one: "[{name: net.ipv4.tcp_syncookies, value: '1'}]", more: "[{name: kernel.shm_rmid_forced, value: '1'}]"}
-- {type: "[]string", names: nameservers externalIPs, one: "[$ip]"}
+- {type: "[]string", names: nameservers externalIPs clusterIPs, one: "[$ip]"}
 - {type: "[]int", names: supplementalGroups, one: "[$port]"}
 
 # Workloads
@@ -112,12 +112,20 @@
 - {names: targetLabels, one: "[$name]"}
 - {names: matchNames, keys: namespaces, one: "[$name]"}
 - {names: tlsConfig, one: "{serverName: $name.example.com}", more: "{insecureSkipVerify: true}"}
+- {names: basicAuth, one: "{username: {name: $name, key: username}}", more: "{password: {name: $name, key: password}}"}
+- {names: bearerTokenSecret, one: "{name: $name, key: token}"}
+- {keys: authorization, one: "{credentials: {name: $name, key: token}}", more: "{type: Bearer}"}
+- {keys: params, one: "{$name: [$name-value]}"}
+- {keys: groups, one: "[{name: $name, rules: [{alert: $NAME, expr: up == 0}]}]"}
+- {keys: filters, one: "[{type: RequestHeaderModifier, requestHeaderModifier: {remove: [$name]}}]", more: "[{type: ResponseHeaderModifier, responseHeaderModifier: {remove: [$name]}}]"}
+- {keys: matches, one: "[{path: {type: PathPrefix, value: /$name}}]"}
+- {keys: middlewares, one: "[{name: $name}]"}
 - {names: parentRefs, one: "[{name: $name}]"}
 - {names: backendRefs, one: "[{name: $name, port: $port}]"}
 - {names: issuerRef, one: "{name: $name, kind: Issuer}"}
 - {names: controlledResources, one: "[cpu]", more: "[memory]"}
 
-# Scalars. "more" is another value.
+# Scalars
 - {type: string, one: $name}
 - {type: bytes, one: c2V0dGluZw==}
 - {type: int, names: replicas replicaCount revisionHistoryLimit backoffLimit failureThreshold parallelism sampleLimit targetLimit labelLimit lengthLimit, keys: limit count weight priority retries workers burst qps, one: "3"}
@@ -141,7 +149,9 @@
 - {type: string, names: ipFamilyPolicy, one: PreferDualStack}
 - {type: string, names: sessionAffinity, one: ClientIP}
 - {type: string, names: trafficDistribution, one: PreferClose}
-- {type: string, names: serviceType, one: NodePort}
+- {type: string, names: strategyType, one: RollingUpdate}
+- {type: string, names: hostPathType, one: DirectoryOrCreate}
+- {type: string, names: serviceType specType, one: NodePort}
 - {type: string, names: clusterIP, one: None}
 - {type: string, names: loadBalancerIP hostIP, keys: ip, one: $ip}
 - {type: string, names: loadBalancerClass, one: example.com/$name}

@@ -17,6 +17,8 @@ type site struct {
 	subject subject
 	try     func(value any) []pipelines.Object
 	before  func() []pipelines.Object
+	// orphan is true if setting the input makes a parent that needs other fields as well.
+	orphan bool
 }
 
 // siteOf makes the items on the way to an input that do not exist yet.
@@ -29,7 +31,8 @@ func (m *Maker) siteOf(path model.Path, base pipelines.Values) *site {
 		concrete = append(concrete, step)
 	}
 	name := concrete.String()
-	s := m.subjectAt(concrete, m.document(base))
+	document := m.document(base)
+	s := m.subjectAt(concrete, document)
 	if slices.Contains(path, every) {
 		// The caller picks the item, so nothing of the one tried here may carry over.
 		s = m.subjectAt(path, m.defaults)
@@ -40,6 +43,7 @@ func (m *Maker) siteOf(path model.Path, base pipelines.Values) *site {
 	tried := map[string][]pipelines.Object{}
 	return &site{
 		subject: s,
+		orphan:  m.isOrphan(concrete, document),
 		before:  sync.OnceValue(func() []pipelines.Object { return m.probe(base) }),
 		try: func(value any) []pipelines.Object {
 			key, err := json.Marshal(value)
@@ -49,6 +53,20 @@ func (m *Maker) siteOf(path model.Path, base pipelines.Values) *site {
 			return tried[string(key)]
 		},
 	}
+}
+
+func (m *Maker) isOrphan(path model.Path, document map[string]any) bool {
+	for n := len(path) - 1; n > 0; n-- {
+		parent := m.subjectAt(path[:n], document)
+		if truthy(parent.current) {
+			break
+		}
+		own, _ := path[n].Key()
+		if slices.ContainsFunc(parent.readFields(), func(key string) bool { return key != own && !parent.field(key).has(model.Tested) }) {
+			return true
+		}
+	}
+	return false
 }
 
 // enter returns a base in which a collection has an item, and the step to it.
@@ -95,6 +113,9 @@ const (
 )
 
 func (at *site) sure(d draft) bool {
+	if at.orphan {
+		d.trust = min(d.trust, plausible)
+	}
 	if d.trust == guess || d.trust == evident {
 		return d.trust == evident
 	}
@@ -145,11 +166,11 @@ func customParts(objects []pipelines.Object) []map[string]any {
 
 // A landing is where a marker showed in the objects.
 type landing struct {
-	// rendered is false if no marker gave objects.
-	rendered bool
-	// whole is true if the marker arrived as it was sent, in the field key of type field.
+	// rendered is true if a marker gave objects, and broke if all were tried and none did.
+	rendered, broke bool
+	// whole is true if the marker arrived as it was sent, at path, which is of type field.
 	whole bool
-	key   string
+	path  model.Path
 	field fieldType
 	// inText is true if it showed inside other text.
 	inText bool
@@ -175,7 +196,7 @@ func (at *site) land(types ...model.Type) landing {
 			return findMarker(objects, t)
 		}
 	}
-	return landing{}
+	return landing{broke: true}
 }
 
 // findMarker prefers a field of a known type.
@@ -199,7 +220,7 @@ func findMarker(objects []pipelines.Object, sent model.Type) landing {
 				path = path[:len(path)-1]
 			}
 			if field := typeOfObject(o).at(path); field != "" || !found.whole {
-				found.whole, found.key, found.field = true, path.LastKey(), field
+				found.whole, found.path, found.field = true, slices.Clone(path), field
 			}
 		})
 	}
