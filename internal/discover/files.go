@@ -1,0 +1,126 @@
+package discover
+
+import (
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"helm.sh/helm/v4/pkg/chart/v2/loader"
+	"sigs.k8s.io/kustomize/api/konfig"
+	"sigs.k8s.io/yaml"
+
+	"github.com/manifestfuzz/manifestfuzz/internal/model"
+	"github.com/manifestfuzz/manifestfuzz/internal/userfile"
+	"github.com/manifestfuzz/manifestfuzz/pipelines"
+)
+
+const (
+	chartFile = "Chart.yaml"
+	varsFile  = "vars.env"
+)
+
+var kustomizationFiles = konfig.RecognizedKustomizationFileNames()
+
+// kustomization returns the name of the kustomization among a folder's files, or "".
+func kustomization(files []string) string {
+	for _, name := range kustomizationFiles {
+		if slices.Contains(files, name) {
+			return name
+		}
+	}
+	return ""
+}
+
+func isYAML(path string) bool {
+	return slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(path)))
+}
+
+func isArchive(path string) bool {
+	return strings.HasSuffix(path, ".tgz") || strings.HasSuffix(path, ".tar.gz")
+}
+
+func isChartArchive(path string) bool {
+	chart, err := loader.LoadFile(path)
+	return err == nil && chart.Metadata.Type != "library"
+}
+
+// peek returns a YAML file's content, or nil. The pipeline reports what is wrong with it.
+func peek(path string) map[string]any {
+	var content map[string]any
+	if text, err := userfile.ReadText(path); err != nil || yaml.Unmarshal([]byte(text), &content) != nil {
+		return nil
+	}
+	return content
+}
+
+// mentioned returns every path that a kustomization may mean by one of its strings.
+func mentioned(dir string, kustomization map[string]any) []string {
+	var paths []string
+	model.Walk(kustomization, func(_ model.Path, value any) {
+		if text, ok := value.(string); ok {
+			// A generator's file may be written key=path.
+			paths = append(paths, filepath.Join(dir, text[strings.Index(text, "=")+1:]))
+		}
+	})
+	return paths
+}
+
+var (
+	apiVersionKey = regexp.MustCompile(`(?m)^\s*(?:\{\s*)?"?apiVersion"?\s*:|,\s*"apiVersion"\s*:`)
+	kindKey       = regexp.MustCompile(`\bkind"?\s*:`)
+	topLevelKind  = regexp.MustCompile(`(?m)^kind:`)
+)
+
+func readIfKubernetes(path string) (string, bool) {
+	text, err := userfile.ReadText(path)
+	return text, err == nil && strings.Contains(text, "apiVersion") && apiVersionKey.MatchString(text) && kindKey.MatchString(text)
+}
+
+func isTemplate(name string) bool { return strings.HasSuffix(name, ".tmpl") }
+
+func hasValues(files []string) bool {
+	return slices.Contains(files, "values.yaml") || slices.Contains(files, "values.yml")
+}
+
+// holdsTemplates reports whether a folder has a *.tmpl that makes a manifest.
+// If deep, it looks in the subfolders that have no values of their own.
+func holdsTemplates(dir string, deep bool) bool {
+	// The walk reports a folder that cannot be read.
+	files, dirs, _ := list(dir)
+	for _, name := range files {
+		if isTemplate(name) {
+			if text, ok := readIfKubernetes(filepath.Join(dir, name)); ok && topLevelKind.MatchString(text) {
+				return true
+			}
+		}
+	}
+	return deep && slices.ContainsFunc(dirs, func(name string) bool {
+		below := filepath.Join(dir, name)
+		files, _, _ := list(below)
+		return !strings.HasPrefix(name, ".") && !isLink(below) && !hasValues(files) && holdsTemplates(below, true)
+	})
+}
+
+// isManifest reports whether a file is plain YAML that is meant for a cluster.
+// Tools' own settings have a kind too, but no name.
+func isManifest(path string) bool {
+	text, ok := readIfKubernetes(path)
+	if !ok {
+		return false
+	}
+	for _, part := range pipelines.Split(text) {
+		document := pipelines.DecodeDocument(part.Text)
+		if document.Err != nil && document.Err.Stage == pipelines.StageYAML {
+			// Broken YAML is worth a report, unless it is some other tool's template.
+			return topLevelKind.MatchString(text) && !strings.Contains(text, "{{") && !strings.Contains(text, "{%")
+		}
+		for _, object := range document.Objects(path) {
+			metadata, _ := object.Content["metadata"].(map[string]any)
+			if metadata["name"] != nil || metadata["generateName"] != nil {
+				return true
+			}
+		}
+	}
+	return false
+}

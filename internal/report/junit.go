@@ -1,0 +1,117 @@
+package report
+
+import (
+	"encoding/xml"
+	"fmt"
+	"io"
+	"strings"
+)
+
+type junitSuites struct {
+	XMLName xml.Name `xml:"testsuites"`
+	Name    string   `xml:"name,attr"`
+	junitCounts
+	Suites []junitSuite `xml:"testsuite"`
+}
+
+type junitCounts struct {
+	Tests    int `xml:"tests,attr"`
+	Failures int `xml:"failures,attr"`
+	Errors   int `xml:"errors,attr"`
+	Skipped  int `xml:"skipped,attr"`
+}
+
+type junitSuite struct {
+	Name string `xml:"name,attr"`
+	junitCounts
+	Time  string      `xml:"time,attr"`
+	Cases []junitCase `xml:"testcase"`
+}
+
+type junitCase struct {
+	Name    string       `xml:"name,attr"`
+	Class   string       `xml:"classname,attr"`
+	File    string       `xml:"file,attr,omitempty"`
+	Line    int          `xml:"line,attr,omitempty"`
+	Failure *junitDetail `xml:"failure"`
+	Error   *junitDetail `xml:"error"`
+	Skipped *junitDetail `xml:"skipped"`
+	Output  string       `xml:"system-out,omitempty"`
+}
+
+type junitDetail struct {
+	Message string `xml:"message,attr"`
+	Type    string `xml:"type,attr,omitempty"`
+	Text    string `xml:",chardata"`
+}
+
+func (c *junitCounts) add(test junitCase) {
+	c.Tests++
+	switch {
+	case test.Failure != nil:
+		c.Failures++
+	case test.Error != nil:
+		c.Errors++
+	case test.Skipped != nil:
+		c.Skipped++
+	}
+}
+
+// JUnit writes a suite for each target, with a test for the search and one for
+// each finding. A finding that does not fail the run is a skipped test.
+func JUnit(w io.Writer, r *Report, o Options) error {
+	all := junitSuites{Name: "manifestfuzz"}
+	for i := range r.Targets {
+		t := &r.Targets[i]
+		suite := junitSuite{Name: Plain(t.Path), Time: fmt.Sprintf("%.3f", t.Stats.Seconds), Cases: []junitCase{searchCase(t)}}
+		for j := range t.Findings {
+			if f := &t.Findings[j]; o.shows(f) {
+				suite.Cases = append(suite.Cases, findingCase(located{f, t}))
+			}
+		}
+		for _, test := range suite.Cases {
+			suite.add(test)
+			all.add(test)
+		}
+		all.Suites = append(all.Suites, suite)
+	}
+	text, err := xml.MarshalIndent(all, "", "  ")
+	if err != nil {
+		return err
+	}
+	_, err = fmt.Fprintf(w, "%s%s\n", xml.Header, text)
+	return err
+}
+
+func searchCase(t *Target) junitCase {
+	test := junitCase{Name: "search", Class: Plain(t.Path)}
+	switch {
+	case t.Error != "":
+		test.Error = &junitDetail{Message: "could not be checked", Text: PlainLines(t.Error)}
+	case t.Unchanged:
+		test.Skipped = &junitDetail{Message: "unchanged from the base"}
+	default:
+		test.Output = PlainLines(strings.Join(append([]string{extent(t)}, t.Notes...), "\n"))
+	}
+	return test
+}
+
+func findingCase(f located) junitCase {
+	site := f.firstSite()
+	test := junitCase{
+		// The witness stays out of the name, by which CI systems follow a test.
+		Name:  Plain(strings.TrimSpace(fmt.Sprintf("%s %s %s", f.ID, f.Cause, f.Input))),
+		Class: Plain(f.target.Path), File: Plain(f.target.locate(site.File)), Line: site.Line,
+	}
+	text := story(f.target, f.Finding, site)
+	for _, site := range f.distinct() {
+		text += "\nat " + Plain(f.target.place(site))
+	}
+	detail := &junitDetail{Message: Plain(fmt.Sprintf("%s: %s", f.Severity, f.Message)), Type: string(f.Kind), Text: text}
+	if f.Fails {
+		test.Failure = detail
+	} else {
+		test.Skipped = detail
+	}
+	return test
+}

@@ -1,0 +1,174 @@
+// Package report writes what a run found, for people and for programs.
+//
+// Everything that comes from a target is untrusted, and stays text in every format.
+package report
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"path"
+	"path/filepath"
+
+	"github.com/manifestfuzz/manifestfuzz/internal/search"
+	"github.com/manifestfuzz/manifestfuzz/pipelines"
+	"github.com/manifestfuzz/manifestfuzz/properties"
+)
+
+// Version is that of the JSON report.
+const Version = 1
+
+// A Report is the outcome of one run.
+type Report struct {
+	Version int      `json:"version"`
+	Targets []Target `json:"targets"`
+	// Gone lists the entries of the baseline that no longer occur.
+	Gone []Gone `json:"gone,omitempty"`
+}
+
+// A Target is the outcome for one target.
+type Target struct {
+	Path string `json:"path"`
+	search.Result
+	// Findings takes the place of the result's own list.
+	Findings []Finding `json:"findings"`
+	// Suppressed holds the findings that are ignored or already known.
+	Suppressed []Finding `json:"suppressed,omitempty"`
+	// Servers lists the servers' versions, if there was more than one.
+	Servers []string `json:"servers,omitempty"`
+	// Unchanged is true if the target was not checked because the base has the same.
+	Unchanged bool `json:"unchanged,omitempty"`
+	// Error says why the target could not be checked.
+	Error string `json:"error,omitempty"`
+
+	// Dir is what the sites' files are relative to.
+	Dir string `json:"-"`
+	// Home is the file that stands for the target where a site has none.
+	Home string `json:"-"`
+}
+
+// A Finding adds what the command knows to what the search found.
+type Finding struct {
+	properties.Finding
+	// Fails is true if the finding counts towards the exit status.
+	Fails bool `json:"fails"`
+	// Versions lists the servers on which it holds, if there was more than one.
+	Versions []string `json:"versions,omitempty"`
+	// Edits are proved to mend it.
+	Edits []Edit `json:"edits,omitempty"`
+	// Saved is its file in the corpus.
+	Saved string `json:"saved,omitempty"`
+	// SuppressedBy is "config", "baseline" or "base"; Reason is the configuration's.
+	SuppressedBy string `json:"suppressedBy,omitempty"`
+	Reason       string `json:"reason,omitempty"`
+}
+
+// An Edit replaces the bytes from Start to End of a file.
+type Edit struct {
+	// File is relative to the target.
+	File  string `json:"file"`
+	Start int    `json:"start"`
+	End   int    `json:"end"`
+	New   string `json:"new"`
+	// Line holds Start, and After is that line once it is mended.
+	Line  int    `json:"line"`
+	After string `json:"after"`
+}
+
+// Gone is an entry of the baseline that no longer occurs.
+type Gone struct {
+	Target string          `json:"target"`
+	ID     string          `json:"id"`
+	Kind   properties.Kind `json:"kind"`
+	Input  string          `json:"input"`
+}
+
+// SetResult stores what a search found.
+func (t *Target) SetResult(result *search.Result) {
+	t.Result, t.Findings = *result, nil
+	for _, finding := range result.Findings {
+		t.Findings = append(t.Findings, Finding{Finding: finding})
+	}
+	t.Result.Findings = nil
+}
+
+// locate returns the path of one of the target's files, with forward slashes.
+func (t *Target) locate(file string) string {
+	if file == "" {
+		return filepath.ToSlash(t.Path)
+	}
+	return path.Join(filepath.ToSlash(t.Dir), file)
+}
+
+// place returns file:line for a site.
+func (t *Target) place(site properties.Site) string {
+	if site.File == "" || site.Line == 0 {
+		return t.locate(site.File)
+	}
+	return fmt.Sprintf("%s:%d", t.locate(site.File), site.Line)
+}
+
+// firstSite returns the site that the witness shows, or an empty one.
+func (f *Finding) firstSite() properties.Site {
+	if len(f.Sites) == 0 {
+		return properties.Site{}
+	}
+	return f.Sites[0]
+}
+
+// Options say how a report is written.
+type Options struct {
+	// Low includes low findings in text, SARIF and JUnit. JSON and HTML always have them.
+	Low bool
+	// Verbose lifts the limits on the length of lists in text.
+	Verbose bool
+	// Color allows terminal colours in text.
+	Color bool
+	// Root is the folder that SARIF's paths are relative to.
+	Root string
+	// ToolVersion is the version of the command.
+	ToolVersion string
+}
+
+func (o Options) shows(f *Finding) bool { return o.Low || f.Fails || f.Severity != properties.Low }
+
+// A Writer writes a report in one format.
+type Writer func(io.Writer, *Report, Options) error
+
+// Formats holds the writers by name.
+var Formats = map[string]Writer{"text": Text, "json": JSON, "sarif": SARIF, "junit": JUnit, "html": HTML}
+
+// JSON writes the report for programs. Its lists and maps are never null.
+func JSON(w io.Writer, r *Report, _ Options) error {
+	full := *r
+	full.Targets = append([]Target{}, r.Targets...)
+	for i := range full.Targets {
+		target := &full.Targets[i]
+		target.Findings, target.Suppressed = withoutNulls(target.Findings), withoutNulls(target.Suppressed)
+	}
+	return writeJSON(w, full)
+}
+
+func withoutNulls(findings []Finding) []Finding {
+	findings = append([]Finding{}, findings...)
+	for i := range findings {
+		if findings[i].Needs == nil {
+			findings[i].Needs = pipelines.Values{}
+		}
+		findings[i].Sites = append([]properties.Site{}, findings[i].Sites...)
+	}
+	return findings
+}
+
+func writeJSON(w io.Writer, document any) error {
+	indenting := encoder(w)
+	indenting.SetIndent("", "  ")
+	return indenting.Encode(document)
+}
+
+// encoder leaves <, > and & as they are.
+func encoder(w io.Writer) *json.Encoder {
+	e := json.NewEncoder(w)
+	e.SetEscapeHTML(false)
+	return e
+}

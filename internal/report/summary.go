@@ -1,0 +1,176 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/fatih/color"
+
+	"github.com/manifestfuzz/manifestfuzz/internal/search"
+	"github.com/manifestfuzz/manifestfuzz/properties"
+)
+
+// summary ends the text report: what was checked, what was not, and the verdict.
+func (p *printer) summary(r *Report) {
+	unchanged := 0
+	for i := range r.Targets {
+		switch t := &r.Targets[i]; {
+		case t.Unchanged:
+			unchanged++
+		case t.Error == "":
+			p.coverage(t, p.Verbose || len(r.Targets) == 1)
+		}
+	}
+	if unchanged > 0 {
+		p.line("Skipped %s that the base has unchanged.", count(unchanged, "target"))
+	}
+	if len(r.Gone) > 0 {
+		p.line("No longer found, and safe to drop with --write-baseline: %s of the baseline.", count(len(r.Gone), "entry"))
+		var rows [][]string
+		for _, gone := range r.Gone {
+			rows = append(rows, []string{gone.ID, gone.Target, string(gone.Kind), gone.Input})
+		}
+		p.table("    ", rows)
+	}
+	for _, t := range r.Targets {
+		if t.Error != "" {
+			p.line("%s: %s: %s", p.paint("error", color.Bold, color.FgRed), Plain(t.Path), strings.ReplaceAll(PlainLines(t.Error), "\n", "\n    "))
+		}
+	}
+	p.verdict(r)
+}
+
+// extent says how much of a target was checked.
+func extent(t *Target) string {
+	s := t.Stats
+	text := fmt.Sprintf("%d of %s", s.InputsReached, count(s.Inputs, "input"))
+	if s.Branches > 0 {
+		text += fmt.Sprintf(", %d of %d branches", s.BranchesCovered, s.Branches)
+	}
+	server := "no server"
+	if t.Server != "" {
+		server = "Kubernetes " + cmp.Or(strings.Join(t.Servers, " and "), t.Server)
+	}
+	return fmt.Sprintf("%s, %s, %s, seed %d, %.1f s", text, count(s.Cases, "case"), server, t.Seed, s.Seconds)
+}
+
+func (p *printer) coverage(t *Target, detailed bool) {
+	p.line("Checked %s (%s): %s", p.paint(Plain(t.Path), color.Bold), t.Pipeline, extent(t))
+	if !detailed {
+		if len(t.Notes) > 0 {
+			p.line("  %s on what went unchecked (--verbose shows all)", count(len(t.Notes), "note"))
+		}
+		return
+	}
+	var rows [][]string
+	for _, gaps := range gapsByReason(t.Unreached) {
+		if !p.Verbose {
+			name := gapName(gaps[0])
+			if len(gaps) > 1 {
+				name += fmt.Sprintf(" and %d more", len(gaps)-1)
+			}
+			rows = append(rows, []string{name + ": " + clip(gaps[0].Why, longWidth)})
+			continue
+		}
+		for _, gap := range gaps {
+			rows = append(rows, []string{gapName(gap) + ": " + gap.Why})
+		}
+	}
+	if len(rows) > 0 {
+		p.line("  Not reached:")
+		p.table("    ", rows)
+	}
+	rows = nil
+	for _, note := range t.Notes {
+		rows = append(rows, []string{"Note: " + note})
+	}
+	p.table("  ", rows)
+}
+
+func gapName(gap search.Gap) string {
+	if gap.Input != "" {
+		return gap.Input
+	}
+	return fmt.Sprintf("%s:%d", gap.File, gap.Line)
+}
+
+// gapsByReason puts the commonest reason first.
+func gapsByReason(gaps []search.Gap) [][]search.Gap {
+	var groups [][]search.Gap
+	index := map[string]int{}
+	for _, gap := range gaps {
+		i, ok := index[gap.Why]
+		if !ok {
+			i, groups = len(groups), append(groups, nil)
+			index[gap.Why] = i
+		}
+		groups[i] = append(groups[i], gap)
+	}
+	slices.SortStableFunc(groups, func(a, b []search.Gap) int { return len(b) - len(a) })
+	return groups
+}
+
+func (p *printer) verdict(r *Report) {
+	var hidden, excused, ignored, known, broken, saved int
+	severities := map[properties.Severity]int{}
+	for _, t := range r.Targets {
+		if t.Error != "" {
+			broken++
+		}
+		for _, f := range t.Suppressed {
+			switch {
+			case !p.shows(&f):
+			case f.SuppressedBy == "config":
+				ignored++
+			default:
+				known++
+			}
+		}
+		for _, f := range t.Findings {
+			if !p.shows(&f) {
+				hidden++
+				continue
+			}
+			severities[f.Severity]++
+			if f.Dependency != "" && !f.Fails {
+				excused++
+			}
+			if f.Saved != "" {
+				saved++
+			}
+		}
+	}
+	aside := func(n int, noun, format string) {
+		if n > 0 {
+			p.line(format, count(n, noun))
+		}
+	}
+	aside(hidden, "low finding", "Not shown: %s, for unlikely values (--show low).")
+	aside(ignored, "finding", "Ignored by the configuration: %s.")
+	aside(known, "finding", "Already known: %s.")
+	aside(excused, "finding", "In dependencies, and not failing the run: %s (--fail-on-dependencies).")
+	aside(saved, "finding", "Saved for manifestfuzz replay: %s.")
+
+	var parts []string
+	for _, s := range []properties.Severity{properties.High, properties.Medium, properties.Low} {
+		if severities[s] > 0 {
+			parts = append(parts, p.severity(s, fmt.Sprintf("%d %s", severities[s], s)))
+		}
+	}
+	switch {
+	case len(parts) > 0:
+		p.line("Findings: %s.", strings.Join(parts, ", "))
+	case broken > 0:
+	case known > 0:
+		p.line("%s", p.paint("No new findings.", color.Bold, color.FgGreen))
+	case hidden > 0:
+		p.line("%s", p.paint("No findings at medium or above.", color.Bold, color.FgGreen))
+	default:
+		p.line("%s", p.paint("No findings.", color.Bold, color.FgGreen))
+	}
+	if broken > 0 {
+		p.line("Could not check %d of %s.", broken, count(len(r.Targets), "target"))
+	}
+}

@@ -1,0 +1,183 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/manifestfuzz/manifestfuzz/pipelines"
+	"github.com/manifestfuzz/manifestfuzz/properties"
+)
+
+// The widths, in characters, beyond which text from a target is cut.
+const (
+	shortWidth = 60
+	longWidth  = 300
+)
+
+// Plain spells out whatever a terminal would obey instead of print: escapes,
+// line breaks, and marks that change the direction of text.
+func Plain(text string) string {
+	var plain strings.Builder
+	for _, r := range text {
+		if unicode.IsPrint(r) {
+			plain.WriteRune(r)
+		} else {
+			plain.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
+		}
+	}
+	return plain.String()
+}
+
+// PlainLines is [Plain] for text whose line breaks matter.
+func PlainLines(text string) string {
+	lines := strings.Split(text, "\n")
+	for i, line := range lines {
+		lines[i] = Plain(line)
+	}
+	return strings.Join(lines, "\n")
+}
+
+func clip(text string, width int) string {
+	if runes := []rune(text); len(runes) > width {
+		return string(runes[:width-3]) + "..."
+	}
+	return text
+}
+
+// literal writes a value as JSON, in which "111" and 111 differ.
+func literal(value any) string {
+	var text strings.Builder
+	if err := encoder(&text).Encode(value); err != nil {
+		return fmt.Sprint(value)
+	}
+	return strings.TrimSpace(text.String())
+}
+
+func typeName(value any) string {
+	switch value.(type) {
+	case nil:
+		return "null"
+	case string:
+		return "text"
+	case bool:
+		return "a boolean"
+	case []any:
+		return "a list"
+	case map[string]any:
+		return "a map"
+	}
+	return "a number"
+}
+
+// count writes "1 site" or "3 sites".
+func count(n int, noun string) string {
+	switch {
+	case n == 1:
+	case strings.HasSuffix(noun, "y"):
+		noun = strings.TrimSuffix(noun, "y") + "ies"
+	default:
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
+}
+
+// Witness says what went in, in a few words.
+func Witness(input string, value any) string {
+	if input == "" {
+		return "the defaults"
+	}
+	return input + " = " + clip(literal(value), shortWidth)
+}
+
+func assignments(values pipelines.Values) string {
+	var parts []string
+	for _, name := range values.Names() {
+		parts = append(parts, name+" = "+clip(literal(values[name]), longWidth))
+	}
+	return strings.Join(parts, ", ")
+}
+
+func fieldOf(site properties.Site) string { return strings.TrimSpace(site.Object + " " + site.Field) }
+
+// outcome returns what was wanted and what came, or nothing if neither is known.
+func outcome(site properties.Site) (want, got string) {
+	if site.Want == nil && site.Got == nil {
+		return "", ""
+	}
+	describe := func(value any) string {
+		if value == nil {
+			return "nothing"
+		}
+		text := clip(literal(value), longWidth)
+		if site.Want != nil && site.Got != nil && typeName(site.Want) != typeName(site.Got) {
+			text += " (" + typeName(value) + ")"
+		}
+		return text
+	}
+	return describe(site.Want), describe(site.Got)
+}
+
+// A fact is one labelled line of a finding.
+type fact struct{ Label, Text string }
+
+// facts tells the story of one site, in the order in which it happened. The
+// text is safe to print.
+func facts(t *Target, f *Finding, site properties.Site) []fact {
+	var all []fact
+	add := func(label, text string) {
+		if text != "" {
+			all = append(all, fact{label, Plain(text)})
+		}
+	}
+	input := "the defaults"
+	if f.Input != "" {
+		input = assignments(pipelines.Values{f.Input: f.Value})
+	}
+	if via := map[string]string{"file": "in a values file", "set": "with --set"}[f.Via]; f.Via != "" {
+		input += ", given " + cmp.Or(via, "by "+f.Via)
+	}
+	add("input", input)
+	needs := f.Needs
+	if site.Needs != nil {
+		needs = site.Needs
+	}
+	add("needs", assignments(needs))
+	add("rendered", clip(strings.TrimSpace(site.Rendered), longWidth))
+	add("field", fieldOf(site))
+	want, got := outcome(site)
+	add("wanted", want)
+	add("got", got)
+	add("server", clip(f.Server, 2*longWidth))
+	add("holds on", strings.Join(f.Versions, ", "))
+	add("why", why(f, site))
+	if f.Dependency != "" {
+		add("owner", "the dependency "+f.Dependency)
+	}
+	if len(f.Edits) == 0 {
+		add("fix", advice(t.Pipeline, f, site))
+	}
+	for _, edit := range f.Edits {
+		if edit.File == site.File && edit.Line == site.Line || len(f.Edits) == 1 {
+			add("fix", fmt.Sprintf("proved: make line %d of %s read: %s", edit.Line, edit.File, strings.TrimSpace(edit.After)))
+		}
+	}
+	if !f.Confirmed {
+		add("note", "not confirmed by an API server on the unmodified pipeline")
+	}
+	if f.Reproduce != "" {
+		all = append(all, fact{"reproduce", PlainLines(f.Reproduce)})
+	}
+	return all
+}
+
+// story is the facts as lines of text.
+func story(t *Target, f *Finding, site properties.Site) string {
+	lines := []string{Plain(f.Message)}
+	for _, fact := range facts(t, f, site) {
+		lines = append(lines, fact.Label+": "+fact.Text)
+	}
+	return strings.Join(lines, "\n")
+}

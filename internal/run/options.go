@@ -1,0 +1,57 @@
+// Package run does the work of the command: it finds the targets, starts the
+// server, searches, and decides what counts.
+package run
+
+import (
+	"io"
+	"time"
+
+	"github.com/manifestfuzz/manifestfuzz/properties"
+)
+
+// DefaultCorpus is where findings go, under the working directory.
+const DefaultCorpus = "testdata/manifestfuzz"
+
+// Options are the command's flags.
+type Options struct {
+	// Targets are paths. One that ends in /... stands for every target below it.
+	Targets []string
+	// Pipeline overrides what a path holds. Under /... it picks the targets of that pipeline.
+	Pipeline string
+	// ValuesFiles and Set change a chart's defaults.
+	ValuesFiles, Set []string
+	// Exec is a command that renders the one target, and Inputs are its NAME=DEFAULT.
+	Exec   string
+	Inputs []string
+	// RefusalStatus is the exit status with which Exec turns inputs down on purpose.
+	RefusalStatus int
+	// CRDs are files, folders or charts.
+	CRDs []string
+
+	// Offline runs without a server.
+	Offline bool
+	// KubeVersions are run in turn. None means the default one.
+	KubeVersions []string
+	NoDownload   bool
+
+	Seed          int64
+	Exhaustive    bool
+	Shard, Shards int
+	Jobs          int
+	// Duration, shared by all targets, turns the bounded check into fuzzing.
+	Duration time.Duration
+
+	Corpus string
+	// SaveLow puts low findings in the corpus too.
+	SaveLow bool
+	// FailOn is the least severity that fails the run. Empty means never.
+	FailOn             properties.Severity
+	FailOnDependencies bool
+	// Base is another checkout, and Baseline is a file, whose findings are known.
+	Base, Baseline string
+	WriteBaseline  bool
+
+	// Progress receives progress, as a bar if Terminal is true.
+	Progress io.Writer
+	Terminal bool
+}

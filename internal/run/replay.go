@@ -1,0 +1,131 @@
+package run
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/manifestfuzz/manifestfuzz/corpus"
+	"github.com/manifestfuzz/manifestfuzz/internal/report"
+	"github.com/manifestfuzz/manifestfuzz/internal/search"
+	"github.com/manifestfuzz/manifestfuzz/pipelines"
+)
+
+// List returns the corpus's entries, or those with the given ids. The entries of
+// the targets are run, and have a status. Damaged entries and targets that
+// cannot run are among the listing's errors, and do not stop the others.
+func List(ctx context.Context, o Options, ids []string) (*report.Listing, error) {
+	listing := &report.Listing{Version: report.Version, Entries: []report.Entry{}}
+	stored, err := corpus.Open(o.Corpus).Load()
+	if err != nil {
+		listing.Errors = append(listing.Errors, err.Error())
+	}
+	stored = slices.DeleteFunc(stored, func(s corpus.Stored) bool { return len(ids) > 0 && !slices.Contains(ids, s.ID) })
+	if len(o.Targets) == 0 {
+		for _, s := range stored {
+			listing.Entries = append(listing.Entries, report.NewEntry(s))
+		}
+		return listing, nil
+	}
+	targets, err := o.resolve()
+	if err != nil {
+		return nil, err
+	}
+	if len(stored) == 0 {
+		for _, t := range targets {
+			if t.err != nil {
+				listing.Errors = append(listing.Errors, fmt.Sprintf("%s: %v", t.Path, t.err))
+			}
+		}
+		return listing, nil
+	}
+	for _, version := range o.versions() {
+		if err := o.replayOn(ctx, version, targets, stored, listing); err != nil {
+			return nil, err
+		}
+	}
+	return listing, nil
+}
+
+func (o *Options) replayOn(ctx context.Context, version string, targets []target, stored []corpus.Stored, listing *report.Listing) error {
+	session := o.start(ctx, version, &progress{out: o.Progress, terminal: o.Terminal})
+	defer session.stop()
+	crds, err := o.definitions(ctx, targets)
+	if err != nil {
+		return err
+	}
+	for _, t := range targets {
+		var entries []report.Entry
+		if err = t.err; err == nil {
+			err = session.with(ctx, t, crds, func(ctx context.Context, p pipelines.Pipeline, d *pipelines.Description, so search.Options) (err error) {
+				session.progress.begin("Replaying " + t.Path)
+				entries, err = replay(ctx, p, so, slices.DeleteFunc(slices.Clone(stored), func(s corpus.Stored) bool {
+					return s.Target != d.Name || s.Pipeline != d.Kind
+				}))
+				return err
+			})
+		}
+		switch {
+		case ctx.Err() != nil:
+			return errInterrupted
+		case errors.Is(err, errServer):
+			return err
+		case err != nil:
+			listing.Errors = append(listing.Errors, fmt.Sprintf("%s: %v", t.Path, err))
+		}
+		for _, entry := range entries {
+			entry.Path, entry.Dir = t.Path, t.Dir()
+			if len(o.KubeVersions) > 1 {
+				entry.Server = session.version
+			}
+			listing.Entries = append(listing.Entries, entry)
+		}
+	}
+	return nil
+}
+
+func replay(ctx context.Context, p pipelines.Pipeline, o search.Options, stored []corpus.Stored) ([]report.Entry, error) {
+	if len(stored) == 0 {
+		return nil, nil
+	}
+	var saved []corpus.Entry
+	for _, s := range stored {
+		saved = append(saved, s.Entry)
+	}
+	replayed, err := search.Replay(ctx, p, o, saved)
+	if err != nil {
+		return nil, err
+	}
+	var entries []report.Entry
+	for i, outcome := range replayed {
+		entry := report.NewEntry(stored[i])
+		if entry.Status = outcome.Status; entry.Status == search.Fails {
+			entry.Finding = &report.Finding{Finding: outcome.Finding, Fails: true}
+		}
+		entries = append(entries, entry)
+	}
+	return entries, nil
+}
+
+// Replay runs the targets' entries, and returns the exit status. Only a run in
+// which there are entries and all of them pass is clean.
+func Replay(ctx context.Context, o Options, ids []string) (*report.Listing, int, error) {
+	listing, err := List(ctx, o, ids)
+	if err != nil {
+		return nil, ExitBroken, err
+	}
+	if len(listing.Entries)+len(listing.Errors) == 0 {
+		listing.Errors = []string{fmt.Sprintf("nothing was replayed: %s has no entry for %s", o.Corpus, cmp.Or(append(ids, o.Targets...)...))}
+	}
+	switch {
+	case len(listing.Errors) > 0:
+		return listing, ExitBroken, nil
+	case listing.Count(search.Fails) > 0:
+		return listing, ExitFindings, nil
+	case listing.Count(search.Passes) < len(listing.Entries):
+		return listing, ExitBroken, nil
+	}
+	return listing, ExitClean, nil
+}

@@ -1,0 +1,273 @@
+package run
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"reflect"
+	"slices"
+	"time"
+
+	"github.com/manifestfuzz/manifestfuzz/internal/baseline"
+	"github.com/manifestfuzz/manifestfuzz/internal/report"
+	"github.com/manifestfuzz/manifestfuzz/internal/search"
+	"github.com/manifestfuzz/manifestfuzz/pipelines"
+	"github.com/manifestfuzz/manifestfuzz/properties"
+)
+
+var errInterrupted = errors.New("interrupted")
+
+// A searcher is one run of check or fuzz.
+type searcher struct {
+	*Options
+	targets []target
+	// known is nil without a baseline.
+	known  *baseline.File
+	keeper *keeper
+	crds   *definitions
+	// bases holds the targets of the other checkout, by the paths of ours.
+	bases    map[string]target
+	baseCRDs *definitions
+}
+
+// Search checks or fuzzes the targets. What is wrong with one target is in the
+// report. An error can come with a report: the findings could not be saved.
+func Search(ctx context.Context, o Options) (*report.Report, error) {
+	s := &searcher{Options: &o, keeper: newKeeper(&o)}
+	progress := &progress{out: o.Progress, terminal: o.Terminal}
+	versions := o.versions()
+	session := o.start(ctx, versions[0], progress)
+	defer func() { session.stop() }()
+	if err := s.prepare(ctx); err != nil {
+		return nil, err
+	}
+
+	r := &report.Report{Version: report.Version, Targets: s.outline()}
+	turns, unspent := len(versions)*len(slices.DeleteFunc(slices.Clone(r.Targets), settled)), o.Duration
+	// The findings of the base, for each target.
+	known := make([]baseline.Known, len(s.targets))
+	for round, version := range versions {
+		if round > 0 {
+			session.stop()
+			session = o.start(ctx, version, progress)
+		}
+		for i, t := range s.targets {
+			out := &r.Targets[i]
+			if settled(*out) {
+				continue
+			}
+			progress.begin(s.title(t, i, version))
+			began := time.Now()
+			result, err := s.search(ctx, session, t, max(unspent/time.Duration(turns), time.Second))
+			turns, unspent = turns-1, unspent-time.Since(began)
+			if errors.Is(err, errServer) && round == 0 {
+				return nil, err
+			}
+			if err != nil {
+				out.Error = err.Error()
+				continue
+			}
+			merge(out, result, len(versions) > 1)
+			known[i] = append(known[i], s.searchBase(ctx, session, t, out)...)
+		}
+	}
+	return r, s.conclude(r, known)
+}
+
+func settled(t report.Target) bool { return t.Error != "" || t.Unchanged }
+
+func (o *Options) versions() []string {
+	if len(o.KubeVersions) == 0 {
+		return []string{""}
+	}
+	return o.KubeVersions
+}
+
+// prepare reads all that the flags name, so that bad input fails before any search.
+func (s *searcher) prepare(ctx context.Context) (err error) {
+	if s.Baseline != "" {
+		if s.known, err = baseline.Read(s.Baseline); s.WriteBaseline && errors.Is(err, fs.ErrNotExist) {
+			s.known = baseline.New(s.Baseline)
+		} else if err != nil {
+			return err
+		}
+	}
+	if s.targets, err = s.resolve(); err != nil {
+		return err
+	}
+	if s.crds, err = s.definitions(ctx, s.targets); err != nil || s.Base == "" {
+		return err
+	}
+	if _, err := os.Stat(s.Base); err != nil {
+		return fmt.Errorf("--base: %w", err)
+	}
+	s.bases = map[string]target{}
+	var bases []target
+	for _, t := range s.targets {
+		if other, ok := counterpart(t.Target, s.Base, s.forced()); ok && t.err == nil {
+			// Our configuration judges both, so that only the targets differ.
+			s.bases[t.Path] = target{Target: other, config: t.config}
+			bases = append(bases, s.bases[t.Path])
+		}
+	}
+	s.baseCRDs, err = s.definitions(ctx, bases)
+	return err
+}
+
+// outline returns the report's targets, with all that is known before the search.
+func (s *searcher) outline() []report.Target {
+	sameCRDs := s.baseCRDs != nil && reflect.DeepEqual(s.crds.shared, s.baseCRDs.shared)
+	var all []report.Target
+	for _, t := range s.targets {
+		out := report.Target{Path: t.Path, Result: search.Result{Pipeline: t.Pipeline, Seed: s.Seed}, Dir: t.Dir(), Home: t.Home()}
+		if t.err != nil {
+			out.Error = t.err.Error()
+		}
+		// Definitions that a configuration names may have changed with the checkout.
+		if base, ok := s.bases[t.Path]; ok && sameCRDs && len(t.config.CRDs) == 0 {
+			out.Unchanged = identical(t.Target, base.Target)
+		}
+		all = append(all, out)
+	}
+	return all
+}
+
+func (s *searcher) title(t target, i int, version string) string {
+	title := "Checking " + t.Path
+	if s.Duration > 0 {
+		title = "Fuzzing " + t.Path
+	}
+	if len(s.targets) > 1 {
+		title = fmt.Sprintf("[%d/%d] %s", i+1, len(s.targets), title)
+	}
+	if version != "" {
+		title += " on " + version
+	}
+	return title
+}
+
+func (s *searcher) search(ctx context.Context, session *session, t target, share time.Duration) (result *search.Result, err error) {
+	if ctx.Err() != nil {
+		return nil, errInterrupted
+	}
+	err = session.with(ctx, t, s.crds, func(ctx context.Context, p pipelines.Pipeline, d *pipelines.Description, o search.Options) (err error) {
+		if s.Duration == 0 {
+			result, err = search.Check(ctx, p, o)
+			return err
+		}
+		o.Starts = s.keeper.starts(d.Name, session.progress)
+		o.Found = func(f properties.Finding) {
+			found := report.Target{Path: t.Path, Result: search.Result{Name: d.Name, Pipeline: d.Kind}, Findings: []report.Finding{{Finding: f}}}
+			s.sift(t, &found)
+			if s.keeper.save(&found) > 0 {
+				session.progress.say("Found %s[%s] with %s", f.Severity, f.Kind, report.Witness(f.Input, f.Value))
+			}
+		}
+		keep := func(values pipelines.Values) { s.keeper.saveStart(d.Name, values) }
+		result, err = search.Fuzz(ctx, p, o, search.FuzzOptions{Duration: share, Keep: keep})
+		return err
+	})
+	if err != nil && ctx.Err() != nil {
+		return nil, errInterrupted
+	}
+	return result, err
+}
+
+// searchBase returns the findings of a target in the other checkout. It spares
+// the work if ours has none that they could excuse.
+func (s *searcher) searchBase(ctx context.Context, session *session, t target, out *report.Target) baseline.Known {
+	base, ok := s.bases[t.Path]
+	left := report.Target{Path: t.Path, Findings: out.Findings}
+	if s.sift(t, &left); !ok || len(left.Findings) == 0 {
+		return nil
+	}
+	session.progress.begin("Checking the base, " + base.Path)
+	var known baseline.Known
+	err := session.with(ctx, base, s.baseCRDs, func(ctx context.Context, p pipelines.Pipeline, _ *pipelines.Description, o search.Options) error {
+		// An edit can move an input to another shard.
+		o.Shard, o.Shards = 0, 0
+		result, err := search.Check(ctx, p, o)
+		if err != nil {
+			return err
+		}
+		for _, f := range result.Findings {
+			known = append(known, baseline.Record(t.Path, f))
+		}
+		return nil
+	})
+	if ctx.Err() != nil {
+		out.Error = errInterrupted.Error()
+	} else if err != nil {
+		out.Notes = append(out.Notes, "every finding counts as new, because the base could not be checked: "+err.Error())
+	}
+	return known
+}
+
+// sift suppresses what the configuration ignores and what the baseline knows.
+func (s *searcher) sift(t target, out *report.Target) {
+	suppress(out, "config", t.config.Ignores)
+	if s.known != nil {
+		suppress(out, "baseline", knownTo(s.known.For(t.Path)))
+	}
+}
+
+// conclude decides what counts, and saves it.
+func (s *searcher) conclude(r *report.Report, base []baseline.Known) error {
+	for i, t := range s.targets {
+		out := &r.Targets[i]
+		if t.err != nil {
+			continue
+		}
+		if s.WriteBaseline && out.Error == "" {
+			suppress(out, "config", t.config.Ignores)
+			s.known.Set(t.Path, plain(out.Findings))
+		}
+		s.sift(t, out)
+		suppress(out, "base", knownTo(base[i]))
+		s.keeper.save(out)
+		for j := range out.Findings {
+			f := &out.Findings[j]
+			f.Fails = s.fails(f.Finding, t.config)
+			if f.Reproduce == "" {
+				f.Reproduce = s.replayLine(t.Target, f)
+			}
+		}
+	}
+	if s.WriteBaseline {
+		return errors.Join(s.known.Write(), s.keeper.failure())
+	}
+	if s.known != nil && s.Shards <= 1 {
+		r.Gone = gone(s.known, r.Targets)
+	}
+	return s.keeper.failure()
+}
+
+// merge adds the result from one server to those from the others.
+func merge(out *report.Target, result *search.Result, several bool) {
+	if several {
+		out.Servers = append(out.Servers, result.Server)
+	}
+	if len(out.Servers) <= 1 {
+		out.SetResult(result)
+	} else {
+		out.Stats.Renders += result.Stats.Renders
+		out.Stats.ServerRequests += result.Stats.ServerRequests
+		out.Stats.Seconds += result.Stats.Seconds
+	}
+	if !several {
+		return
+	}
+	for _, f := range result.Findings {
+		i := slices.IndexFunc(out.Findings, func(other report.Finding) bool { return other.ID == f.ID })
+		if i < 0 {
+			i, out.Findings = len(out.Findings), append(out.Findings, report.Finding{Finding: f})
+		}
+		if f.Severity.Rank() > out.Findings[i].Severity.Rank() {
+			out.Findings[i].Finding = f
+		}
+		out.Findings[i].Versions = append(out.Findings[i].Versions, result.Server)
+	}
+	slices.SortStableFunc(out.Findings, func(a, b report.Finding) int { return b.Severity.Rank() - a.Severity.Rank() })
+}

@@ -1,0 +1,89 @@
+package run
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"github.com/manifestfuzz/manifestfuzz/internal/config"
+	"github.com/manifestfuzz/manifestfuzz/internal/discover"
+)
+
+// A target is one that the command line names, or leads to.
+type target struct {
+	discover.Target
+	config *config.Config
+	// err says why the target cannot be run.
+	err error
+}
+
+// resolve turns the arguments into targets. It fails only if there is no target
+// to report on.
+func (o *Options) resolve() ([]target, error) {
+	var configs config.Loader
+	var targets []target
+	seen := map[string]bool{}
+	for _, argument := range o.Targets {
+		for _, t := range o.expand(argument, &configs) {
+			key, err := filepath.Abs(t.Path)
+			if err != nil {
+				return nil, err
+			}
+			if seen[key] {
+				continue
+			}
+			seen[key] = true
+			if t.err == nil {
+				t.config, t.err = configs.For(t.Path)
+			}
+			targets = append(targets, t)
+		}
+	}
+	if o.Exec != "" && len(targets) > 1 {
+		return nil, errors.New("--exec takes one target: the folder in which the command runs")
+	}
+	usable := func(t target) bool { return t.err != nil || t.Pipeline == discover.Helm }
+	if len(o.ValuesFiles)+len(o.Set) > 0 && !slices.ContainsFunc(targets, usable) {
+		return nil, errors.New("--values and --set are for Helm charts, and no target is one")
+	}
+	return targets, nil
+}
+
+func (o *Options) expand(argument string, configs *config.Loader) []target {
+	if filepath.Base(argument) != "..." {
+		found, err := discover.One(argument, o.forced())
+		return []target{{Target: found, err: err}}
+	}
+	root := filepath.Dir(argument)
+	failed := func(err error) []target { return []target{{Target: discover.Target{Path: argument}, err: err}} }
+	if _, err := configs.For(root); err != nil {
+		return failed(err)
+	}
+	found, err := discover.Below(root, discover.Options{Corpus: o.Corpus, Excluded: func(path string) bool {
+		// A broken configuration is reported with the targets that it governs.
+		c, err := configs.For(path)
+		return err == nil && c.Excluded
+	}})
+	if err != nil {
+		return failed(err)
+	}
+	var targets []target
+	for _, t := range found {
+		if o.forced() == "" || t.Pipeline == o.forced() {
+			targets = append(targets, target{Target: t})
+		}
+	}
+	if len(targets) == 0 {
+		return failed(fmt.Errorf("nothing to check: found no target below %s", root))
+	}
+	return targets
+}
+
+// forced returns the pipeline that the flags ask for, or "".
+func (o *Options) forced() string {
+	if o.Exec != "" {
+		return discover.Command
+	}
+	return o.Pipeline
+}
