@@ -1,0 +1,147 @@
+package pipelines
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/manifestfuzz/manifestfuzz/internal/userfile"
+)
+
+// Func returns the pipeline of a function that prints YAML or JSON, so that the
+// engine under test is your own. Its inputs are those of defaults, as for [Template].
+//
+// Each call of render gets its own copy of the data, and calls may overlap.
+// An error from [Refuse] turns the input down on purpose. Any other error, or a
+// panic, is a failure of the render stage.
+func Func[T any](defaults T, render func(T) ([]byte, error), options ...Option) Pipeline {
+	return &function[T]{
+		name:   cmp.Or(settingsOf(options).name, "func"),
+		data:   sync.OnceValues(func() (*goData, error) { return newGoData(defaults) }),
+		render: render,
+	}
+}
+
+// Objects is [Func] for a function that returns objects: typed ones,
+// unstructured ones, or maps. A typed object whose TypeMeta is empty needs [WithScheme].
+func Objects[T, O any](defaults T, build func(T) ([]O, error), options ...Option) Pipeline {
+	scheme := settingsOf(options).scheme
+	return Func(defaults, func(data T) ([]byte, error) {
+		objects, err := build(data)
+		if err != nil {
+			return nil, err
+		}
+		documents := make([][]byte, len(objects))
+		for i := range objects {
+			if documents[i], err = encodeObject(&objects[i], scheme); err != nil {
+				return nil, err
+			}
+		}
+		return bytes.Join(documents, []byte("\n---\n")), nil
+	}, options...)
+}
+
+// errNoKind is a mistake in the test, not in the function under test.
+var errNoKind = errors.New("set its TypeMeta, or give pipelines.WithScheme a scheme that knows it")
+
+func encodeObject[O any](item *O, scheme *runtime.Scheme) ([]byte, error) {
+	data, err := json.Marshal(item)
+	if err != nil || string(data) == "null" {
+		return data, err
+	}
+	object, ok := any(*item).(runtime.Object)
+	if !ok {
+		object, ok = any(item).(runtime.Object)
+	}
+	if !ok || object.GetObjectKind().GroupVersionKind().Kind != "" {
+		return data, nil
+	}
+	if _, unstructured := object.(runtime.Unstructured); unstructured {
+		return data, nil
+	}
+	kinds, _, err := cmp.Or(scheme, runtime.NewScheme()).ObjectKinds(object)
+	if err != nil {
+		return nil, fmt.Errorf("the %T has no kind: %w", object, errNoKind)
+	}
+	object = object.DeepCopyObject()
+	object.GetObjectKind().SetGroupVersionKind(kinds[0])
+	return json.Marshal(object)
+}
+
+type function[T any] struct {
+	name   string
+	data   func() (*goData, error)
+	render func(T) ([]byte, error)
+}
+
+func (f *function[T]) Describe() (*Description, error) {
+	data, err := f.data()
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", f.name, err)
+	}
+	return &Description{Kind: "func", Name: f.name, Inputs: data.inputs}, nil
+}
+
+func (f *function[T]) Render(ctx context.Context, req Request) (*Output, error) {
+	data, err := f.data()
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", f.name, err)
+	}
+	value, err := data.with(req.Values)
+	if err != nil {
+		return nil, err
+	}
+	var text []byte
+	done := make(chan error, 1)
+	// A function cannot be stopped, so one that hangs is left behind.
+	go func() {
+		err := errors.New("the function ended its goroutine")
+		defer func() { done <- err }()
+		err = guarded(func() (err error) {
+			text, err = f.render(value.(T))
+			return err
+		})
+	}()
+	select {
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	case <-time.After(userfile.RenderTimeout):
+		return nil, fmt.Errorf("%s: the function did not end within %s", f.name, userfile.RenderTimeout)
+	case err = <-done:
+	}
+	switch {
+	case errors.Is(err, ErrRefused), errors.Is(err, errNoKind):
+		return nil, err
+	case err != nil:
+		return nil, &Error{Stage: StageRender, File: f.name, Err: err}
+	case len(text) > userfile.MaxOutput:
+		return nil, overLimit(req, fmt.Errorf("%s: the output is above %d bytes", f.name, userfile.MaxOutput))
+	}
+	return &Output{Files: []File{{Name: f.name, Text: string(text)}}}, nil
+}
+
+// guarded turns a panic in a user's code into an error.
+func guarded(call func() error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("panic: %v", cause)
+		}
+	}()
+	return call()
+}
+
+// overLimit is the error of a render that passed one of our limits. With the
+// defaults the target cannot be checked; otherwise we asked too much of it.
+func overLimit(req Request, err error) error {
+	if len(req.Values) == 0 {
+		return err
+	}
+	return Refuse("%w", err)
+}
