@@ -15,7 +15,7 @@ import (
 // The value is what the input has in one of the two renderings. An object that
 // bears it as its whole name, alone, was named by the user.
 func Compare(before, after Rendering, value string) []Fault {
-	c := comparison{before: newGraph(before), after: newGraph(after), expect: after.Expect}
+	c := comparison{before: newGraph(before), after: newGraph(after)}
 	pair(c.before, c.after)
 	if !slices.ContainsFunc(c.after.nodes, func(n *node) bool { return n.twin != nil && (n.displaced() || n.relabelled()) }) {
 		// Whatever points elsewhere now points at something that the user supplies.
@@ -39,7 +39,6 @@ func Compare(before, after Rendering, value string) []Fault {
 
 type comparison struct {
 	before, after *graph
-	expect        []Expectation
 	links         []link
 	moves         map[home]move
 }

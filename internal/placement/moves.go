@@ -72,11 +72,10 @@ func (c *comparison) leftBehind() []Fault {
 	return faults
 }
 
-// belongs reports whether an object stays on purpose: Kubernetes or the author
-// wants it there, or it is rendered for several namespaces, the new one among them.
+// belongs reports whether an object stays on purpose: Kubernetes wants it there,
+// or it is rendered for several namespaces, the new one among them.
 func (c *comparison) belongs(n *node, m move) bool {
 	return systemNamespaces[n.written] ||
-		slices.ContainsFunc(c.expect, func(e Expectation) bool { return e.covers(n) && e.Namespace == n.namespace }) ||
 		slices.ContainsFunc(c.after.byKind[n.kind], func(other *node) bool {
 			return other.file == n.file && other.name == n.name && other.namespace == m.to
 		})

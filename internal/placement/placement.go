@@ -29,8 +29,6 @@ type Rendering struct {
 	Objects []pipelines.Object
 	// Namespace receives the objects that name none. Empty means "default".
 	Namespace string
-	// Expect keeps [Compare] from reporting what the author has pinned in place.
-	Expect []Expectation
 }
 
 // A Fault is one place where names or namespaces do not fit together.

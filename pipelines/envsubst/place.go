@@ -101,7 +101,7 @@ func (p place) scripted() bool {
 // assigned reports whether the script gives the variable a value of its own.
 func (u *use) assigned() bool {
 	name := regexp.QuoteMeta(u.Param)
-	setter := regexp.MustCompile(`(?m)(?:^|[\s;(])(?:` + name + `=(.*)|for +` + name + ` +in\b|read +(?:-\w+ +)*` + name + `\b)`)
+	setter := regexp.MustCompile(`(?m)(?:^|[\s;(])(?:` + name + `=(\S*)|for +` + name + ` +in\b|read +(?:-\w+ +)*` + name + `\b)`)
 	return slices.ContainsFunc(setter.FindAllStringSubmatch(u.scalar, -1), func(match []string) bool {
 		return !strings.Contains(match[1], "${"+u.Param)
 	})
