@@ -2,7 +2,6 @@ package judge
 
 import (
 	"context"
-	"encoding/base64"
 	"fmt"
 	"html"
 	"slices"
@@ -146,16 +145,12 @@ func (c comparison) objectFaults(marked Object) []Fault {
 }
 
 func (c comparison) sinkFault(s sink, marked, actual Object) (Fault, bool) {
-	if isZero(c.Value) {
+	if IsZero(c.Value) {
 		if fault, ok := c.droppedFault(s, marked, actual); ok {
 			return fault, true
 		}
 	}
-	got, present := s.field.Get(actual.Content)
-	if text, ok := got.(string); ok && s.encoded {
-		decoded, _ := base64.StdEncoding.DecodeString(text)
-		got = string(decoded)
-	}
+	got, present := s.read(actual)
 	want := s.predict(c.marker, c.Value)
 	switch {
 	case !present:
@@ -252,7 +247,7 @@ func (c comparison) structureFault(marked, actual Object, sinks []sink) (Fault, 
 		return c.at(fault, sinks[0]), true
 	}
 	for _, change := range differences(c.intended(marked, c.Value), actual.Content) {
-		if change.hasOld && change.hasNew && isScalar(change.old) && isScalar(change.new) {
+		if !change.reshapes() {
 			continue
 		}
 		s := slices.MaxFunc(sinks, func(a, b sink) int { return shared(a.field, change.field) - shared(b.field, change.field) })

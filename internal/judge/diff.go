@@ -2,6 +2,7 @@ package judge
 
 import (
 	"cmp"
+	"encoding/base64"
 	"reflect"
 	"slices"
 
@@ -14,6 +15,11 @@ type difference struct {
 	field          pipelines.Path
 	old, new       any
 	hasOld, hasNew bool
+}
+
+// reshapes reports whether the difference is more than one scalar for another.
+func (d difference) reshapes() bool {
+	return !d.hasOld || !d.hasNew || !isScalar(d.old) || !isScalar(d.new)
 }
 
 func differences(old, new any) []difference {
@@ -155,6 +161,9 @@ func walkLeaves(object Object, field pipelines.Path, node any, visit func(Leaf))
 		}
 	default:
 		leaf := Leaf{Place: placeOf(object.id, field), Value: Printed(node)}
+		if decoded, err := base64.StdEncoding.DecodeString(leaf.Value); object.id.kind == "Secret" && err == nil {
+			leaf.Value = string(decoded)
+		}
 		// A checksum follows every input, and so tells of none.
 		if checksum.MatchString(leaf.Value) {
 			leaf.Value = ""

@@ -37,7 +37,7 @@ func (c comparison) droppedFault(s sink, marked, actual Object) (Fault, bool) {
 		// share of zero is a setting.
 		fault.Silent, fault.offline = true, true
 		fault.Doubtful = c.Domain.Name() != properties.Ratios.Name()
-		return fault, isNumber(c.Value) && (!fault.Doubtful || c.Input.Default != nil && !isZero(c.Input.Default))
+		return fault, isNumber(c.Value) && (!fault.Doubtful || c.Input.Default != nil && !IsZero(c.Input.Default))
 	}
 	// If the block around the field went too, the zero is a switch for that block.
 	_, hasParent := s.field[:len(s.field)-1].Get(actual.Content)
@@ -84,7 +84,7 @@ func defaulted(fault Fault, intended, actual properties.Verdict) (stored any, ok
 	}
 	stored, has := fault.Field.Get(actual.Stored)
 	if has {
-		return stored, !isZero(stored)
+		return stored, !IsZero(stored)
 	}
 	return nil, slices.Contains(unsetIsNotZero, fault.Field.LastKey())
 }

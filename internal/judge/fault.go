@@ -14,6 +14,8 @@ type Fault struct {
 	Cause properties.Cause
 	Stage pipelines.Stage
 	Place Place
+	// Name is the object's.
+	Name string
 	// Field is Place.Field with its list indexes.
 	Field     pipelines.Path
 	Want, Got any
@@ -79,7 +81,7 @@ func unindexed(field pipelines.Path) string {
 
 // in returns the fault, placed at a field of an object.
 func (f Fault) in(r *Rendering, object Object, field pipelines.Path) Fault {
-	f.Place, f.Field = placeOf(object.id, field), field
+	f.Place, f.Name, f.Field = placeOf(object.id, field), object.Name(), field
 	f.object, f.rendering, f.at = object.id, r, object.at
 	return f
 }

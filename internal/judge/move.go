@@ -24,10 +24,16 @@ func (t *Trace) Mover() (string, bool) {
 
 // Move returns the references, namespaces and names that hold in the scene, and
 // no longer with the case's value. A namespace is also held against "default".
-func (j *Judge) Move(ctx context.Context, scene *Rendering, c Case) ([]Fault, error) {
-	after, err := j.Render(ctx, c.request(), scene)
-	if err != nil || after.Failure() != nil || scene.Failure() != nil {
-		return nil, err
+func (j *Judge) Move(ctx context.Context, t *Trace, c Case) ([]Fault, error) {
+	scene, after := t.scene, t.marked
+	if c.Exact || c.Value != t.marker {
+		var err error
+		if after, err = j.Render(ctx, c.request(), t.marked); err != nil {
+			return nil, err
+		}
+	}
+	if after.Failure() != nil || scene.Failure() != nil {
+		return nil, nil
 	}
 	faults := Without(j.nameFaults(after), j.nameFaults(scene))
 	befores := []*Rendering{scene}

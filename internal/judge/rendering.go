@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strconv"
 
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 )
@@ -34,6 +35,10 @@ type Object struct {
 type objectID struct {
 	file, kind string
 	ordinal    int
+}
+
+func (id objectID) String() string {
+	return id.file + " " + id.kind + " " + strconv.Itoa(id.ordinal) + " "
 }
 
 // A position is a line of one of a rendering's files.
@@ -187,4 +192,12 @@ func (r *Rendering) Covered() []int {
 // Differs reports whether the rendering has any other outcome than base.
 func (r *Rendering) Differs(base *Rendering) bool {
 	return len(r.Objects) != len(base.Objects) || len(r.broken) != len(base.broken) || len(r.changedFrom(base)) > 0
+}
+
+// HasOtherObjects reports whether the rendering has an object that base lacks.
+func (r *Rendering) HasOtherObjects(base *Rendering) bool {
+	return slices.ContainsFunc(r.Objects, func(object Object) bool {
+		_, ok := base.object(object.id)
+		return !ok
+	})
 }

@@ -99,4 +99,5 @@ func exponentForm(value any) (string, bool) {
 	return text, ok && strings.Contains(text, "e")
 }
 
-func isZero(value any) bool { return value == false || isNumber(value) && sameScalar(value, int64(0)) }
+// IsZero reports whether a value is false or 0.
+func IsZero(value any) bool { return value == false || isNumber(value) && sameScalar(value, int64(0)) }

@@ -2,7 +2,6 @@ package judge
 
 import (
 	"context"
-	"encoding/base64"
 	"slices"
 	"strings"
 
@@ -20,20 +19,12 @@ type Trace struct {
 	marked *Rendering
 	marker any
 	sinks  []sink
+	// reshapes is true if the marker adds or removes anything.
+	reshapes bool
+	// displaced holds the texts whose place the marker took.
+	displaced []string
 	// focus holds the objects that are worth a look. Nil means all.
 	focus map[objectID]bool
-}
-
-// A sink is a field in which the marker shows.
-type sink struct {
-	object objectID
-	field  pipelines.Path
-	// marked is the field's value, or the decoded text of an encoded one.
-	marked any
-	// key is true if the marker is in the field's last key, and not in its value.
-	key     bool
-	encoded bool
-	upper   bool
 }
 
 // Trace renders a scene with a marker in one input. Without a marker that
@@ -89,10 +80,17 @@ func markers(input pipelines.Input) []any {
 
 func newTrace(scene, marked *Rendering, marker any) *Trace {
 	t := &Trace{scene: scene, marked: marked, marker: marker, Reached: len(marked.Objects) != len(scene.Objects)}
+	t.reshapes = t.Reached
 	for _, object := range marked.changedFrom(scene) {
 		t.Reached = true
+		// An input that names the kind makes another object, and no other value of one.
+		if strings.Contains(object.Kind()+object.APIVersion(), Printed(marker)) {
+			continue
+		}
 		old, _ := scene.object(object.id)
 		for _, change := range differences(old.Content, object.Content) {
+			t.reshapes = t.reshapes || change.reshapes()
+			t.noteDisplaced(change)
 			if !change.hasNew {
 				continue
 			}
@@ -104,6 +102,20 @@ func newTrace(scene, marked *Rendering, marker any) *Trace {
 	}
 	return t
 }
+
+func (t *Trace) noteDisplaced(change difference) {
+	if change.reshapes() {
+		return
+	}
+	before, after, shows := strings.Cut(Printed(change.new), Printed(t.marker))
+	text := strings.TrimSuffix(strings.TrimPrefix(Printed(change.old), before), after)
+	if shows && text != "" && !slices.Contains(t.displaced, text) {
+		t.displaced = append(t.displaced, text)
+	}
+}
+
+// Displaced returns the texts that stand in the scene where the input would show.
+func (t *Trace) Displaced() []string { return t.displaced }
 
 func (t *Trace) find(id objectID, field pipelines.Path, node any) {
 	model.Walk(node, func(below pipelines.Path, value any) {
@@ -127,46 +139,6 @@ func (t *Trace) findInKey(id objectID, field pipelines.Path) {
 	}
 }
 
-func sinkOf(value, marker any) (sink, bool) {
-	text, ok := value.(string)
-	if !ok {
-		return sink{marked: value}, equalScalars(value, marker)
-	}
-	word := Printed(marker)
-	switch {
-	case isNumber(marker) && checksum.MatchString(text):
-		return sink{}, false
-	case strings.Contains(text, word):
-		return sink{marked: text}, true
-	case strings.Contains(text, strings.ToUpper(word)):
-		return sink{marked: text, upper: true}, true
-	}
-	decoded, err := base64.StdEncoding.DecodeString(text)
-	return sink{marked: string(decoded), encoded: true}, err == nil && strings.Contains(string(decoded), word)
-}
-
-// predict returns what the sink should hold for a value, before any encoding.
-func (s sink) predict(marker, value any) any {
-	text, ok := s.marked.(string)
-	if !ok {
-		return value
-	}
-	old, new := Printed(marker), Printed(value)
-	if s.upper {
-		old, new = strings.ToUpper(old), strings.ToUpper(new)
-	}
-	// The marker itself may have met the wrong verb.
-	text = badVerb.ReplaceAllStringFunc(text, func(verb string) string {
-		if badVerb.FindStringSubmatch(verb)[1] == old {
-			return old
-		}
-		return verb
-	})
-	return strings.ReplaceAll(text, old, new)
-}
-
-func (s sink) whole(marker any) bool { return Printed(s.marked) == Printed(marker) }
-
 // intended returns the marked object with the value in place of the marker.
 func (t *Trace) intended(object Object, value any) map[string]any {
 	var content any = object.Content
@@ -175,11 +147,8 @@ func (t *Trace) intended(object Object, value any) map[string]any {
 		if s.object != object.id || s.key {
 			continue
 		}
-		want := s.predict(t.marker, value)
-		switch {
-		case s.encoded:
-			want = base64.StdEncoding.EncodeToString([]byte(Printed(want)))
-		case s.whole(t.marker) && t.meantBare(object, s, value):
+		want := s.written(t.marker, value)
+		if !s.encoded && s.whole(t.marker) && t.meantBare(object, s, value) {
 			want = value
 		}
 		content = s.field.With(content, want)

@@ -56,7 +56,7 @@ func (h hearing) legal(ctx context.Context) (bool, error) {
 	all := *h.Trace
 	all.focus = nil
 	for _, marked := range all.objects() {
-		if signature := h.signature(marked.id); !asked[signature] {
+		if signature := h.signature(marked.id); !asked[signature] && h.validated(marked.id) {
 			asked[signature] = true
 			answer, err := h.ask(ctx, marked.id, h.intended(marked, h.Value))
 			if err != nil || len(answer.complaints) > 0 {
@@ -224,7 +224,7 @@ func (h hearing) refusals(ctx context.Context, faulty map[objectID]bool) ([]Faul
 	for _, marked := range h.objects() {
 		object, exists := h.actual.object(marked.id)
 		signature := h.signature(marked.id)
-		shortCut := accepted[signature] || h.onlyNamespaces(marked.id)
+		shortCut := accepted[signature] || !h.validated(marked.id) || h.onlyNamespaces(marked.id)
 		if !exists || faulty[marked.id] || h.actual.isBroken(marked.File) || shortCut && !h.judge.options.AskAlways {
 			continue
 		}

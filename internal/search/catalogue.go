@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
+	"sync"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
@@ -21,6 +23,8 @@ type catalogue struct {
 	declared []declaration
 	// surveyed is true if the pipeline says what it does with its inputs.
 	surveyed bool
+	// scalarDefaults returns the listed inputs that take a scalar.
+	scalarDefaults func() []pipelines.Input
 }
 
 type entry struct {
@@ -62,6 +66,14 @@ func newCatalogue(description *pipelines.Description, domains map[string]propert
 		}
 		c.declared = append(c.declared, declaration{path, domains[name]})
 	}
+	c.scalarDefaults = sync.OnceValue(func() (inputs []pipelines.Input) {
+		for _, e := range c.listed {
+			if input := c.input(e.Name); !e.Ambient && c.takesScalar(input) {
+				inputs = append(inputs, input)
+			}
+		}
+		return inputs
+	})
 	return c, nil
 }
 
@@ -153,30 +165,50 @@ func (c *catalogue) domain(input pipelines.Input, sinks []properties.Sink) (prop
 // scalars returns the inputs that hold a scalar, or may be given one, when
 // values are set. Each one's Default is what it then holds.
 func (c *catalogue) scalars(values pipelines.Values) []pipelines.Input {
-	var replaced []pipelines.Path
-	set := map[string]any{}
-	for _, name := range values.Names() {
-		path, _ := pipelines.ParsePath(name)
-		if c.input(name).Ambient {
-			continue
-		}
-		if model.TypeOf(values[name]) != model.Map {
-			replaced = append(replaced, path)
-		}
-		model.Walk(values[name], func(below pipelines.Path, value any) { set[slices.Concat(path, below).String()] = value })
-	}
+	set := leavesOf(values)
 	var inputs []pipelines.Input
-	for _, e := range c.listed {
-		if _, isSet := set[e.Name]; !isSet && !e.Ambient && !slices.ContainsFunc(replaced, e.path.HasPrefix) {
-			inputs = append(inputs, c.input(e.Name))
+	for _, input := range c.scalarDefaults() {
+		if _, isSet := set[input.Name]; !isSet && !replaced(values, input.Name) {
+			inputs = append(inputs, input)
 		}
 	}
+	return append(inputs, c.setScalars(values)...)
+}
+
+// setScalars is like scalars, for those that values set.
+func (c *catalogue) setScalars(values pipelines.Values) []pipelines.Input {
+	set := leavesOf(values)
+	var inputs []pipelines.Input
 	for _, name := range slices.Sorted(maps.Keys(set)) {
 		input := c.input(name)
 		input.Default = set[name]
-		inputs = append(inputs, input)
+		if top, _, _ := strings.Cut(name, "["); !c.byName[top].Ambient && c.takesScalar(input) {
+			inputs = append(inputs, input)
+		}
 	}
-	return slices.DeleteFunc(inputs, func(input pipelines.Input) bool { return !c.takesScalar(input) })
+	return inputs
+}
+
+func leavesOf(values pipelines.Values) map[string]any {
+	leaves := map[string]any{}
+	for _, name := range values.Names() {
+		path, _ := pipelines.ParsePath(name)
+		model.Walk(values[name], func(below pipelines.Path, value any) { leaves[slices.Concat(path, below).String()] = value })
+	}
+	return leaves
+}
+
+// replaced reports whether values put something other than a map above an input.
+func replaced(values pipelines.Values, name string) bool {
+	for end := range len(name) {
+		if name[end] != '.' && name[end] != '[' {
+			continue
+		}
+		if value, ok := values[name[:end]]; ok && model.TypeOf(value) != model.Map {
+			return true
+		}
+	}
+	return false
 }
 
 func (c *catalogue) takesScalar(input pipelines.Input) bool {

@@ -67,6 +67,9 @@ func (s *Search) fuzz(ctx context.Context, bounds FuzzOptions) error {
 		return err
 	}
 	for _, r := range s.roles() {
+		if len(r.parts) == 0 {
+			continue
+		}
 		input := r.parts[0].input
 		domain, certainty := s.inputs.domain(input, nil)
 		f.scalars = append(f.scalars, Subject{Input: input, Domain: domain, certainty: certainty})
@@ -151,7 +154,7 @@ func (f *fuzzer) mix(random *rand.Rand) explore.Scene {
 			continue
 		}
 		choices := slices.DeleteFunc(slices.Concat(input.Compared, input.Enum, subject.Domain.Common(), subject.Domain.Harmless()), func(value any) bool {
-			return !isScalar(value) || !judge.Harmless(value) || isNumber(value) != isNumber(input.Default) || !f.Fits(subject, value)
+			return !isScalar(value) || !judge.Harmless(value) || isNumber(value) != isNumber(input.Default) || !f.fits(subject, value)
 		})
 		if len(choices) == 0 {
 			continue

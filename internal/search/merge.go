@@ -5,6 +5,7 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/explore"
 	"github.com/manifestfuzz/manifestfuzz/internal/judge"
@@ -25,6 +26,8 @@ type stage struct {
 	rendering *judge.Rendering
 	// keep holds what the small scenes showed, and the union must go on showing.
 	keep map[judge.Leaf]bool
+	// fresh holds, in lower case, the fields and values that no earlier stage shows.
+	fresh string
 }
 
 // mergeScenes builds the stages. An input such as the namespace shows in nearly
@@ -32,7 +35,7 @@ type stage struct {
 // the faults that need two features at once.
 func (s *Search) mergeScenes(ctx context.Context) error {
 	if s.base.usable() != nil {
-		s.stages = []*judge.Rendering{s.base.rendering}
+		s.stages = []*stage{{Scene: s.base.Scene, rendering: s.base.rendering}}
 	}
 	var stages []*stage
 	for batch := range slices.Chunk(s.worthMerging(), mergeBatch) {
@@ -57,13 +60,27 @@ func (s *Search) mergeScenes(ctx context.Context) error {
 		faults[i], err = s.inspect(ctx, stages[i].rendering, s.base)
 		return err
 	})
+	shown := map[judge.Leaf]bool{}
 	for i, st := range stages {
+		st.fresh, st.keep = freshText(st.rendering.Added(s.base.rendering), shown), nil
 		// The server refuses many a pair of features, and that is the user's choice to make.
 		s.suspect(st.Scene, slices.DeleteFunc(faults[i], func(f judge.Fault) bool { return f.Kind == properties.ServerRejected }))
-		s.stages = append(s.stages, st.rendering)
+		s.stages = append(s.stages, st)
 		s.guessed = append(s.guessed, st.Guessed...)
 	}
 	return err
+}
+
+// freshText joins the leaves that are not in shown, and adds them to it.
+func freshText(leaves, shown map[judge.Leaf]bool) string {
+	var text strings.Builder
+	for leaf := range leaves {
+		if !shown[leaf] {
+			shown[leaf] = true
+			text.WriteString(leaf.Value + "\x00" + leaf.Place.Field[strings.LastIndexByte(leaf.Place.Field, '.')+1:] + "\x00")
+		}
+	}
+	return strings.ToLower(text.String())
 }
 
 // worthMerging returns the sound scenes that show a branch or a field which no

@@ -134,7 +134,7 @@ func (s *Search) reexamine(ctx context.Context, entry corpus.Entry, values pipel
 	verdict, err := s.judge.Compare(ctx, subject.trace, sus.Case)
 	sus.faults = verdict.Faults
 	if err == nil && len(sus.faults) == 0 && (entry.Cause == string(properties.CausePlacement) || entry.Cause == string(properties.CauseRepeated)) {
-		sus.faults, err = s.judge.Move(ctx, stage, sus.Case)
+		sus.faults, err = s.judge.Move(ctx, subject.trace, sus.Case)
 	}
 	// Another cause is another finding, with an entry of its own.
 	sus.faults = slices.DeleteFunc(sus.faults, func(f judge.Fault) bool {

@@ -65,7 +65,7 @@ type Search struct {
 	// scenes are small, and in the order of their size.
 	scenes []*scene
 	// stages are the renderings in which inputs are varied: base, then the merged scenes.
-	stages []*judge.Rendering
+	stages []*stage
 	// guessed names the inputs whose content in a stage is only a guess.
 	guessed []string
 	// suspects are the faults that scenes show by themselves.
@@ -141,7 +141,7 @@ func (s *Search) Check(ctx context.Context) error {
 	if err := s.reportScenes(ctx); err != nil {
 		return err
 	}
-	return s.varyInputs(ctx, s.cases)
+	return s.varyInputs(ctx, s.trials)
 }
 
 // CheckHarmless reports the faults that need no awkward value.
@@ -149,7 +149,7 @@ func (s *Search) CheckHarmless(ctx context.Context) error {
 	if err := s.reportScenes(ctx); err != nil {
 		return err
 	}
-	return s.varyInputs(ctx, func(Subject) []judge.Case { return nil })
+	return s.varyInputs(ctx, func(Subject) []*trial { return nil })
 }
 
 // ErrNothingChecked is wrapped by the error of a search that met no object.
@@ -170,15 +170,20 @@ func (s *Search) each(ctx context.Context, step string, n int, work func(context
 			if err := work(ctx, i); err != nil {
 				return err
 			}
-			s.callback.Lock()
-			defer s.callback.Unlock()
-			if done++; s.options.Progress != nil && step != "" {
-				s.options.Progress(step, done, n)
-			}
+			s.progress(step, &done, n)
 			return nil
 		})
 	}
 	return group.Wait()
+}
+
+// progress counts one more piece of a step's work. A step without a name is not shown.
+func (s *Search) progress(step string, done *int, total int) {
+	s.callback.Lock()
+	defer s.callback.Unlock()
+	if *done++; s.options.Progress != nil && step != "" {
+		s.options.Progress(step, *done, total)
+	}
 }
 
 // mine reports whether the i'th piece of work falls to this shard.

@@ -51,12 +51,13 @@ func (s *Search) examine(ctx context.Context, m method, c judge.Case, about judg
 		return append(faults, refused...), err
 	case stage.Err != nil:
 		return nil, nil
-	case m == moving:
-		return s.judge.Move(ctx, stage, c)
 	}
 	subject, err := s.trace(ctx, stage, c.Input)
 	if err != nil {
 		return nil, err
+	}
+	if m == moving {
+		return s.judge.Move(ctx, subject.trace, c)
 	}
 	c.Skip = func(fault judge.Fault) bool { return fault.Cause != about.Cause }
 	verdict, err := s.judge.Compare(ctx, subject.trace, c)

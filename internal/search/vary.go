@@ -9,207 +9,150 @@ import (
 
 	"github.com/manifestfuzz/manifestfuzz/internal/judge"
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
-	"github.com/manifestfuzz/manifestfuzz/pipelines"
 	"github.com/manifestfuzz/manifestfuzz/properties"
 )
 
-// A Subject is an input, in a stage where it shows.
-type Subject struct {
-	Input  pipelines.Input
-	Domain properties.Domain
+// rolesAtOnce bounds the traces that are held in memory.
+const rolesAtOnce = 400
 
-	certainty properties.Certainty
-	trace     *judge.Trace
+// A plan is one input's cases, and what tracing it has shown already.
+type plan struct {
+	trials   []*trial
+	suspects []suspect
 }
 
-func (sub Subject) with(value any, via string) judge.Case {
-	return judge.Case{
-		Needs: sub.trace.Scene().Request.Values, Input: sub.Input, Value: value, Via: via,
-		Domain: sub.Domain, Certainty: sub.certainty,
-	}
+type trial struct {
+	judge.Trial
+	// shared is true if the case is expected to pass, and may share a rendering.
+	shared bool
+	passed bool
 }
 
-// A role is one input's part in the stages that can give it a scalar.
-type role struct {
-	name  string
-	parts []part
-}
-
-type part struct {
-	stage *judge.Rendering
-	input pipelines.Input
-}
-
-func (s *Search) roles() []role {
+func (s *Search) varyInputs(ctx context.Context, trials func(Subject) []*trial) error {
 	var roles []role
-	index := map[string]int{}
-	for _, stage := range s.stages {
-		for _, input := range s.inputs.scalars(stage.Request.Values) {
-			i, ok := index[input.Name]
-			if !ok {
-				i, index[input.Name] = len(roles), len(roles)
-				roles = append(roles, role{name: input.Name})
-			}
-			roles[i].parts = append(roles[i].parts, part{stage, input})
+	for i, r := range s.roles() {
+		// Inputs that are filed together must fall to one shard.
+		if family := s.inputs.family(r.name); family != r.name {
+			i = shardOf(family)
+		}
+		if s.mine(i) {
+			roles = append(roles, r)
 		}
 	}
-	return roles
-}
-
-// Subjects traces every input, and returns it once for each stage in which it
-// shows in a new place.
-func (s *Search) Subjects(ctx context.Context) ([]Subject, error) {
-	roles := s.roles()
-	subjects := make([][]Subject, len(roles))
-	err := s.each(ctx, "traces", len(roles), func(ctx context.Context, i int) (err error) {
-		subjects[i], _, err = s.traceRole(ctx, roles[i])
-		return err
-	})
-	return slices.Concat(subjects...), err
-}
-
-// traceRole also returns the references and namespaces that the input breaks.
-func (s *Search) traceRole(ctx context.Context, r role) (subjects []Subject, moved []suspect, err error) {
-	seen := map[judge.Leaf]bool{}
-	var unseen []Subject
-	for _, p := range r.parts {
-		subject, err := s.trace(ctx, p.stage, p.input)
-		if err != nil {
-			return nil, nil, err
+	done := 0
+	for some := range slices.Chunk(roles, rolesAtOnce) {
+		plans := make([]plan, len(some))
+		err := s.each(ctx, "", len(some), func(ctx context.Context, i int) error {
+			t, err := s.traceRole(ctx, some[i])
+			plans[i].suspects = t.moved
+			for _, subject := range t.subjects {
+				plans[i].trials = append(plans[i].trials, trials(subject)...)
+			}
+			return err
+		})
+		if err == nil {
+			err = s.screen(ctx, plans)
 		}
-		if !subject.trace.Reached {
+		if err != nil {
+			return err
+		}
+		found := make([][]properties.Finding, len(some))
+		err = s.each(ctx, "", len(some), func(ctx context.Context, i int) (err error) {
+			found[i], err = s.vary(ctx, plans[i])
+			s.progress("inputs", &done, len(roles))
+			return err
+		})
+		for _, finding := range slices.Concat(found...) {
+			s.Record(finding)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// vary runs the trials that have not passed yet, and proves the faults that they show.
+func (s *Search) vary(ctx context.Context, p plan) ([]properties.Finding, error) {
+	for _, t := range p.trials {
+		c := t.Case
+		if t.passed {
+			s.ledger.count(c.Input.Name, c.Value)
 			continue
 		}
-		s.ledger.reach(r.name)
-		if mover, ok := subject.trace.Mover(); ok {
-			c := subject.with(mover, "")
-			faults, err := s.judge.Move(ctx, p.stage, c)
-			if err != nil {
-				return nil, nil, err
+		if !s.options.Exhaustive {
+			if s.isNeedless(p.suspects, c) {
+				continue
 			}
-			moved = append(moved, s.suspectsOf(moving, c, faults)...)
+			c.Skip = func(fault judge.Fault) bool { return s.addsNothing(p.suspects, t.Case, fault) }
 		}
-		if !subject.trace.HasSinks() && subject.certainty >= properties.FromName {
-			unseen = append(unseen, subject)
+		verdict, err := s.judge.Compare(ctx, t.Trace, c)
+		if err != nil {
+			return nil, err
 		}
-		if narrow := subject.trace.Narrow(seen); narrow != nil {
-			subject.trace = narrow
-			subjects = append(subjects, subject)
-		} else if s.options.Exhaustive && subject.trace.HasSinks() {
-			subjects = append(subjects, subject)
+		if verdict.Judged && t.Trace.HasSinks() {
+			s.ledger.count(c.Input.Name, c.Value)
 		}
-		// What toYaml prints in one place, it prints as well in any other.
-		if len(subjects) > 0 && !s.options.Exhaustive && s.inputs.passedThrough(r.name) {
-			break
-		}
+		p.suspects = append(p.suspects, s.suspectsOf(comparing, t.Case, verdict.Faults)...)
 	}
-	// An input that shows nowhere can still stop the engine.
-	if len(subjects) == 0 {
-		subjects = unseen[:min(len(unseen), 1)]
-	}
-	return subjects, moved, nil
+	return s.proveInput(ctx, p.suspects)
 }
 
-func (s *Search) trace(ctx context.Context, stage *judge.Rendering, input pipelines.Input) (Subject, error) {
-	trace, err := s.judge.Trace(ctx, stage, input)
-	if err != nil || !trace.Reached {
-		return Subject{trace: trace}, err
-	}
-	domain, certainty := s.inputs.domain(input, trace.Sinks())
-	// Only its sinks tell that an empty input wants a number, and so a number for a marker.
-	if plain := domain.Harmless(); (input.Default == nil || input.Default == "") && len(plain) > 0 && isNumber(plain[0]) && input.Types.Allows(plain[0]) {
-		numeric := input
-		numeric.Default = plain[0]
-		trace, err = s.judge.Trace(ctx, stage, numeric)
-	}
-	return Subject{Input: input, Domain: domain, certainty: certainty, trace: trace}, err
+// isNeedless reports whether a case could only show again, and with a less
+// likely value, that the input lacks quotes.
+func (s *Search) isNeedless(suspects []suspect, c judge.Case) bool {
+	return s.rankValue(c, judge.Fault{}) == properties.Low && !judge.Harmless(c.Value) &&
+		slices.ContainsFunc(suspects, func(old suspect) bool { return old.faults[0].Cause == properties.CauseUnquoted })
 }
 
-func (s *Search) varyInputs(ctx context.Context, cases func(Subject) []judge.Case) error {
-	roles := s.roles()
-	found := make([][]properties.Finding, len(roles))
-	err := s.each(ctx, "inputs", len(roles), func(ctx context.Context, i int) (err error) {
-		// Inputs that are filed together must fall to one shard.
-		if s.mine(s.inputs.familyIndex(roles, i)) {
-			found[i], err = s.vary(ctx, roles[i], cases)
-		}
-		return err
-	})
-	for _, finding := range slices.Concat(found...) {
-		s.Record(finding)
-	}
-	return err
-}
+// Random values are nearly free where they share a rendering.
+const (
+	sharedDraws = 24
+	loneDraws   = 1
+)
 
-func (c *catalogue) familyIndex(roles []role, i int) int {
-	if family := c.family(roles[i].name); family != roles[i].name {
-		return shardOf(family)
+// trials lists the values to try: those that people give, then those that are
+// merely legal, then some that the seed chooses.
+func (s *Search) trials(subject Subject) []*trial {
+	independent := subject.trace.Independent()
+	safe := independent && (s.inputs.passedThrough(subject.Input.Name) || subject.trace.Quoted())
+	shares := func(value any) bool {
+		// A zero often takes another branch.
+		return independent && !judge.IsZero(value) && (safe || judge.Harmless(value))
 	}
-	return i
-}
-
-// vary tries one input's values, and proves the faults that they show.
-func (s *Search) vary(ctx context.Context, r role, cases func(Subject) []judge.Case) ([]properties.Finding, error) {
-	subjects, suspects, err := s.traceRole(ctx, r)
-	if err != nil {
-		return nil, err
-	}
-	for _, subject := range subjects {
-		for _, c := range cases(subject) {
-			if !s.options.Exhaustive {
-				c.Skip = func(fault judge.Fault) bool { return s.addsNothing(suspects, c, fault) }
+	values := subject.Domain.Common()
+	if subject.trace.HasSinks() {
+		values = slices.Concat(values, subject.Domain.Rare())
+		random := rand.New(rand.NewSource(s.options.Seed ^ int64(shardOf(subject.Input.Name))))
+		for i := range sharedDraws {
+			if value := subject.Domain.Draw(random); (i < loneDraws || shares(value)) && !slices.Contains(values, value) {
+				values = append(values, value)
 			}
-			verdict, err := s.judge.Compare(ctx, subject.trace, c)
-			if err != nil {
-				return nil, err
-			}
-			if verdict.Judged && subject.trace.HasSinks() {
-				s.ledger.count(r.name, c.Value)
-			}
-			c.Skip = nil
-			suspects = append(suspects, s.suspectsOf(comparing, c, verdict.Faults)...)
 		}
 	}
-	return s.proveInput(ctx, suspects)
-}
-
-// cases lists the values to try: those that people give, then those that are
-// merely legal, then one that the seed chooses.
-func (s *Search) cases(subject Subject) []judge.Case {
-	values := slices.Concat(subject.Domain.Common(), subject.Domain.Rare())
-	random := rand.New(rand.NewSource(s.options.Seed ^ int64(shardOf(subject.Input.Name))))
-	if value := subject.Domain.Draw(random); !slices.Contains(values, value) {
-		values = append(values, value)
+	var trials []*trial
+	add := func(value any, via string) {
+		trials = append(trials, &trial{Trial: judge.Trial{Trace: subject.trace, Case: subject.with(value, via)}, shared: via == "" && shares(value)})
 	}
-	if !subject.trace.HasSinks() {
-		values = subject.Domain.Common()
-	}
-	values = slices.DeleteFunc(values, func(value any) bool { return !s.Fits(subject, value) })
-	if s.inputs.passedThrough(subject.Input.Name) && !s.options.Exhaustive {
-		values = values[:min(len(values), passedThroughValues)]
-	}
-	var cases []judge.Case
 	otherWays := s.description.Deliveries[min(len(s.description.Deliveries), 1):]
 	for _, value := range values {
-		cases = append(cases, subject.with(value, ""))
-		if whole, ok := value.(int64); ok && whole != 0 {
+		if !s.fits(subject, value) {
+			continue
+		}
+		add(value, "")
+		if whole, ok := value.(int64); ok && whole != 0 && !s.inputs.passedThrough(subject.Input.Name) {
 			for _, via := range otherWays {
-				cases = append(cases, subject.with(value, via))
+				add(value, via)
 			}
 			// The way of delivery changes a number's type, and one number shows that.
-			if !s.options.Exhaustive {
-				otherWays = nil
-			}
+			otherWays = nil
 		}
 	}
-	return cases
+	return trials
 }
 
-// passedThroughValues is the number of values for an input that only toYaml prints.
-const passedThroughValues = 2
-
-// Fits reports whether a user may give the input a value of this type.
-func (s *Search) Fits(subject Subject, value any) bool {
+// fits reports whether a user may give the input a value of this type.
+func (s *Search) fits(subject Subject, value any) bool {
 	input := subject.Input
 	if !input.Types.Allows(value) {
 		return false
@@ -253,7 +196,7 @@ func (s *Search) suspectsOf(m method, c judge.Case, faults []judge.Fault) []susp
 // Try judges one value. Each fault comes back as a finding whose value is as
 // simple as it can be, unless such a finding has been recorded.
 func (s *Search) Try(ctx context.Context, subject Subject, value any) ([]properties.Finding, error) {
-	if !s.Fits(subject, value) {
+	if !s.fits(subject, value) {
 		return nil, nil
 	}
 	c := subject.with(value, "")

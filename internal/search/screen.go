@@ -1,0 +1,70 @@
+package search
+
+import (
+	"context"
+	"slices"
+
+	"github.com/manifestfuzz/manifestfuzz/internal/judge"
+)
+
+// An ensemble holds inputs of one stage that show in different fields, with the
+// trials of each.
+type ensemble struct {
+	stage   *judge.Rendering
+	fields  map[string]bool
+	members [][]*trial
+}
+
+// screen passes the trials that come out right when many share one rendering.
+// A trial that does not is left to run alone, so one failure hides no other.
+func (s *Search) screen(ctx context.Context, plans []plan) error {
+	if s.options.Exhaustive || s.options.AskAlways || s.options.Typed != nil && s.options.Server != nil {
+		return nil
+	}
+	var batches [][]*trial
+	for _, e := range ensembles(plans) {
+		longest := slices.MaxFunc(e.members, func(a, b []*trial) int { return len(a) - len(b) })
+		for round := range longest {
+			var batch []*trial
+			for _, member := range e.members {
+				if round < len(member) {
+					batch = append(batch, member[round])
+				}
+			}
+			batches = append(batches, batch)
+		}
+	}
+	return s.each(ctx, "", len(batches), func(ctx context.Context, i int) error {
+		trials := make([]judge.Trial, len(batches[i]))
+		for k, t := range batches[i] {
+			trials[k] = t.Trial
+		}
+		passed, err := s.judge.Screen(ctx, trials)
+		for k := range passed {
+			batches[i][k].passed = passed[k]
+		}
+		return err
+	})
+}
+
+func ensembles(plans []plan) []*ensemble {
+	var all []*ensemble
+	for _, p := range plans {
+		shared := slices.DeleteFunc(slices.Clone(p.trials), func(t *trial) bool { return !t.shared })
+		for _, member := range groupBy(shared, func(t *trial) *judge.Trace { return t.Trace }) {
+			trace := member[0].Trace
+			fields := trace.Fields()
+			i := slices.IndexFunc(all, func(e *ensemble) bool {
+				return e.stage == trace.Scene() && !slices.ContainsFunc(fields, func(field string) bool { return e.fields[field] })
+			})
+			if i < 0 {
+				i, all = len(all), append(all, &ensemble{stage: trace.Scene(), fields: map[string]bool{}})
+			}
+			for _, field := range fields {
+				all[i].fields[field] = true
+			}
+			all[i].members = append(all[i].members, member)
+		}
+	}
+	return all
+}

@@ -1,0 +1,219 @@
+package search
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/manifestfuzz/manifestfuzz/internal/judge"
+	"github.com/manifestfuzz/manifestfuzz/internal/model"
+	"github.com/manifestfuzz/manifestfuzz/pipelines"
+	"github.com/manifestfuzz/manifestfuzz/properties"
+)
+
+// A Subject is an input, in a stage where it shows.
+type Subject struct {
+	Input  pipelines.Input
+	Domain properties.Domain
+
+	certainty properties.Certainty
+	trace     *judge.Trace
+}
+
+func (sub Subject) with(value any, via string) judge.Case {
+	return judge.Case{
+		Needs: sub.trace.Scene().Request.Values, Input: sub.Input, Value: value, Via: via,
+		Domain: sub.Domain, Certainty: sub.certainty,
+	}
+}
+
+// A role is one input's part in the stages that can give it a scalar.
+type role struct {
+	name  string
+	parts []part
+	// own is a scene that is about the input, for when no stage shows it. It may be nil.
+	own *scene
+}
+
+type part struct {
+	stage *stage
+	input pipelines.Input
+}
+
+func isEmpty(value any) bool { return value == nil || value == "" }
+
+func (s *Search) roles() []role {
+	var roles []role
+	index := map[string]int{}
+	find := func(name string) *role {
+		if _, ok := index[name]; !ok {
+			index[name], roles = len(roles), append(roles, role{name: name})
+		}
+		return &roles[index[name]]
+	}
+	for _, st := range s.stages {
+		for _, input := range s.inputs.scalars(st.Values) {
+			r := find(input.Name)
+			r.parts = append(r.parts, part{st, input})
+		}
+	}
+	for _, sc := range s.scenes {
+		if !sc.changed || slices.ContainsFunc(sc.faults, hides) || s.onOtherCluster(sc.Values) {
+			continue
+		}
+		for _, input := range s.inputs.setScalars(sc.Values) {
+			if r := find(input.Name); r.own == nil && below(input.Name, sc.Last) {
+				r.own = sc
+			}
+		}
+	}
+	for _, r := range roles {
+		// Where an input is filled, its marker changes no shape, and can share a rendering.
+		slices.SortStableFunc(r.parts, func(a, b part) int { return rankOf(isEmpty(a.input.Default)) - rankOf(isEmpty(b.input.Default)) })
+	}
+	return roles
+}
+
+func rankOf(later bool) int {
+	if later {
+		return 1
+	}
+	return 0
+}
+
+// Subjects traces every input, and returns it once for each stage in which it
+// shows in a new place.
+func (s *Search) Subjects(ctx context.Context) ([]Subject, error) {
+	roles := s.roles()
+	subjects := make([][]Subject, len(roles))
+	err := s.each(ctx, "traces", len(roles), func(ctx context.Context, i int) (err error) {
+		var t tracing
+		t, err = s.traceRole(ctx, roles[i])
+		subjects[i] = t.subjects
+		return err
+	})
+	return slices.Concat(subjects...), err
+}
+
+// A tracing is what is known of where one input shows.
+type tracing struct {
+	subjects []Subject
+	// moved holds the references and namespaces that the input breaks.
+	moved []suspect
+
+	seen map[judge.Leaf]bool
+	// displaced holds the texts that stand where the input would show.
+	displaced []string
+	moves     bool
+	// hidden is a subject that changes the output and shows nowhere.
+	hidden []Subject
+}
+
+func (s *Search) traceRole(ctx context.Context, r role) (tracing, error) {
+	t := tracing{seen: map[judge.Leaf]bool{}}
+	// The base comes early whatever its turn, for it tells what an empty input falls back on.
+	parts := slices.Clone(r.parts)
+	if i := slices.IndexFunc(parts, func(p part) bool { return p.stage.rendering == s.base.rendering }); i > 1 {
+		parts = slices.Insert(slices.Delete(parts, i, i+1), 1, r.parts[i])
+	}
+	for i, p := range parts {
+		if !s.options.Exhaustive && i > 0 && !s.mayShowAnew(&t, p) {
+			continue
+		}
+		if err := s.traceIn(ctx, &t, p.stage.rendering, p.input); err != nil {
+			return t, err
+		}
+	}
+	if len(t.subjects) == 0 && r.own != nil {
+		own, err := s.judge.Render(ctx, pipelines.Request{Values: r.own.Values}, s.base.rendering)
+		if err != nil {
+			return t, err
+		}
+		inputs := s.inputs.setScalars(r.own.Values)
+		i := slices.IndexFunc(inputs, func(input pipelines.Input) bool { return input.Name == r.name })
+		if err := s.traceIn(ctx, &t, own, inputs[i]); err != nil {
+			return t, err
+		}
+	}
+	// An input that shows nowhere can still stop the engine.
+	if len(t.subjects) == 0 {
+		t.subjects = t.hidden[:min(len(t.hidden), 1)]
+	}
+	return t, nil
+}
+
+// mayShowAnew reports whether a stage is worth a trace. An input can only show
+// in a new place if that place holds its value, or what stands in for it.
+func (s *Search) mayShowAnew(t *tracing, p part) bool {
+	switch {
+	case len(t.subjects) > 0 && s.inputs.passedThrough(p.input.Name):
+		// What toYaml prints in one place, it prints as well in any other.
+		return false
+	case p.stage.rendering == s.base.rendering:
+		return true
+	case len(t.subjects) == 0 && p.stage == s.stages[min(1, len(s.stages)-1)]:
+		return true
+	case t.moves && p.stage.rendering.HasOtherObjects(s.base.rendering):
+		return true
+	}
+	holds := func(text string) bool { return strings.Contains(p.stage.fresh, strings.ToLower(text)) }
+	return !isEmpty(p.input.Default) && holds(judge.Printed(p.input.Default)) || slices.ContainsFunc(t.displaced, holds)
+}
+
+func (s *Search) traceIn(ctx context.Context, t *tracing, stage *judge.Rendering, input pipelines.Input) error {
+	subject, err := s.trace(ctx, stage, input)
+	if err != nil || !subject.trace.Reached {
+		return err
+	}
+	s.ledger.reach(input.Name)
+	if isEmpty(input.Default) {
+		t.displaced = append(t.displaced, subject.trace.Displaced()...)
+	}
+	if mover, ok := subject.trace.Mover(); ok {
+		t.moves = true
+		c := subject.with(mover, "")
+		faults, err := s.judge.Move(ctx, subject.trace, c)
+		if err != nil {
+			return err
+		}
+		faults = slices.DeleteFunc(faults, func(f judge.Fault) bool { return supplies(c.Needs, f.Name) })
+		t.moved = append(t.moved, s.suspectsOf(moving, c, faults)...)
+	}
+	narrow := subject.trace.Narrow(t.seen)
+	switch {
+	case s.options.Exhaustive && subject.trace.HasSinks():
+		t.subjects = append(t.subjects, subject)
+	case narrow != nil:
+		subject.trace = narrow
+		t.subjects = append(t.subjects, subject)
+	case !subject.trace.HasSinks() && subject.certainty >= properties.FromName:
+		t.hidden = append(t.hidden, subject)
+	}
+	return nil
+}
+
+// supplies reports whether the inputs hold a whole object of this name, which
+// is then the user's to place.
+func supplies(values pipelines.Values, name string) (found bool) {
+	model.Walk(map[string]any(values), func(path pipelines.Path, value any) {
+		text, _ := value.(string)
+		whole := value == name && strings.HasSuffix(path.Field(), "metadata.name")
+		found = found || name != "" && (whole || strings.Contains(text, "kind:") && strings.Contains(text, name))
+	})
+	return found
+}
+
+func (s *Search) trace(ctx context.Context, stage *judge.Rendering, input pipelines.Input) (Subject, error) {
+	trace, err := s.judge.Trace(ctx, stage, input)
+	if err != nil || !trace.Reached {
+		return Subject{trace: trace}, err
+	}
+	domain, certainty := s.inputs.domain(input, trace.Sinks())
+	// Only its sinks tell that an empty input wants a number, and so a number for a marker.
+	if plain := domain.Harmless(); isEmpty(input.Default) && len(plain) > 0 && isNumber(plain[0]) && input.Types.Allows(plain[0]) {
+		numeric := input
+		numeric.Default = plain[0]
+		trace, err = s.judge.Trace(ctx, stage, numeric)
+	}
+	return Subject{Input: input, Domain: domain, certainty: certainty, trace: trace}, err
+}
