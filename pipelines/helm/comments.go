@@ -50,13 +50,16 @@ func settingsOf(node *yaml.Node, parent *setting) []*setting {
 	return all
 }
 
+// lineBreak matches what the YAML parser counts as one.
+var lineBreak = regexp.MustCompile("\r\n|[\r\n\u0085\u2028\u2029]")
+
 // addComments takes descriptions and examples from the comments of a values.yaml.
 func (in *inputs) addComments(root model.Path, text string) {
 	var document yaml.Node
 	if yaml.Unmarshal([]byte(text), &document) != nil || len(document.Content) == 0 {
 		return
 	}
-	lines := strings.Split(strings.ReplaceAll(text, "\r\n", "\n"), "\n")
+	lines := lineBreak.Split(text, -1)
 	top := &setting{path: root, line: -1, column: -1, value: document.Content[0]}
 	all := append([]*setting{top}, settingsOf(top.value, top)...)
 	for i, above := range all {

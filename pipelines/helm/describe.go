@@ -34,7 +34,9 @@ func (t *target) describe() error {
 			source.Entries = append(source.Entries, survey.Entry{Name: f.id, Roots: roots})
 		}
 	}
+	undo := t.inlineFiles()
 	surveyed := survey.Run(source)
+	undo()
 	for _, f := range t.files {
 		if f.runs {
 			f.reads, f.readsAll = surveyed.Reads(f.id)

@@ -101,6 +101,12 @@ func TestExamplesInComments(t *testing.T) {
 	}
 }
 
+func TestInputsInFiles(t *testing.T) {
+	if _, ok := inputsOf(t, family)["app"]; !ok {
+		t.Error("the input that only conf/app.conf reads is not listed")
+	}
+}
+
 func TestDoc(t *testing.T) {
 	inputs := inputsOf(t, files{"values.yaml": "# Stray.\n\n# -- The port\n# to serve.\nport: 1 # Above zero.\n"})
 	if got := inputs["port"].Doc; got != "The port to serve. Above zero." {

@@ -40,6 +40,8 @@ labels: {team: a}
 	"templates/c.yaml":           `c: {{ include "labels" . }} {{ include "me" . }} {{ .Values.image.registry }} {{ toYaml .Values.ports }}`,
 	"templates/b.yaml":           `b: {{ tpl .Values.note . }} {{ .Values.imported }} {{ .Files.Get "crds/thing.yaml" | len }}`,
 	"templates/a.yaml":           `a: {{ .Shared }} {{ .Chart.Name }} {{ with .Subcharts.main }}{{ .Values.size }}{{ end }}`,
+	"conf/app.conf":              `{{ .Values.app }} {{ .Values.image.tag }}`,
+	"templates/conf.yaml":        `conf: {{ tpl (.Files.Get "conf/app.conf") . | quote }}`,
 	"templates/NOTES.txt":        `{{ if eq (print .Values.image.name) "no" }}{{ fail "not that" }}{{ end }}`,
 	"charts/db/Chart.yaml":       "apiVersion: v2\nname: db\nversion: 1.0.0\n",
 	"charts/db/values.yaml":      "size: 1\nshared: {port: 5}\nglobal: {tier: low}\n",

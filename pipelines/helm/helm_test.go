@@ -103,6 +103,11 @@ func TestRender(t *testing.T) {
 			`{{ define "x" }}{{ include "x" . }}{{ end }}{{ include "x" . }}`, pipelines.Request{},
 			"input refused: templates/a.yaml: the render passed a limit: templates are nested more than 1000 deep",
 		},
+		"map in itself": {
+			`{{ $d := dict }}{{ set $d "x" (list $d) }}`, pipelines.Request{},
+			"input refused: templates/a.yaml: the render passed a limit: it puts a map inside itself",
+		},
+		"scope in itself": {`{{ $_ := set . "root" . }}{{ .root.Values.word }}`, pipelines.Request{}, "w"},
 		"huge list": {
 			`{{ range until 2000000000 }}{{ end }}`, pipelines.Request{},
 			"input refused: templates/a.yaml: the render passed a limit: it makes a value above 67108864 bytes",

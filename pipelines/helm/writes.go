@@ -27,15 +27,18 @@ type patch struct {
 // writingFuncs are sprig's functions that change a map in place, made to keep a log.
 func (w *worker) writingFuncs() map[string]any {
 	funcs := map[string]any{
-		"set": func(dict map[string]any, key string, value any) map[string]any {
+		"set": func(dict map[string]any, key string, value any) (map[string]any, error) {
+			if err := w.admit(dict, value); err != nil {
+				return nil, err
+			}
 			w.log(dict, key)
 			dict[key] = value
-			return dict
+			return dict, nil
 		},
-		"unset": func(dict map[string]any, key string) map[string]any {
+		"unset": func(dict map[string]any, key string) (map[string]any, error) {
 			w.log(dict, key)
 			delete(dict, key)
-			return dict
+			return dict, w.admit(dict, nil)
 		},
 	}
 	for _, name := range []string{"merge", "mergeOverwrite", "mustMerge", "mustMergeOverwrite"} {
@@ -63,6 +66,30 @@ func (w *worker) writingFuncs() map[string]any {
 	return funcs
 }
 
+// maxWrites bounds the log of one render.
+const maxWrites = 1 << 18
+
+// admit refuses a write that would take all memory, or end the process: printing
+// a map that holds itself overflows the stack.
+func (w *worker) admit(dict map[string]any, value any) error {
+	if len(w.undo) >= maxWrites {
+		return fmt.Errorf("%w: it changes maps more than %d times", instrument.ErrLimit, maxWrites)
+	}
+	loop, budget := false, maxWrites
+	eachMap(value, make([]step, 0, 16), func(_ []step, inner map[string]any) bool {
+		// Charts do keep their scope inside itself, to pass it on and not to print it.
+		if _, isScope := inner["Capabilities"]; isScope {
+			return false
+		}
+		loop, budget = loop || dict != nil && identity(inner) == identity(dict), budget-1
+		return !loop && budget > 0
+	})
+	if loop {
+		return fmt.Errorf("%w: it puts a map inside itself", instrument.ErrLimit)
+	}
+	return nil
+}
+
 func (w *worker) log(dict map[string]any, key string) {
 	if dict != nil {
 		old, had := dict[key]
@@ -77,6 +104,9 @@ func (w *worker) logMerge(dict, source map[string]any, depth int) error {
 		return fmt.Errorf("%w: it merges maps that are nested more than %d deep", instrument.ErrLimit, maxDepth)
 	}
 	for key, value := range source {
+		if err := w.admit(dict, value); err != nil {
+			return err
+		}
 		w.log(dict, key)
 		inner, _ := asMap(dict[key])
 		if innerSource, _ := asMap(value); inner != nil && identity(inner) != identity(innerSource) {
@@ -165,6 +195,7 @@ func (w *worker) replay(patches []patch) {
 
 // note adds a patch to the keys. The file's name stands for the order of the writes.
 func (w *worker) note(p patch) {
+	w.newCode = w.newCode || holdsCode(p.value)
 	digest := uint64(absent)
 	if !p.deleted {
 		digest = hashPlain(p.value)
