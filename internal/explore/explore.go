@@ -83,9 +83,15 @@ type explorer struct {
 	reached  []*draft
 	trusted  []bool
 	kept     map[string]bool
-	failures map[string]int
+	failures map[failure]int
 	obstacle map[int]string
 	gates    map[model.Step][]model.Condition
+}
+
+// A failure is a kind of failed scene. Guesses must not use up the room of the others.
+type failure struct {
+	input   string
+	guessed bool
 }
 
 // Run searches. try renders and decodes one set of inputs; it must be safe for
@@ -104,7 +110,7 @@ func Run(ctx context.Context, d *pipelines.Description, try func(pipelines.Value
 		reached:     make([]*draft, len(d.Branches)),
 		trusted:     make([]bool, len(d.Branches)),
 		kept:        map[string]bool{},
-		failures:    map[string]int{},
+		failures:    map[failure]int{},
 		obstacle:    map[int]string{},
 	}
 	e.maker = content.New(d, e.probe)
@@ -193,15 +199,15 @@ func (e *explorer) record(r trial) {
 			e.reached[branch], e.trusted[branch], keep = &r.draft, sure, true
 		}
 	}
-	key := keyOf(r.values)
+	key, kind := keyOf(r.values), failure{r.last, len(r.guessed) > len(e.base.guessed)}
 	switch {
 	case e.kept[key] || r.aside || r.refused():
 	case r.err == nil && keep:
 		e.kept[key] = true
 		e.result.Scenes = append(e.result.Scenes, r.scene())
-	case r.err != nil && !r.inherited && !r.blind && e.failures[r.last] < maxFailures:
+	case r.err != nil && !r.inherited && !r.blind && e.failures[kind] < maxFailures:
 		e.kept[key] = true
-		e.failures[r.last]++
+		e.failures[kind]++
 		e.result.Failed = append(e.result.Failed, r.scene())
 	}
 }

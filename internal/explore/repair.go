@@ -81,32 +81,40 @@ type guard struct {
 
 // guards returns the branches that may have made a refusal.
 func (e *explorer) guards(r trial) []guard {
-	var found []guard
+	if bySchema(r.err) {
+		return nil
+	}
+	text := r.err.Error()
+	var quoted, named []guard
 	for i, branch := range e.description.Branches {
-		message, refuses := refusalOf(branch)
-		if !refuses || !quotes(r.err, message) || len(r.covered) > 0 && !r.covers(i) {
-			continue
-		}
-		if at := slices.IndexFunc(branch.Ways, func(way []model.Condition) bool {
-			return !needsLookup(way) && len(e.unmet(r.draft, way)) == 0
-		}); at >= 0 {
-			found = append(found, guard{i, message, branch.Ways[at]})
+		if message, refuses := refusalOf(branch); refuses && quotes(text, message) && (len(r.covered) == 0 || r.covers(i)) {
+			quoted = append(quoted, guard{branch: i, message: message})
+			// Some engines name the file, which tells copies of one guard apart.
+			if strings.Contains(text, " "+branch.File+":") {
+				named = append(named, guard{branch: i, message: message})
+			}
 		}
 	}
-	// Some engines name the file, which tells copies of one guard apart.
-	named := slices.DeleteFunc(slices.Clone(found), func(g guard) bool {
-		return !strings.Contains(r.err.Error(), " "+e.description.Branches[g.branch].File+":")
-	})
 	if len(named) > 0 {
-		return named
+		quoted = named
+	}
+	var found []guard
+	for _, g := range quoted {
+		ways := e.description.Branches[g.branch].Ways
+		if at := slices.IndexFunc(ways, func(way []model.Condition) bool {
+			return !needsLookup(way) && len(e.unmet(r.draft, way)) == 0
+		}); at >= 0 {
+			g.way = ways[at]
+			found = append(found, g)
+		}
 	}
 	return found
 }
 
-// quotes reports whether an error holds the first line of a message.
-func quotes(err error, message string) bool {
+// quotes reports whether an error's text holds the first line of a message.
+func quotes(text, message string) bool {
 	line, _, _ := strings.Cut(strings.TrimSpace(message), "\n")
-	return strings.Contains(err.Error(), line)
+	return strings.Contains(text, line)
 }
 
 // remedies returns the changes of which any one may end a refusal, likeliest first.
@@ -121,9 +129,9 @@ func (e *explorer) remedies(r trial) []demand {
 			}
 		}
 	}
-	filled := model.Condition{Test: model.Truthy}
+	filled, text := model.Condition{Test: model.Truthy}, r.err.Error()
 	for _, in := range e.description.Inputs {
-		if slices.ContainsFunc(in.Demands, func(message string) bool { return message != "" && quotes(r.err, message) }) {
+		if slices.ContainsFunc(in.Demands, func(message string) bool { return message != "" && quotes(text, message) }) {
 			add(filled, pathOf(in.Name))
 		}
 	}
@@ -139,7 +147,7 @@ func (e *explorer) remedies(r trial) []demand {
 	if len(wants) > 0 || bySchema(r.err) {
 		return wants
 	}
-	words := strings.FieldsFunc(strings.ReplaceAll(r.err.Error(), ".Values.", " "), func(c rune) bool { return strings.ContainsRune(" \n\t'\"`,:()", c) })
+	words := strings.FieldsFunc(strings.ReplaceAll(text, ".Values.", " "), func(c rune) bool { return strings.ContainsRune(" \n\t'\"`,:()", c) })
 	for _, in := range e.description.Inputs {
 		if slices.Contains(words, in.Name) || slices.Contains(words, in.Name+".") || slices.Contains(in.Demands, "") {
 			add(filled, pathOf(in.Name))

@@ -128,8 +128,8 @@ func (t *task) approach(way []model.Condition, path model.Path) (trial, bool) {
 	if n := slices.IndexFunc(path, model.Step.Wildcard); n > 0 {
 		others = append(others, model.Condition{Input: path[:n].String()})
 	}
-	at, ok := t.follow(t.base, others, path, false)
-	return at, ok && (at.err == nil || at.refused() || t.base.err != nil)
+	// The way may fail for want of this very input, so a failure is no reason to stop.
+	return t.follow(t.base, others, path, false)
 }
 
 // varyAt reports whether the input took a map or a list.

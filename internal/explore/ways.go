@@ -39,14 +39,12 @@ func (e *explorer) noteObstacle(t *task, branch int) {
 }
 
 func refusalOf(branch model.Branch) (string, bool) {
-	for _, way := range branch.Ways {
-		for _, c := range way {
-			if message, ok := c.Value.(survey.Refusal); ok {
-				return string(message), true
-			}
-		}
+	if len(branch.Ways) == 0 || len(branch.Ways[0]) == 0 {
+		return "", false
 	}
-	return "", false
+	way := branch.Ways[0]
+	message, ok := way[len(way)-1].Value.(survey.Refusal)
+	return string(message), ok
 }
 
 func needsLookup(way []model.Condition) bool {
