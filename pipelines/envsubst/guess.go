@@ -53,8 +53,8 @@ func snakeCase(name string) string {
 // guess returns a harmless value that should be valid wherever the variable stands.
 func (v *variable) guess() string {
 	// A word of its own keeps two objects that differ in their variables apart.
-	word := strings.Trim(notPlain.ReplaceAllString(snakeCase(v.name), "-"), "-")
-	word = "my-" + strings.Trim(word[max(0, len(word)-24):], "-")
+	words := strings.Fields(notPlain.ReplaceAllString(snakeCase(v.name), " "))
+	word := strings.Join(append([]string{"my"}, words[max(0, len(words)-4):]...), "-")
 	var names []string
 	for _, u := range v.uses {
 		if !u.whole {
@@ -72,7 +72,7 @@ func (v *variable) guess() string {
 			}
 		}
 	}
-	return strings.TrimSuffix(word, "-")
+	return word
 }
 
 var (

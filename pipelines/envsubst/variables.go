@@ -81,11 +81,16 @@ func (t *target) describe(given map[string]string) {
 		if set {
 			t.defaults[v.name] = text
 		}
+		if match := quotedText.FindStringSubmatch(text); match != nil && !set && v.standsBare() && !fragment {
+			// The quotes of ${NAME:="a"} protect the default alone, and not the user's value.
+			t.inputs = append(t.inputs, v.textInput(match[1]+match[2]))
+			continue
+		}
 		if fragment || v.standsBare() && yamlText.MatchString(text) {
 			structured = append(structured, v.name)
 			continue
 		}
-		t.inputs = append(t.inputs, v.input(text, set))
+		t.inputs = append(t.inputs, v.input(text))
 	}
 	for _, s := range t.sources {
 		s.keep(kept)
@@ -114,21 +119,26 @@ func (v *variable) standsBare() bool {
 
 var (
 	// yamlText matches a value that is written as YAML, and not as the text that is meant.
-	yamlText = regexp.MustCompile(`^(?:[\[{]|null$|~$|["'].+["']$|["']$)`)
+	yamlText = regexp.MustCompile(`^(?:[\[{"']|null$|~$)`)
+	// quotedText matches a scalar in quotes that has no escapes.
+	quotedText = regexp.MustCompile(`^(?:"([^"\\]*)"|'([^']*)')$`)
 	// textName matches the names of what is text even when it looks like a number.
 	textName = regexp.MustCompile(`(?i)(?:^|_)(?:version|tag|id|password|namespace|name)$`)
 )
 
-func (v *variable) input(text string, set bool) pipelines.Input {
+func (v *variable) textInput(text string) pipelines.Input {
 	in := pipelines.Input{Name: v.name, Default: text, Types: pipelines.String}
 	for _, u := range v.uses {
 		if key := u.field.LastKey(); u.whole && !token.MatchString(key) && !slices.Contains(in.Keys, key) {
 			in.Keys = append(in.Keys, key)
 		}
 	}
-	if !set && (text == `""` || text == `''`) {
-		in.Default = ""
-	}
+	return in
+}
+
+// input takes a number or a boolean that stands bare for what it looks like.
+func (v *variable) input(text string) pipelines.Input {
+	in := v.textInput(text)
 	if !v.standsBare() || textName.MatchString(v.name) {
 		return in
 	}

@@ -1,0 +1,27 @@
+// The account and the pod take the name from the same input.
+function(name, region) [
+  {
+    apiVersion: 'v1',
+    kind: 'ServiceAccount',
+    metadata: { name: name },
+  },
+  {
+    apiVersion: 'apps/v1',
+    kind: 'Deployment',
+    metadata: { name: name },
+    spec: {
+      selector: { matchLabels: { app: 'ledger' } },
+      template: {
+        metadata: { labels: { app: 'ledger' } },
+        spec: {
+          serviceAccountName: name,
+          containers: [{
+            name: 'main',
+            image: 'example.com/ledger:1.0',
+            env: [{ name: 'REGION', value: region }],
+          }],
+        },
+      },
+    },
+  },
+]
