@@ -76,7 +76,7 @@ func Split(text string) []Part {
 
 // DecodeDocument runs the yaml and unstructured stages on one document.
 func DecodeDocument(text string) *Document {
-	document := &Document{Text: text, tree: sync.OnceValue(func() *yamlv3.Node { return parseTree(text) })}
+	document := newDocument(text)
 	content, strict, err := decodeYAML(text)
 	if err != nil {
 		document.Err = &Error{Stage: StageYAML, Line: lineOf(err), Err: err}
@@ -89,6 +89,10 @@ func DecodeDocument(text string) *Document {
 		document.Err = document.collect(nil, content)
 	}
 	return document
+}
+
+func newDocument(text string) *Document {
+	return &Document{Text: text, tree: sync.OnceValue(func() *yamlv3.Node { return parseTree(text) })}
 }
 
 // Objects returns the document's objects, with each List unpacked.
@@ -104,14 +108,20 @@ func (d *Document) Objects(file string) []Object {
 // decodeYAML also reports whether a strict reader takes the text. Nearly all
 // text passes, which spares a second parse in search of duplicate keys.
 func decodeYAML(text string) (content any, strict bool, err error) {
-	data, err := yaml.YAMLToJSONStrict([]byte(text))
-	if strict = err == nil; !strict {
-		if data, err = yaml.YAMLToJSON([]byte(text)); err != nil {
-			return nil, false, err
-		}
+	content, err = decodeWith(yaml.YAMLToJSONStrict, text)
+	if err == nil || !strings.Contains(err.Error(), "already set in map") {
+		return content, true, err
 	}
-	err = kjson.Unmarshal(data, &content)
-	return content, strict, err
+	content, err = decodeWith(yaml.YAMLToJSON, text)
+	return content, false, err
+}
+
+func decodeWith(toJSON func([]byte) ([]byte, error), text string) (content any, err error) {
+	data, err := toJSON([]byte(text))
+	if err == nil {
+		err = kjson.Unmarshal(data, &content)
+	}
+	return content, err
 }
 
 var errorLine = regexp.MustCompile(`line (\d+):`)

@@ -35,6 +35,7 @@ type Judge struct {
 	description *pipelines.Description
 	options     Options
 	server      properties.Server
+	cached      func(string) *pipelines.Document
 	// customKinds holds the kinds whose definitions the target brings.
 	customKinds map[string]bool
 	// dependencies maps a file's name to its [pipelines.File.Dependency].
@@ -46,7 +47,7 @@ type Judge struct {
 
 // New returns a judge for a pipeline.
 func New(pipeline pipelines.Pipeline, description *pipelines.Description, options Options) *Judge {
-	j := &Judge{pipeline: pipeline, description: description, options: options, server: options.Server}
+	j := &Judge{pipeline: pipeline, description: description, options: options, server: options.Server, cached: pipelines.CachedDecoder()}
 	if j.server == nil {
 		j.server = typedServer{options.Typed}
 	}

@@ -84,12 +84,16 @@ func (j *Judge) decode(request pipelines.Request, output *pipelines.Output, simi
 		known = similar.files
 		r.Objects = make([]Object, 0, len(similar.Objects))
 	}
+	decode := j.cached
+	if request.Exact {
+		decode = pipelines.DecodeDocument
+	}
 	r.index = make(map[objectID]int, cap(r.Objects))
 	for i, file := range output.Files {
 		if i < len(known) && known[i].text == file.Text && similar.Output.Files[i].Name == file.Name {
 			r.files[i] = known[i]
 		} else {
-			r.files[i] = j.decodeFile(i, file)
+			r.files[i] = j.decodeFile(i, file, decode)
 		}
 		for d, document := range r.files[i].documents {
 			if document.Err != nil {
@@ -103,13 +107,13 @@ func (j *Judge) decode(request pipelines.Request, output *pipelines.Output, simi
 	return r
 }
 
-func (j *Judge) decodeFile(index int, file pipelines.File) decodedFile {
+func (j *Judge) decodeFile(index int, file pipelines.File, decode func(string) *pipelines.Document) decodedFile {
 	if file.Dependency != "" {
 		j.dependencies.LoadOrStore(file.Name, file.Dependency)
 	}
 	decoded := decodedFile{text: file.Text}
 	for _, part := range pipelines.Split(file.Text) {
-		document := pipelines.DecodeDocument(part.Text)
+		document := decode(part.Text)
 		decoded.documents = append(decoded.documents, placedDocument{document, position{index, part.Line}})
 		decoded.objects = append(decoded.objects, document.Objects(file.Name))
 	}

@@ -85,14 +85,14 @@ func same(a, b any) bool {
 // order of the calls does not matter.
 func (w *worker) change(path model.Path, digest uint64) {
 	name := path.String()
-	readers, ok := w.readers.get(name)
+	readers, ok := w.readers.Get(name)
 	if !ok {
 		for i, f := range w.files {
 			if f.runs && (f.readsAll || overlaps(f.reads, path)) {
 				readers = append(readers, i)
 			}
 		}
-		w.readers.put(name, readers, len(name)+8*len(readers))
+		w.readers.Put(name, readers, len(name)+8*len(readers))
 	}
 	digest = mix(hashText(name), digest)
 	for _, i := range readers {

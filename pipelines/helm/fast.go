@@ -12,6 +12,7 @@ import (
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/instrument"
+	"github.com/manifestfuzz/manifestfuzz/internal/memo"
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/internal/userfile"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
@@ -21,9 +22,9 @@ import (
 // change their values in place; the changes are undone afterwards.
 type worker struct {
 	*target
-	layouts *cache[uint64, *layout]
-	sets    *cache[uint64, *templateSet]
-	readers *cache[string, []int]
+	layouts *memo.Cache[uint64, *layout]
+	sets    *memo.Cache[uint64, *templateSet]
+	readers *memo.Cache[string, []int]
 	// base is the layout against which changes are found.
 	base *layout
 
@@ -70,9 +71,9 @@ func (t *target) withWorker(do func(*worker) error) error {
 	if w == nil {
 		w = &worker{
 			target:  t,
-			layouts: newCache[uint64, *layout](32 * entrySize),
-			sets:    newCache[uint64, *templateSet](16 * entrySize),
-			readers: newCache[string, []int](4 << 20),
+			layouts: memo.New[uint64, *layout](32 * memo.EntrySize),
+			sets:    memo.New[uint64, *templateSet](16 * memo.EntrySize),
+			readers: memo.New[string, []int](4 << 20),
 		}
 	}
 	err := do(w)
@@ -147,13 +148,13 @@ func (w *worker) begin(ctx context.Context, r *release) (*layout, error) {
 
 func (w *worker) layout(special map[string]any) (*layout, error) {
 	key := hashPlain(special)
-	l, ok := w.layouts.get(key)
+	l, ok := w.layouts.Get(key)
 	if ok {
 		return l, nil
 	}
 	l, err := w.newLayout(special)
 	if err == nil {
-		w.layouts.put(key, l, 0)
+		w.layouts.Put(key, l, 0)
 	}
 	return l, err
 }
@@ -161,7 +162,7 @@ func (w *worker) layout(special map[string]any) (*layout, error) {
 // render returns the output of the i-th file, from the memo if it can.
 func (w *worker) render(i int) (*rendered, error) {
 	if w.file = w.files[i]; !w.unsure {
-		if result, ok := w.memo.get(w.keys[i]); ok {
+		if result, ok := w.memo.Get(w.keys[i]); ok {
 			w.replay(result.patches)
 			return result, nil
 		}
@@ -175,7 +176,7 @@ func (w *worker) render(i int) (*rendered, error) {
 	var replayable bool
 	result.patches, replayable = w.patchesSince(writes)
 	if replayable && !w.unsure && (!w.newCode || !w.ranCode) {
-		w.memo.put(key, result, len(result.text)+8*len(result.covered))
+		w.memo.Put(key, result, len(result.text)+8*len(result.covered))
 	}
 	return result, nil
 }

@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/instrument"
+	"github.com/manifestfuzz/manifestfuzz/internal/memo"
 	"github.com/manifestfuzz/manifestfuzz/internal/userfile"
 )
 
@@ -51,10 +52,10 @@ func newFuncs() map[string]any {
 
 // cachedFuncs compile a pattern or a constraint at each call.
 var cachedFuncs = map[string]any{
-	"semverCompare":   remember2(sprigFuncs["semverCompare"].(func(string, string) (bool, error))),
-	"regexMatch":      remember2(infallible(sprigFuncs["regexMatch"].(func(string, string) bool))),
-	"regexFind":       remember2(sprigFuncs["mustRegexFind"].(func(string, string) (string, error))),
-	"regexReplaceAll": remember3(sprigFuncs["mustRegexReplaceAll"].(func(string, string, string) (string, error))),
+	"semverCompare":   memo.Func2(sprigFuncs["semverCompare"].(func(string, string) (bool, error))),
+	"regexMatch":      memo.Func2(infallible(sprigFuncs["regexMatch"].(func(string, string) bool))),
+	"regexFind":       memo.Func2(sprigFuncs["mustRegexFind"].(func(string, string) (string, error))),
+	"regexReplaceAll": memo.Func3(sprigFuncs["mustRegexReplaceAll"].(func(string, string, string) (string, error))),
 }
 
 func infallible[V any](f func(a, b string) V) func(a, b string) (V, error) {
@@ -68,11 +69,11 @@ func required(message string, value any) (any, error) {
 	return value, nil
 }
 
-var yamlTexts = newCache[uint64, string](8 << 20)
+var yamlTexts = memo.New[uint64, string](8 << 20)
 
 func toYAML(value any) string {
 	key, plain := hashValue(value, 0)
-	if text, ok := yamlTexts.get(key); ok && plain {
+	if text, ok := yamlTexts.Get(key); ok && plain {
 		return text
 	}
 	data, err := yaml.Marshal(value)
@@ -81,12 +82,12 @@ func toYAML(value any) string {
 	}
 	text := strings.TrimSuffix(string(data), "\n")
 	if plain {
-		yamlTexts.put(key, text, len(text))
+		yamlTexts.Put(key, text, len(text))
 	}
 	return text
 }
 
-var fromYAML = remember1(func(text string) (map[string]any, error) {
+var fromYAML = memo.Func1(func(text string) (map[string]any, error) {
 	m := map[string]any{}
 	err := yaml.Unmarshal([]byte(text), &m)
 	return m, err

@@ -8,30 +8,31 @@ import (
 	"unsafe"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/instrument"
+	"github.com/manifestfuzz/manifestfuzz/internal/memo"
 )
 
 // A templateSet holds the templates of the enabled parts, bound to one worker.
 type templateSet struct {
 	*template.Template
 	// parsed holds the texts that went through tpl.
-	parsed *cache[string, *template.Template]
+	parsed *memo.Cache[string, *template.Template]
 }
 
 // maxNesting is the depth at which Helm gives up on an include.
 const maxNesting = 1000
 
 func newTemplateSet(t *template.Template) *templateSet {
-	return &templateSet{t.Option("missingkey=zero"), newCache[string, *template.Template](2 << 20)}
+	return &templateSet{t.Option("missingkey=zero"), memo.New[string, *template.Template](2 << 20)}
 }
 
 func (w *worker) templates(l *layout) *templateSet {
-	set, ok := w.sets.get(l.key)
+	set, ok := w.sets.Get(l.key)
 	if !ok {
 		set = newTemplateSet(template.New("gotpl").Funcs(w.functions).Funcs(w.funcs()))
 		for name, f := range w.definitions(l.has) {
 			template.Must(set.AddParseTree(name, f.trees[name]))
 		}
-		w.sets.put(l.key, set, 0)
+		w.sets.Put(l.key, set, 0)
 	}
 	return set
 }
@@ -100,7 +101,7 @@ func (w *worker) tpl(text string, data any) (string, error) {
 		defer func() { w.set, w.included = outer, kept; clear(kept) }()
 		w.set, w.included = newTemplateSet(template.Must(outer.Clone())), map[inclusion]included{}
 	}
-	t, ok := w.set.parsed.get(text)
+	t, ok := w.set.parsed.Get(text)
 	if !ok {
 		var err error
 		if t, err = w.set.New("gotpl").Parse(text); err != nil {
@@ -112,7 +113,7 @@ func (w *worker) tpl(text string, data any) (string, error) {
 				instrument.Bound(defined.Tree)
 			}
 		}
-		w.set.parsed.put(text, t, 16*len(text))
+		w.set.parsed.Put(text, t, 16*len(text))
 	}
 	printed, err := w.nested(func(out io.Writer) error { return t.Execute(out, data) })
 	if err != nil {

@@ -18,6 +18,7 @@ import (
 	"helm.sh/helm/v4/pkg/strvals"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/instrument"
+	"github.com/manifestfuzz/manifestfuzz/internal/memo"
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/internal/userfile"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
@@ -49,7 +50,7 @@ type target struct {
 	program     *instrument.Program
 	description *pipelines.Description
 
-	memo    *cache[uint64, *rendered]
+	memo    *memo.Cache[uint64, *rendered]
 	mu      sync.Mutex
 	workers []*worker
 }
@@ -68,7 +69,7 @@ type part struct {
 
 func load(path string, s settings) (*target, error) {
 	s.kubeVersion, s.name, s.namespace = cmp.Or(s.kubeVersion, "1.34.3"), cmp.Or(s.name, "rel"), cmp.Or(s.namespace, "apps")
-	t := &target{settings: s, path: path, memo: newCache[uint64, *rendered](32 << 20)}
+	t := &target{settings: s, path: path, memo: memo.New[uint64, *rendered](32 << 20)}
 	if _, err := common.ParseKubeVersion(s.kubeVersion); err != nil {
 		return nil, fmt.Errorf("the Kubernetes version: %w", err)
 	}

@@ -19,6 +19,7 @@ import (
 	"time"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/instrument"
+	"github.com/manifestfuzz/manifestfuzz/internal/memo"
 	"github.com/manifestfuzz/manifestfuzz/internal/userfile"
 )
 
@@ -63,17 +64,17 @@ var fixedKeyFuncs = sync.OnceValue(func() map[string]any {
 	return funcs
 })
 
-var soundHosts = newCache[uint64, bool](1 << 20)
+var soundHosts = memo.New[uint64, bool](1 << 20)
 
 // certify fails for the addresses and names that sprig fails for.
 func certify(name string, ips, hosts []any, days int) (certificate, error) {
 	key, plain := hashValue([]any{name, append([]any{}, ips...), append([]any{}, hosts...)}, 0)
-	if _, ok := soundHosts.get(key); !ok || !plain {
+	if _, ok := soundHosts.Get(key); !ok || !plain {
 		args := []reflect.Value{reflect.ValueOf(name), reflect.ValueOf(ips), reflect.ValueOf(hosts), reflect.ValueOf(days)}
 		if err, ok := reflect.ValueOf(fixedKeyFuncs()["genSelfSignedCert"]).Call(args)[1].Interface().(error); ok {
 			return certificate{}, err
 		}
-		soundHosts.put(key, true, 0)
+		soundHosts.Put(key, true, 0)
 	}
 	return fixedCertificate(), nil
 }

@@ -9,6 +9,7 @@ import (
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
 	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
 
+	"github.com/manifestfuzz/manifestfuzz/internal/memo"
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 )
@@ -65,8 +66,8 @@ func (t *target) release(req pipelines.Request) (*release, error) {
 }
 
 var (
-	parseKubeVersion = remember1(common.ParseKubeVersion)
-	inRange          = remember2(func(constraint, version string) (bool, error) {
+	parseKubeVersion = memo.Func1(common.ParseKubeVersion)
+	inRange          = memo.Func2(func(constraint, version string) (bool, error) {
 		return chartutil.IsCompatibleRange(constraint, version), nil
 	})
 )
