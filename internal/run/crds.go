@@ -13,6 +13,7 @@ import (
 	"github.com/manifestfuzz/manifestfuzz/internal/discover"
 	"github.com/manifestfuzz/manifestfuzz/internal/userfile"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
+	"github.com/manifestfuzz/manifestfuzz/pipelines/crd"
 	"github.com/manifestfuzz/manifestfuzz/pipelines/helm"
 	"github.com/manifestfuzz/manifestfuzz/pipelines/kustomize"
 )
@@ -37,7 +38,7 @@ func (o *Options) definitions(ctx context.Context, targets []target) (*definitio
 		return d, nil
 	}
 	for _, t := range targets {
-		if t.err == nil && mayDefine(t.Path) {
+		if t.err == nil && t.Pipeline != discover.GoSource && mayDefine(t.Path) {
 			// What is wrong with a target is reported when its turn comes.
 			found, _ := definedBy(ctx, t.Target)
 			d.shared = append(d.shared, found...)
@@ -78,7 +79,7 @@ func definedBy(ctx context.Context, t discover.Target) ([]map[string]any, error)
 	case discover.Template:
 		pipeline = pipelines.TemplateDir(t.Path)
 	default:
-		return nil, fmt.Errorf("%s is no chart", t.Path)
+		return crd.Definitions(t.Path)
 	}
 	output, err := pipeline.Render(ctx, pipelines.Request{Exact: true})
 	if err != nil {

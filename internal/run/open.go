@@ -11,6 +11,7 @@ import (
 	"github.com/manifestfuzz/manifestfuzz/internal/discover"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 	"github.com/manifestfuzz/manifestfuzz/pipelines/command"
+	"github.com/manifestfuzz/manifestfuzz/pipelines/crd"
 	"github.com/manifestfuzz/manifestfuzz/pipelines/envsubst"
 	"github.com/manifestfuzz/manifestfuzz/pipelines/helm"
 	"github.com/manifestfuzz/manifestfuzz/pipelines/kustomize"
@@ -28,6 +29,8 @@ func (o *Options) open(t discover.Target, kubeVersion string, apiVersions []stri
 		return pipelines.TemplateDir(t.Path), nil
 	case discover.Envsubst:
 		return envsubst.Dir(t.Path), nil
+	case discover.CRD:
+		return crd.Dir(t.Path), nil
 	case discover.Command:
 		return o.command(t.Dir())
 	}
