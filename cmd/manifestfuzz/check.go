@@ -81,7 +81,7 @@ func (f *searchFlags) register(command *cobra.Command) {
 	flags.StringVar(&f.Baseline, "baseline", "", "report only what this `file` does not list")
 	flags.BoolVar(&f.WriteBaseline, "write-baseline", false, "record the findings in the file of --baseline")
 	flags.Int64Var(&f.Seed, "seed", 1, "the `number` that picks the random values")
-	flags.BoolVar(&f.Exhaustive, "exhaustive", false, "try more values for each input")
+	flags.BoolVar(&f.Exhaustive, "exhaustive", false, "turn every short cut off, which is much slower")
 	flags.StringVar(&f.shard, "shard", "", "do part `I/N` of the work, counted from 1")
 	f.targetFlags.register(command)
 	flags.StringVar(&f.profile, "cpuprofile", "", "write a CPU profile to this `file`")
@@ -154,7 +154,7 @@ func (f *searchFlags) write(out *os.File, r *report.Report, o run.Options) error
 	if readable := f.format == "text" || out != os.Stdout; !readable || !isTerminal(os.Stdout) {
 		for _, t := range r.Targets {
 			if t.Error != "" {
-				fmt.Fprintln(os.Stderr, "manifestfuzz:", report.PlainLines(t.Path+": "+t.Error))
+				fmt.Fprintln(os.Stderr, "manifestfuzz:", report.PlainLines(t.Problem()))
 			}
 		}
 	}

@@ -4,7 +4,9 @@ package baseline
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -77,7 +79,9 @@ func New(path string) *File { return &File{Version: version, Findings: []Entry{}
 // Read reads a baseline.
 func Read(path string) (*File, error) {
 	text, err := userfile.ReadText(path)
-	if err != nil {
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%w (--write-baseline makes a baseline)", err)
+	} else if err != nil {
 		return nil, err
 	}
 	f := &File{path: path}
@@ -139,5 +143,14 @@ func (f *File) Write() error {
 	if err != nil {
 		return err
 	}
-	return os.WriteFile(f.path, append(data, '\n'), 0o666)
+	// A full disk must not cost the old baseline.
+	temp := fmt.Sprintf("%s.%d.tmp", f.path, os.Getpid())
+	if err = os.WriteFile(temp, append(data, '\n'), 0o666); err == nil {
+		err = os.Rename(temp, f.path)
+	}
+	if err != nil {
+		_ = os.Remove(temp)
+		return fmt.Errorf("cannot write the baseline %s: %w", f.path, err)
+	}
+	return nil
 }

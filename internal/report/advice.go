@@ -2,6 +2,7 @@ package report
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/manifestfuzz/manifestfuzz/properties"
@@ -22,6 +23,13 @@ var tasks = map[properties.Cause]string{
 	properties.CauseRepeated:     "write each key and name once",
 	properties.CausePlacement:    "move names and namespaces together",
 	properties.CauseDecoder:      "write what every decoder reads alike",
+}
+
+// mendable reports whether the fix command knows edits for a finding's cause and pipeline.
+func mendable(f located) bool {
+	causes := []properties.Cause{properties.CauseUnquoted, properties.CauseUnindented, properties.CauseNumberFormat, properties.CauseZeroAsUnset}
+	return f.Dependency == "" && slices.Contains(causes, f.Cause) &&
+		slices.Contains([]string{"helm", "template", "gosource", "envsubst"}, f.target.Pipeline)
 }
 
 // advice says which edit usually mends a finding. Unlike an [Edit], it is not proved.
@@ -90,8 +98,12 @@ func quoteAdvice(pipeline string, site properties.Site) string {
 	case "helm", "template":
 		// A line that is only an action prints a block, which quote would flatten.
 		if m := wholeAction.FindStringSubmatch(strings.TrimSpace(site.Source)); m != nil && m[1] != "" && m[2] == m[4] &&
-			!strings.HasPrefix(m[3], "-") && !strings.HasSuffix(m[3], "-") && !strings.HasPrefix(m[3], "template ") {
+			!strings.HasPrefix(m[3], "-") && !strings.HasSuffix(m[3], "-") && !strings.HasSuffix(m[3], " quote") {
 			action := strings.TrimSuffix(m[3], " | squote")
+			// The output of the template action cannot be piped.
+			if call, ok := strings.CutPrefix(action, "template "); ok {
+				action = "include " + call
+			}
 			return "Quote it: " + m[1] + "{{ " + action + " | quote }}"
 		}
 		return `Quote the whole value: {{ ... | quote }}, or {{ printf "...%v" ... | quote }} where it is part of other text.`

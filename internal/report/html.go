@@ -101,11 +101,13 @@ func newPageFinding(f located) pageFinding {
 }
 
 func newPageTarget(t *Target) pageTarget {
-	view := pageTarget{Path: Plain(t.Path), Error: PlainLines(t.Error)}
+	view := pageTarget{Path: Plain(t.Path)}
 	switch {
+	case t.Error != "":
+		view.Error = PlainLines(t.Problem())
 	case t.Unchanged:
 		view.Extent = "Unchanged from the base."
-	case t.Error == "":
+	default:
 		view.Extent = t.Pipeline + ": " + extent(t)
 	}
 	if len(t.Suppressed) > 0 {

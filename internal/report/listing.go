@@ -88,6 +88,9 @@ func (l *Listing) Text(w io.Writer, o Options, explain bool) error {
 	} else if len(l.Errors) == 0 {
 		p.line("%s.", count(len(l.Entries), "entry"))
 	}
+	if l.Count("") > 0 {
+		p.line("To learn which still fail, name their targets: manifestfuzz corpus list ./...")
+	}
 	if l.Count(search.Stale) > 0 {
 		p.line("A stale entry proves nothing, because the target no longer takes its input. Delete its file.")
 	}

@@ -9,6 +9,8 @@ import (
 	"io"
 	"path"
 	"path/filepath"
+	"strings"
+	"unicode"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/search"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
@@ -92,6 +94,9 @@ func (t *Target) SetResult(result *search.Result) {
 	t.Result.Findings = nil
 }
 
+// Problem says why the target could not be checked, and names it once.
+func (t *Target) Problem() string { return About(t.Path, t.Error) }
+
 // locate returns the path of one of the target's files, with forward slashes.
 func (t *Target) locate(file string) string {
 	if file == "" {
@@ -161,9 +166,22 @@ func withoutNulls(findings []Finding) []Finding {
 }
 
 func writeJSON(w io.Writer, document any) error {
-	indenting := encoder(w)
+	var text, safe strings.Builder
+	indenting := encoder(&text)
 	indenting.SetIndent("", "  ")
-	return indenting.Encode(document)
+	if err := indenting.Encode(document); err != nil {
+		return err
+	}
+	// The encoder escapes only the first 32 of the characters that a terminal obeys.
+	for _, r := range text.String() {
+		if r > '~' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {
+			fmt.Fprintf(&safe, `\u%04x`, r)
+		} else {
+			safe.WriteRune(r)
+		}
+	}
+	_, err := io.WriteString(w, safe.String())
+	return err
 }
 
 // encoder leaves <, > and & as they are.

@@ -38,7 +38,7 @@ func SARIF(w io.Writer, r *Report, o Options) error {
 	for _, t := range r.Targets {
 		if t.Error != "" {
 			invocation.Successful = false
-			invocation.Notifications = append(invocation.Notifications, sarifNotification{"error", sarifMessage(PlainLines(t.Path + ": " + t.Error))})
+			invocation.Notifications = append(invocation.Notifications, sarifNotification{"error", sarifMessage(PlainLines(t.Problem()))})
 		}
 	}
 	run.Invocations = []sarifInvocation{invocation}
@@ -94,9 +94,9 @@ func sarifFixes(f located, root string) []sarifFix {
 	return []sarifFix{fix}
 }
 
-// sarifMessage escapes the brackets, which SARIF would read as a link.
+// sarifMessage escapes what SARIF would read as a link or a placeholder.
 func sarifMessage(text string) sarifText {
-	return sarifText{strings.NewReplacer("[", `\[`, "]", `\]`).Replace(text)}
+	return sarifText{strings.NewReplacer("[", `\[`, "]", `\]`, "{", "{{", "}", "}}").Replace(text)}
 }
 
 // artifact addresses a file from the root, or else by its absolute path.

@@ -36,7 +36,7 @@ func (p *printer) summary(r *Report) {
 	}
 	for _, t := range r.Targets {
 		if t.Error != "" {
-			p.line("%s: %s: %s", p.paint("error", color.Bold, color.FgRed), Plain(t.Path), strings.ReplaceAll(PlainLines(t.Error), "\n", "\n    "))
+			p.line("%s: %s", p.paint("error", color.Bold, color.FgRed), strings.ReplaceAll(PlainLines(t.Problem()), "\n", "\n    "))
 		}
 	}
 	p.verdict(r)

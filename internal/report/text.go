@@ -5,10 +5,12 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 	"text/tabwriter"
 
+	"al.essio.dev/pkg/shellescape"
 	"github.com/fatih/color"
 
 	"github.com/manifestfuzz/manifestfuzz/properties"
@@ -19,6 +21,8 @@ const (
 	listLimit = 8
 	// overviewFrom is the number of findings that no longer fit on a screen.
 	overviewFrom = 3
+	// storyLimit is the number of findings of one cause and severity that are told in full.
+	storyLimit = 3
 )
 
 // Text writes the report for people.
@@ -28,12 +32,14 @@ func Text(w io.Writer, r *Report, o Options) error {
 	if len(findings) >= overviewFrom {
 		p.overview(findings)
 	}
-	for _, g := range findings.split(byRemedy) {
-		p.finding(g[0])
-		p.alike(g[1:])
-		p.line("")
+	for _, g := range findings.split(byCause) {
+		p.cause(g)
 	}
 	p.summary(r)
+	if len(findings) >= overviewFrom {
+		// On a terminal, the overview has scrolled away by now.
+		p.line("Start at %s: %s.", Plain(findings[0].target.place(findings[0].firstSite())), task(findings[0]))
+	}
 	_, err := p.out.WriteTo(w)
 	return err
 }
@@ -96,20 +102,51 @@ func (p *printer) overview(findings group) {
 			break
 		}
 		first := g[0]
-		task := cmp.Or(tasks[first.Cause], Plain(string(first.Kind)))
-		if first.Dependency != "" {
-			task += ", in dependencies"
-		}
 		p.line("%3d. %s %s: %s, %s", i+1, p.severity(first.Severity, fmt.Sprintf("%-6s", first.Severity)),
-			task, count(len(g), "finding"), count(g.lines(), "line"))
+			task(first), count(len(g), "finding"), count(g.lines(), "line"))
 		p.line("            first %s, with %s", Plain(first.target.place(first.firstSite())), Plain(Witness(first.Input, first.Value)))
+	}
+	if i := slices.IndexFunc(findings, mendable); i >= 0 {
+		p.line("")
+		p.line("For edits that are proved to work, run: manifestfuzz fix %s", Plain(shellescape.Quote(findings[i].target.Path)))
 	}
 	p.line("")
 }
 
+func task(f located) string {
+	text := cmp.Or(tasks[f.Cause], Plain(string(f.Kind)))
+	if f.Dependency != "" {
+		text += ", in dependencies"
+	}
+	return text
+}
+
+// cause tells the first few stories of one cause, and lists the other findings.
+func (p *printer) cause(findings group) {
+	stories := findings.split(byRemedy)
+	var untold group
+	if !p.Verbose && len(stories) > storyLimit+1 {
+		stories, untold = stories[:storyLimit], slices.Concat(stories[storyLimit:]...)
+	}
+	for _, g := range stories {
+		p.finding(g[0])
+		if len(g) > 1 {
+			p.line("  The same cause is behind %s:", count(len(g)-1, "more finding"))
+			p.list(g[1:])
+		}
+		p.line("")
+	}
+	if len(untold) > 0 {
+		first := untold[0]
+		p.line("%s: %s, in %s (--verbose explains each)", p.severity(first.Severity, string(first.Severity)), task(first), count(len(untold), "more finding"))
+		p.list(untold)
+		p.line("")
+	}
+}
+
 func (p *printer) finding(f located) {
 	site := f.firstSite()
-	p.line("%s: %s", p.severity(f.Severity, fmt.Sprintf("%s[%s]", f.Severity, f.Kind)), p.paint(Plain(clip(f.Message, 2*longWidth)), color.Bold))
+	p.line("%s: %s", p.severity(f.Severity, Plain(fmt.Sprintf("%s[%s]", f.Severity, f.Kind))), p.paint(Plain(clip(f.Message, 2*longWidth)), color.Bold))
 	p.line("  %s %s  (id %s)", p.paint("-->", color.FgBlue), Plain(f.target.place(site)), Plain(f.ID))
 	if site.Source != "" {
 		number := ""
@@ -131,12 +168,8 @@ func (p *printer) finding(f located) {
 	}
 }
 
-// alike lists the findings that the one above explains.
-func (p *printer) alike(findings group) {
-	if len(findings) == 0 {
-		return
-	}
-	p.line("  The same cause is behind %s:", count(len(findings), "more finding"))
+// list gives each finding a line.
+func (p *printer) list(findings group) {
 	var rows [][]string
 	for _, f := range findings {
 		sites := f.distinct()

@@ -3,6 +3,8 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -38,6 +40,15 @@ func PlainLines(text string) string {
 		lines[i] = Plain(line)
 	}
 	return strings.Join(lines, "\n")
+}
+
+// About puts a target's path before an error's text, unless that starts with it.
+func About(path, text string) string {
+	text = strings.TrimPrefix(text, path+": ")
+	if strings.HasPrefix(text, path+string(filepath.Separator)) {
+		return text
+	}
+	return path + ": " + text
 }
 
 func clip(text string, width int) string {
@@ -102,14 +113,21 @@ func assignments(values pipelines.Values) string {
 
 func fieldOf(site properties.Site) string { return strings.TrimSpace(site.Object + " " + site.Field) }
 
-// outcome returns what was wanted and what came, or nothing if neither is known.
-func outcome(site properties.Site) (want, got string) {
+// outcome returns what was wanted and what came. It leaves out what is not known.
+func outcome(kind properties.Kind, site properties.Site) (want, got string) {
 	if site.Want == nil && site.Got == nil {
 		return "", ""
 	}
+	// Only a comparison of two objects can show that a field is missing from one.
+	compared := slices.Contains([]properties.Kind{
+		properties.TypeChanged, properties.ValueChanged, properties.ValueDropped, properties.StructureChanged, properties.FieldPruned,
+	}, kind)
 	describe := func(value any) string {
-		if value == nil {
+		switch {
+		case value == nil && compared:
 			return "nothing"
+		case value == nil:
+			return ""
 		}
 		text := clip(literal(value), longWidth)
 		if site.Want != nil && site.Got != nil && typeName(site.Want) != typeName(site.Got) {
@@ -147,10 +165,14 @@ func facts(t *Target, f *Finding, site properties.Site) []fact {
 	add("needs", assignments(needs))
 	add("rendered", clip(strings.TrimSpace(site.Rendered), longWidth))
 	add("field", fieldOf(site))
-	want, got := outcome(site)
+	want, got := outcome(f.Kind, site)
 	add("wanted", want)
 	add("got", got)
-	add("server", clip(f.Server, 2*longWidth))
+	if verdict, ok := strings.CutSuffix(f.Server, "stored "+literal(site.Got)); ok && site.Got != nil {
+		add("server", verdict+"stored that")
+	} else {
+		add("server", clip(f.Server, 2*longWidth))
+	}
 	add("holds on", strings.Join(f.Versions, ", "))
 	add("why", why(f, site))
 	if f.Dependency != "" {

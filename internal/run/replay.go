@@ -36,7 +36,7 @@ func List(ctx context.Context, o Options, ids []string) (*report.Listing, error)
 	if len(stored) == 0 {
 		for _, t := range targets {
 			if t.err != nil {
-				listing.Errors = append(listing.Errors, fmt.Sprintf("%s: %v", t.Path, t.err))
+				listing.Errors = append(listing.Errors, report.About(t.Path, t.err.Error()))
 			}
 		}
 		return listing, nil
@@ -73,7 +73,7 @@ func (o *Options) replayOn(ctx context.Context, version string, targets []target
 		case errors.Is(err, errServer):
 			return err
 		case err != nil:
-			listing.Errors = append(listing.Errors, fmt.Sprintf("%s: %v", t.Path, err))
+			listing.Errors = append(listing.Errors, report.About(t.Path, err.Error()))
 		}
 		for _, entry := range entries {
 			entry.Path, entry.Dir = t.Path, t.Dir()
