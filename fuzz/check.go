@@ -3,8 +3,11 @@ package fuzz
 import (
 	"context"
 	"fmt"
+	"regexp"
+	"strings"
 	"testing"
 
+	"al.essio.dev/pkg/shellescape"
 	"github.com/leanovate/gopter"
 	"github.com/leanovate/gopter/prop"
 
@@ -22,12 +25,16 @@ func Check(t testing.TB, pipeline pipelines.Pipeline, options ...Option) {
 	d.replay(t)
 	result, err := find(t.Context(), pipeline, d.settings)
 	if err != nil {
-		t.Fatalf("manifestfuzz: %v", err)
-		return
+		t.Fatalf("%s%v", harnessFailed, err)
 	}
 	if d.report(t, result) {
-		t.Logf("to run this again: %s=%d go test -run '^%s$'", seedVariable, d.search.Seed, t.Name())
+		t.Logf("to run this again: %s=%d go test -run %s", seedVariable, d.search.Seed, shellescape.Quote(patternOf(t.Name())))
 	}
+}
+
+// patternOf returns the pattern that picks one test, or one subtest.
+func patternOf(test string) string {
+	return "^" + strings.ReplaceAll(regexp.QuoteMeta(test), "/", "$/^") + "$"
 }
 
 // Find is [Check] outside a test. It returns the findings of every severity,

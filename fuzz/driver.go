@@ -11,7 +11,11 @@ import (
 	"github.com/manifestfuzz/manifestfuzz/internal/report"
 	"github.com/manifestfuzz/manifestfuzz/internal/search"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
+	"github.com/manifestfuzz/manifestfuzz/properties"
 )
+
+// harnessFailed starts the message of a failure that is no input's fault.
+const harnessFailed = "manifestfuzz: could not run: "
 
 // A driver joins a pipeline to a test and to the corpus.
 type driver struct {
@@ -22,6 +26,8 @@ type driver struct {
 	target string
 	// reported holds the ids of the findings that have failed the test.
 	reported []string
+	// collected is set where findings go to this store, and do not fail the test at once.
+	collected *corpus.Store
 }
 
 var testPrefix = regexp.MustCompile(`^(Test|Fuzz)`)
@@ -31,7 +37,7 @@ func newDriver(t testing.TB, pipeline pipelines.Pipeline, options []Option) *dri
 	s, err := settingsOf(options)
 	description, unreadable := pipeline.Describe()
 	if err := errors.Join(err, unreadable); err != nil {
-		t.Fatalf("manifestfuzz: %v", err)
+		t.Fatalf("%s%v", harnessFailed, err)
 	}
 	d := &driver{settings: s, pipeline: pipeline, kind: description.Kind, target: description.Name}
 	// A pipeline without a name of its own takes its test's, so that TestStore
@@ -58,7 +64,7 @@ func (d *driver) replay(t testing.TB) int {
 	if err != nil {
 		t.Errorf("manifestfuzz: %v", err)
 	}
-	stored = slices.DeleteFunc(stored, func(s corpus.Stored) bool { return s.Target != d.target })
+	stored = slices.DeleteFunc(stored, func(s corpus.Stored) bool { return s.Target != d.target || s.Pipeline != d.kind })
 	if len(stored) == 0 {
 		return 0
 	}
@@ -68,15 +74,14 @@ func (d *driver) replay(t testing.TB) int {
 	}
 	replayed, err := search.Replay(t.Context(), d.pipeline, d.search, entries)
 	if err != nil {
-		t.Fatalf("manifestfuzz: %v", err)
+		t.Fatalf("%s%v", harnessFailed, err)
 	}
 	for i, r := range replayed {
 		switch {
 		case r.Status == search.Stale:
 			t.Errorf("manifestfuzz: %s is stale: its input no longer exists or has no effect. Rename the input there, or delete the file.", stored[i].Path)
 		case r.Status == search.Fails && d.fails(r.Finding):
-			d.reported = append(d.reported, r.Finding.ID)
-			t.Errorf("manifestfuzz: a saved failure still fails\n%s", d.text(report.Finding{Finding: r.Finding, Fails: true, Saved: stored[i].Path}))
+			d.fail(t, "a saved failure still fails", r.Finding, stored[i].Path)
 		}
 	}
 	return len(replayed)
@@ -86,14 +91,9 @@ func (d *driver) replay(t testing.TB) int {
 func (d *driver) report(t testing.TB, result *search.Result) (failed bool) {
 	t.Helper()
 	for _, finding := range result.Findings {
-		if !d.fails(finding) || slices.Contains(d.reported, finding.ID) {
-			continue
-		}
-		failed = true
-		saved, err := corpus.Open(d.corpus).Save(search.Entry(d.target, d.kind, finding))
-		t.Errorf("manifestfuzz: finding\n%s", d.text(report.Finding{Finding: finding, Fails: true, Saved: saved}))
-		if err != nil {
-			t.Errorf("manifestfuzz: %v", err)
+		if d.fails(finding) && !slices.Contains(d.reported, finding.ID) {
+			failed = true
+			d.fail(t, "finding", finding, "")
 		}
 	}
 	for _, note := range result.Notes {
@@ -102,6 +102,21 @@ func (d *driver) report(t testing.TB, result *search.Result) (failed bool) {
 	return failed
 }
 
-func (d *driver) text(finding report.Finding) string {
-	return strings.TrimSpace(report.Describe(d.kind, finding))
+// fail prints a finding, and saves it unless it came from the file saved.
+func (d *driver) fail(t testing.TB, heading string, finding properties.Finding, saved string) {
+	t.Helper()
+	d.reported = append(d.reported, finding.ID)
+	entry, say := search.Entry(d.target, d.kind, finding), t.Errorf
+	var err error
+	if d.collected != nil {
+		saved, err = d.collected.Save(entry)
+		say = t.Logf
+	} else if saved == "" {
+		saved, err = corpus.Open(d.corpus).Save(entry)
+	}
+	text := report.Describe(d.kind, report.Finding{Finding: finding, Fails: true, Saved: saved})
+	say("manifestfuzz: %s\n%s", heading, strings.TrimSpace(text))
+	if err != nil {
+		t.Errorf("manifestfuzz: %v", err)
+	}
 }

@@ -23,6 +23,8 @@ import (
 const (
 	seedVariable   = "MANIFESTFUZZ_SEED"
 	corpusVariable = "MANIFESTFUZZ_CORPUS"
+	// collectVariable names a folder for a long run's findings.
+	collectVariable = "MANIFESTFUZZ_COLLECT"
 )
 
 // An Option changes how a pipeline is checked.
@@ -53,8 +55,11 @@ func settingsOf(options []Option) (settings, error) {
 			return s, fmt.Errorf("%s must be a whole number, not %q", seedVariable, text)
 		}
 	}
+	if s.cases < 0 {
+		return s, fmt.Errorf("the number of Cases is %d, and cannot be negative", s.cases)
+	}
 	if s.failOn.Rank() == 0 {
-		return s, fmt.Errorf("FailOn takes high, medium or low, not %q", s.failOn)
+		return s, fmt.Errorf("the option FailOn takes high, medium or low, not %q", s.failOn)
 	}
 	return s, nil
 }

@@ -2,72 +2,56 @@ package fuzz
 
 import (
 	"context"
-	"flag"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"testing"
-	"time"
 
+	"github.com/manifestfuzz/manifestfuzz/corpus"
 	"github.com/manifestfuzz/manifestfuzz/internal/judge"
 	"github.com/manifestfuzz/manifestfuzz/internal/search"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 	"github.com/manifestfuzz/manifestfuzz/properties"
 )
 
-const (
-	// caseTimeout is below the 10 seconds after which Go's fuzzer blames the input.
-	caseTimeout = 8 * time.Second
-	// patience is the number of cases in a row that the harness may fail.
-	patience = 3
-	// internalFailure is the exit status with which a worker stops Go's fuzzer,
-	// and has it save no input.
-	internalFailure = 70
-	// lastWordsVariable names the file in which a worker says why it stopped.
-	// Go discards what a worker prints.
-	lastWordsVariable = "MANIFESTFUZZ_LAST_WORDS"
-)
-
 // Run makes a native fuzz target of a pipeline. Go's fuzzer mutates an input's
 // name and a text, and the text becomes the nearest value that is legal for the
 // input. Under plain go test, it runs the saved failures and the listed values.
+//
+// Run shrinks failures itself, so -fuzzminimizetime is 0 unless you set it.
+// If MANIFESTFUZZ_COLLECT names a folder, Run saves findings there and goes on,
+// and fails only at the end.
 func Run(f *testing.F, pipeline pipelines.Pipeline, options ...Option) {
 	f.Helper()
-	t := &target{driver: newDriver(f, pipeline, options), worker: isSet("test.fuzzworker")}
+	t := &target{driver: newDriver(f, pipeline, options)}
 	t.search.AskAlways = true
-	if t.worker {
-		t.pipeline = guided{pipeline}
+	if dir := os.Getenv(collectVariable); dir != "" {
+		t.collected = corpus.Open(dir)
 	}
-	if !t.worker {
-		t.replay(f)
-		listenToWorkers(f)
+	if isSet("test.fuzzworker") {
+		t.work(f)
+		return
 	}
-	if err := t.open(f); err != nil {
-		t.giveUp(f, err)
+	t.replay(f)
+	if err := t.check(f); err != nil {
+		f.Fatalf("%s%v", harnessFailed, err)
 	}
 	if f.Failed() {
 		return
 	}
-	for _, name := range t.names {
-		domain := t.subjects[name][0].Domain
-		for _, value := range slices.Concat(domain.Harmless(), domain.Common(), domain.Rare()) {
-			f.Add(name, judge.Printed(value))
-		}
-	}
+	t.seed(f)
+	workers := prepareWorkers(f)
 	f.Fuzz(t.try)
+	t.finish(f, workers)
 }
 
 // A target is a pipeline whose inputs have been traced.
 type target struct {
 	*driver
-	worker    bool
 	searching *search.Search
 	names     []string
 	subjects  map[string][]search.Subject
-	// setbacks counts the cases in a row that the harness could not judge.
-	setbacks int
 }
 
 func (t *target) open(f *testing.F) (err error) {
@@ -76,10 +60,6 @@ func (t *target) open(f *testing.F) (err error) {
 	}
 	f.Cleanup(t.searching.Close)
 	subjects, err := t.searching.Subjects(f.Context())
-	if err == nil && !t.worker {
-		err = t.searching.CheckHarmless(f.Context())
-		t.report(f, t.searching.Result())
-	}
 	t.subjects = map[string][]search.Subject{}
 	for _, subject := range subjects {
 		name := subject.Input.Name
@@ -88,36 +68,89 @@ func (t *target) open(f *testing.F) (err error) {
 		}
 		t.subjects[name] = append(t.subjects[name], subject)
 	}
-	if err == nil && len(t.names) == 0 && !f.Failed() {
-		return fmt.Errorf("%w: no input shows in the output", search.ErrNothingChecked)
-	}
 	return err
 }
 
+// check opens the target, and reports the faults that need no awkward value.
+func (t *target) check(f *testing.F) error {
+	f.Helper()
+	if err := t.open(f); err != nil {
+		return err
+	}
+	if err := t.searching.CheckHarmless(f.Context()); err != nil {
+		return err
+	}
+	t.report(f, t.searching.Result())
+	if len(t.names) == 0 && !f.Failed() {
+		return fmt.Errorf("%w: no input shows in the output", search.ErrNothingChecked)
+	}
+	return nil
+}
+
+func (t *target) seed(f *testing.F) {
+	for _, name := range t.names {
+		domain := t.subjects[name][0].Domain
+		for _, value := range slices.Concat(domain.Harmless(), domain.Common(), domain.Rare()) {
+			f.Add(name, judge.Printed(value))
+		}
+	}
+}
+
+// try judges a case where Go sets no time limit.
 func (t *target) try(test *testing.T, input, text string) {
-	ctx, cancel := context.WithTimeout(test.Context(), caseTimeout)
-	defer cancel()
-	result := &search.Result{}
-	for _, subject := range t.subjects[t.nameFor(input)] {
+	test.Helper()
+	t.judgeAtLeisure(test, t.nameFor(input), text)
+}
+
+func (t *target) judgeAtLeisure(tb testing.TB, name, text string) {
+	tb.Helper()
+	findings, err := t.judge(tb.Context(), name, text)
+	for _, finding := range findings {
+		t.searching.Record(finding)
+	}
+	t.report(tb, &search.Result{Findings: findings})
+	if err != nil {
+		tb.Fatalf("%s%v", harnessFailed, err)
+	}
+}
+
+// judge returns what it has found, even with an error.
+func (t *target) judge(ctx context.Context, name, text string) ([]properties.Finding, error) {
+	var all []properties.Finding
+	for _, subject := range t.subjects[name] {
 		for _, value := range valuesOf(subject.Domain, text) {
 			findings, err := t.searching.Try(ctx, subject, value)
 			if err != nil {
-				if t.setbacks++; !t.worker || t.setbacks == patience {
-					t.giveUp(test, err)
-				}
-				return
+				return all, err
 			}
-			result.Findings = append(result.Findings, findings...)
+			all = append(all, findings...)
 		}
 	}
-	t.setbacks = 0
-	for _, finding := range result.Findings {
-		// A failure is not recorded, for it must fail again while Go minimizes it.
-		if !t.fails(finding) {
-			t.searching.Record(finding)
+	return all, nil
+}
+
+// finish takes over what the workers left, and fails the test for what was collected.
+func (t *target) finish(f *testing.F, workers mailbox) {
+	f.Helper()
+	postponed, err := workers.read()
+	if err != nil {
+		f.Fatalf("%s%v", harnessFailed, err)
+	}
+	for _, c := range postponed {
+		t.judgeAtLeisure(f, c.name, c.text)
+	}
+	if t.collected == nil {
+		return
+	}
+	stored, err := t.collected.Load()
+	if err != nil {
+		f.Errorf("%s%v", harnessFailed, err)
+	}
+	for _, s := range stored {
+		if s.Target == t.target {
+			f.Errorf("manifestfuzz: collected %s", s.Path)
 		}
 	}
-	t.report(test, result)
 }
 
 // nameFor gives a mutated name to some input, so that no run of the callback is wasted.
@@ -139,33 +172,4 @@ func valuesOf(domain properties.Domain, text string) []any {
 		values = append(values, number)
 	}
 	return values
-}
-
-// giveUp ends the run on a fault of the harness, without blaming the input.
-func (t *target) giveUp(tb testing.TB, err error) {
-	tb.Helper()
-	if t.worker {
-		// If this write fails, the exit status still stops the run.
-		_ = os.WriteFile(os.Getenv(lastWordsVariable), []byte(err.Error()), 0o600)
-		os.Exit(internalFailure)
-	}
-	tb.Fatalf("manifestfuzz: the harness failed: %v", err)
-}
-
-func listenToWorkers(f *testing.F) {
-	if !isSet("test.fuzz") {
-		return
-	}
-	file := filepath.Join(f.TempDir(), "last-words")
-	f.Setenv(lastWordsVariable, file)
-	f.Cleanup(func() {
-		if words, err := os.ReadFile(file); err == nil {
-			f.Errorf("manifestfuzz: the harness failed: %s", words)
-		}
-	})
-}
-
-func isSet(name string) bool {
-	f := flag.Lookup(name)
-	return f != nil && f.Value.String() != f.DefValue
 }

@@ -1,0 +1,95 @@
+package offline
+
+import (
+	"fmt"
+	"os/exec"
+	"strings"
+	"testing"
+
+	"github.com/manifestfuzz/manifestfuzz/fuzz"
+	"github.com/manifestfuzz/manifestfuzz/internal/search"
+	"github.com/manifestfuzz/manifestfuzz/pipelines"
+	"github.com/manifestfuzz/manifestfuzz/properties"
+)
+
+const storeText = `apiVersion: apps/v1
+kind: StatefulSet
+metadata:
+  name: store
+  namespace: {{ quote .Namespace }}
+  annotations:
+    example.com/note: {{ quote .Note }}
+spec:
+  selector:
+    matchLabels:
+      track: {{ quote .Track }}
+  template:
+    metadata:
+      labels:
+        track: {{ quote .Track }}
+    spec:
+      containers:
+        - name: main
+          image: registry.example.com/store:1.4
+`
+
+type storeData struct {
+	Namespace string `fuzz:"namespace"`
+	Note      string `fuzz:"annotation"`
+	Track     string `fuzz:"label-value"`
+}
+
+func store(text string) pipelines.Pipeline {
+	return pipelines.Template(text, storeData{Namespace: "shop", Note: "managed", Track: "stable"}, pipelines.WithSprig())
+}
+
+func FuzzTemplate(f *testing.F) { fuzz.Run(f, store(storeText), fuzz.FailOn(properties.Low)) }
+
+func TestTemplateFailsWithoutQuotes(t *testing.T) {
+	findings, err := fuzz.Find(t.Context(), store(strings.Replace(storeText, "quote .Namespace", ".Namespace", 1)))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if len(findings) != 1 || findings[0].Input != "Namespace" || findings[0].Kind != properties.TypeChanged {
+		t.Errorf("got %+v, want a changed type of Namespace", findings)
+	}
+}
+
+// BenchmarkTemplate is FuzzTemplate's judge in a plain loop. Compare its
+// inputs/s with the execs/sec of go test -fuzz Template -parallel 1.
+func BenchmarkTemplate(b *testing.B) {
+	searching, err := search.Open(b.Context(), store(storeText), search.Options{AskAlways: true})
+	if err != nil {
+		b.Fatal(err)
+	}
+	defer searching.Close()
+	subjects, err := searching.Subjects(b.Context())
+	if err != nil {
+		b.Fatal(err)
+	}
+	for i := 0; b.Loop(); i++ {
+		subject := subjects[i%len(subjects)]
+		findings, err := searching.Try(b.Context(), subject, subject.Domain.FromText(fmt.Sprint("team-", i)))
+		if err != nil || len(findings) > 0 {
+			b.Fatal(findings, err)
+		}
+	}
+	b.ReportMetric(float64(b.N)/b.Elapsed().Seconds(), "inputs/s")
+}
+
+func TestLinksNoServerAndNoHelm(t *testing.T) {
+	out, err := exec.CommandContext(t.Context(), "go", "list", "-deps", "-test", ".").Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	if !strings.Contains(string(out), "manifestfuzz/fuzz\n") {
+		t.Fatalf("the list lacks the package fuzz:\n%s", out)
+	}
+	for name := range strings.Lines(string(out)) {
+		for _, heavy := range []string{"/envtest", "k8s.io/client-go", "sigs.k8s.io/controller-runtime", "helm.sh/"} {
+			if strings.Contains(name, heavy) {
+				t.Errorf("the offline targets link %s", strings.TrimSpace(name))
+			}
+		}
+	}
+}

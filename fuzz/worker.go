@@ -1,0 +1,143 @@
+package fuzz
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/manifestfuzz/manifestfuzz/internal/search"
+)
+
+const (
+	// caseTimeout is well below the 10 seconds after which Go's fuzzer blames the input.
+	caseTimeout = 6 * time.Second
+	// patience is the number of cases in a row that the harness may fail.
+	patience = 3
+	// mailboxVariable tells the workers where their mailbox is.
+	mailboxVariable = "MANIFESTFUZZ_MAILBOX"
+)
+
+// work runs in a process that Go's fuzzer has started. Go saves the input if
+// the callback fails, hangs or exits, so only a finding may end in any of those.
+func (t *target) work(f *testing.F) {
+	box := mailbox(os.Getenv(mailboxVariable))
+	t.pipeline = guided{t.pipeline}
+	if err := t.open(f); err != nil {
+		f.Fatal(errors.Join(err, box.giveUp(err)))
+	}
+	setbacks := 0
+	f.Fuzz(func(test *testing.T, input, text string) {
+		if setbacks == patience {
+			return
+		}
+		ctx, cancel := context.WithTimeout(test.Context(), caseTimeout)
+		defer cancel()
+		name := t.nameFor(input)
+		findings, err := t.judge(ctx, name, text)
+		for _, finding := range findings {
+			if t.collected != nil || !t.fails(finding) {
+				t.searching.Record(finding)
+			}
+		}
+		if len(findings) > 0 {
+			// A failure must fail again while Go minimizes it.
+			t.reported = nil
+			t.report(test, &search.Result{Findings: findings})
+		}
+		if err == nil {
+			setbacks = 0
+		} else if setbacks++; setbacks == patience || box.postpone(name, text) != nil {
+			setbacks = patience
+			if err := errors.Join(box.giveUp(err), interruptCoordinator()); err != nil {
+				test.Fatalf("%s%v", harnessFailed, err)
+			}
+		}
+	})
+}
+
+// interruptCoordinator ends the run as Ctrl-C does, which blames no input.
+func interruptCoordinator() error {
+	coordinator, err := os.FindProcess(os.Getppid())
+	if err != nil {
+		return err
+	}
+	return coordinator.Signal(os.Interrupt)
+}
+
+// prepareWorkers runs in the coordinator. Its mailbox is empty under plain go test.
+func prepareWorkers(f *testing.F) mailbox {
+	if !isSet("test.fuzz") {
+		return ""
+	}
+	// Go would spend up to a minute on each input that merely adds coverage.
+	if minimize := flag.Lookup("test.fuzzminimizetime"); !wasGiven(minimize.Name) {
+		if err := minimize.Value.Set("0s"); err != nil {
+			f.Fatal(err)
+		}
+		// The flag's own default is valid.
+		f.Cleanup(func() { _ = minimize.Value.Set(minimize.DefValue) })
+	}
+	dir := f.TempDir()
+	f.Setenv(mailboxVariable, dir)
+	return mailbox(dir)
+}
+
+func isSet(name string) bool {
+	f := flag.Lookup(name)
+	return f != nil && f.Value.String() != f.DefValue
+}
+
+func wasGiven(name string) (given bool) {
+	flag.Visit(func(f *flag.Flag) { given = given || f.Name == name })
+	return given
+}
+
+// A mailbox is a folder through which workers reach the coordinator. Go
+// discards what they print.
+type mailbox string
+
+const lastWords = "last-words"
+
+// A postponedCase got no verdict in a worker. It may be a finding that takes long to shrink.
+type postponedCase struct{ name, text string }
+
+func (m mailbox) postpone(name, text string) error {
+	file, err := os.CreateTemp(string(m), "case-")
+	if err != nil {
+		return err
+	}
+	_, err = file.WriteString(name + "\x00" + text)
+	return errors.Join(err, file.Close())
+}
+
+func (m mailbox) giveUp(reason error) error {
+	return os.WriteFile(filepath.Join(string(m), lastWords), []byte(reason.Error()), 0o600)
+}
+
+// read returns the postponed cases, or the reason for which a worker gave up.
+func (m mailbox) read() ([]postponedCase, error) {
+	if m == "" {
+		return nil, nil
+	}
+	folder := os.DirFS(string(m))
+	if words, err := fs.ReadFile(folder, lastWords); err == nil {
+		return nil, errors.New(string(words))
+	}
+	files, err := fs.Glob(folder, "case-*")
+	var cases []postponedCase
+	for _, file := range files {
+		data, err := fs.ReadFile(folder, file)
+		if err != nil {
+			return nil, err
+		}
+		name, text, _ := strings.Cut(string(data), "\x00")
+		cases = append(cases, postponedCase{name, text})
+	}
+	return cases, err
+}
