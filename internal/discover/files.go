@@ -13,6 +13,7 @@ import (
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/internal/userfile"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
+	"github.com/manifestfuzz/manifestfuzz/pipelines/gosource"
 )
 
 const (
@@ -78,6 +79,10 @@ func readIfKubernetes(path string) (string, bool) {
 }
 
 func isTemplate(name string) bool { return strings.HasSuffix(name, ".tmpl") }
+
+func holdsGoTemplates(dir string, files []string) bool {
+	return slices.ContainsFunc(files, func(name string) bool { return filepath.Ext(name) == ".go" }) && gosource.Holds(dir)
+}
 
 func hasValues(files []string) bool {
 	return slices.Contains(files, "values.yaml") || slices.Contains(files, "values.yml")

@@ -47,7 +47,7 @@ func Below(root string, o Options) ([]Target, error) {
 	if _, err := w.visit(root, place); err != nil {
 		return nil, err
 	}
-	slices.SortFunc(w.targets, func(a, b Target) int { return cmp.Compare(a.Path, b.Path) })
+	slices.SortStableFunc(w.targets, func(a, b Target) int { return cmp.Compare(a.Path, b.Path) })
 	return w.withLinks(), nil
 }
 
@@ -128,6 +128,11 @@ func (w *walker) visit(dir string, at place) (plain bool, err error) {
 	at.inTemplates = at.inTemplates || pipeline == Template
 	at.inChart = at.inChart || pipeline == Helm
 	plain = plain && pipeline == ""
+	if !at.inChart && holdsGoTemplates(dir, files) {
+		// Go source shares its folder with whatever else is there.
+		w.add(dir, GoSource)
+		plain = false
+	}
 
 	first := len(w.targets)
 	for _, name := range dirs {

@@ -1,0 +1,106 @@
+// Package gosource checks the manifest templates that a Go package keeps in
+// strings. It reads the source, and compiles and runs none of it.
+package gosource
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	"github.com/manifestfuzz/manifestfuzz/pipelines"
+	"github.com/manifestfuzz/manifestfuzz/pipelines/gosource/internal/goscan"
+)
+
+// Dir returns the pipeline of the templates in a folder of Go source. Each runs
+// under the engine that the code uses, text/template or html/template.
+//
+// The inputs are the fields that the templates read. Where the code fills a
+// field differently for one template, that input is named Template.Field.
+func Dir(path string) pipelines.Pipeline {
+	return pipeline(sync.OnceValues(func() (*source, error) { return load(path) }))
+}
+
+// Holds reports whether a folder has Go source with a manifest template in it.
+func Holds(dir string) bool { return goscan.Holds(dir) }
+
+// UsesHTML reports whether html/template runs a template that is written in a Go
+// file. It escapes what an action prints, so printf "%q" quotes nothing there.
+func UsesHTML(file string) (bool, error) { return goscan.UsesHTML(file) }
+
+type pipeline func() (*source, error)
+
+type source struct {
+	description *pipelines.Description
+	parts       []*part
+}
+
+func (load pipeline) Describe() (*pipelines.Description, error) {
+	s, err := load()
+	if err != nil {
+		return nil, err
+	}
+	return s.description, nil
+}
+
+func (load pipeline) Render(ctx context.Context, req pipelines.Request) (*pipelines.Output, error) {
+	s, err := load()
+	if err != nil {
+		return nil, err
+	}
+	output := &pipelines.Output{}
+	branches := 0
+	for _, p := range s.parts {
+		printed, err := p.render(ctx, req)
+		if err != nil {
+			return nil, err
+		}
+		output.Files = append(output.Files, printed.Files...)
+		for _, branch := range printed.Covered {
+			output.Covered = append(output.Covered, branches+branch)
+		}
+		branches += len(p.description.Branches)
+	}
+	return output, nil
+}
+
+func load(dir string) (*source, error) {
+	scanned, err := goscan.Dir(dir)
+	if err != nil {
+		return nil, err
+	}
+	absolute, err := filepath.Abs(dir)
+	if err != nil {
+		return nil, err
+	}
+	if len(scanned.Templates) == 0 {
+		return nil, fmt.Errorf("%s: no Go string holds a manifest template", dir)
+	}
+	s := &source{description: &pipelines.Description{Kind: "gosource", Name: scanned.Name}}
+	for _, template := range scanned.Templates {
+		p := &part{Template: template, dir: absolute}
+		if err := p.open(nil); err != nil {
+			s.leaveOut(p, err)
+			continue
+		}
+		s.parts = append(s.parts, p)
+	}
+	nameInputs(s.parts)
+	s.settle()
+	if len(s.parts) == 0 {
+		return nil, errors.New(dir + ": no template can be checked: " + strings.Join(s.description.Notes, "; "))
+	}
+	s.describe()
+	return s, nil
+}
+
+func (s *source) leaveOut(p *part, cause error) {
+	s.note(p, "is not checked: "+cause.Error())
+}
+
+func (s *source) note(p *part, text string) {
+	at := p.origin(0)
+	s.description.Notes = append(s.description.Notes, fmt.Sprintf("%s:%d: %s %s", at.File, at.Line, p.Name, text))
+}
