@@ -1,27 +1,41 @@
 package main
 
 import (
+	"fmt"
 	"os"
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
+
+	"github.com/manifestfuzz/manifestfuzz/internal/run"
 )
 
 // heapGoal is the size that the heap may reach between collections.
 const heapGoal = 320 << 20
 
+// heapLimit is the live data at which the run gives up. Some renderers expand
+// their input with no bound, and cannot be stopped.
+const heapLimit = 2 << 30
+
 // tuneMemory trades memory for speed. Rendering makes much garbage and keeps
 // little, so Go's default would collect all the time. A fixed memory limit would
 // do the same on a target whose live data comes near it; so the collector's
-// percentage is set anew after each cycle.
+// percentage is set anew after each cycle. Whoever sets GOGC or GOMEMLIMIT takes
+// over, and lifts heapLimit too.
 func tuneMemory() {
 	if os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" {
 		return
 	}
+	// A kustomize build swaps os.Stderr while it runs.
+	stderr := os.Stderr
 	var tune func(struct{})
 	tune = func(struct{}) {
 		live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 		metrics.Read(live)
+		if live[0].Value.Uint64() > heapLimit {
+			fmt.Fprintf(stderr, "manifestfuzz: the target needs more than the limit of %d GiB of memory; if its size explains that, set GOMEMLIMIT\n", heapLimit>>30)
+			os.Exit(run.ExitBroken)
+		}
 		debug.SetGCPercent(gcPercent(live[0].Value.Uint64()))
 		runtime.AddCleanup(new([64]byte), tune, struct{}{})
 	}

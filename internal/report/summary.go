@@ -163,7 +163,7 @@ func (p *printer) verdict(r *Report) {
 	case len(parts) > 0:
 		p.line("Findings: %s.", strings.Join(parts, ", "))
 	case broken > 0:
-	case known > 0:
+	case known > 0 || slices.ContainsFunc(r.Targets, func(t Target) bool { return t.Unchanged }):
 		p.line("%s", p.paint("No new findings.", color.Bold, color.FgGreen))
 	case hidden > 0:
 		p.line("%s", p.paint("No findings at medium or above.", color.Bold, color.FgGreen))

@@ -33,11 +33,12 @@ func Plain(text string) string {
 	return plain.String()
 }
 
-// PlainLines is [Plain] for text whose line breaks matter.
+// PlainLines is [Plain] for text whose line breaks and leading tabs matter.
 func PlainLines(text string) string {
 	lines := strings.Split(text, "\n")
 	for i, line := range lines {
-		lines[i] = Plain(line)
+		rest := strings.TrimLeft(line, "\t")
+		lines[i] = line[:len(line)-len(rest)] + Plain(rest)
 	}
 	return strings.Join(lines, "\n")
 }
@@ -168,10 +169,15 @@ func facts(t *Target, f *Finding, site properties.Site) []fact {
 	want, got := outcome(f.Kind, site)
 	add("wanted", want)
 	add("got", got)
-	if verdict, ok := strings.CutSuffix(f.Server, "stored "+literal(site.Got)); ok && site.Got != nil {
-		add("server", verdict+"stored that")
+	verdict := clip(f.Server, 2*longWidth)
+	if start, ok := strings.CutSuffix(f.Server, "stored "+literal(site.Got)); ok {
+		verdict = start + "stored that"
+	}
+	if t.Server == "" && !f.Confirmed {
+		// The typed decoder stood in for the server.
+		add("decoder", verdict)
 	} else {
-		add("server", clip(f.Server, 2*longWidth))
+		add("server", verdict)
 	}
 	add("holds on", strings.Join(f.Versions, ", "))
 	add("why", why(f, site))

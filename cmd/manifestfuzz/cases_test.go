@@ -1,0 +1,81 @@
+package main
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/manifestfuzz/manifestfuzz/corpus"
+	"github.com/manifestfuzz/manifestfuzz/internal/report"
+	"github.com/manifestfuzz/manifestfuzz/properties"
+)
+
+// One fault can show as any kind of its family, depending on the witness.
+var families = [][]properties.Kind{
+	{properties.RenderError, properties.ParseError, properties.TypeChanged, properties.ValueChanged,
+		properties.StructureChanged, properties.FieldPruned, properties.ServerRejected},
+	{properties.ValueDropped, properties.ValueChanged},
+	{properties.DuplicateKey},
+	{properties.NameCollision},
+	{properties.WrongNamespace, properties.DanglingReference, properties.NameDrift},
+}
+
+func TestShippedCases(t *testing.T) {
+	root, cases := t.TempDir(), corpus.Cases()
+	args := []string{"check"}
+	for _, c := range cases {
+		broken, mended := filepath.Join(root, c.Name, "broken"), filepath.Join(root, c.Name, "mended")
+		if err := errors.Join(os.CopyFS(broken, c.Broken), os.CopyFS(mended, c.Mended)); err != nil {
+			t.Fatal(err)
+		}
+		args = append(args, broken, mended)
+	}
+	targets := start(t, t.TempDir(), args...).finish(1)
+	if len(targets) != 2*len(cases) {
+		t.Fatalf("the report has %d targets for %d cases", len(targets), len(cases))
+	}
+	for i, c := range cases {
+		t.Run(c.Name, func(t *testing.T) {
+			broken, mended := targets[2*i], targets[2*i+1]
+			if broken.Pipeline != c.Pipeline || mended.Pipeline != c.Pipeline {
+				t.Errorf("taken for %s and %s, want %s", broken.Pipeline, mended.Pipeline, c.Pipeline)
+			}
+			if !slices.ContainsFunc(broken.Findings, func(f report.Finding) bool { return proves(f, c) }) {
+				t.Errorf("no confirmed %s on %q among %+v", c.Kind, c.Input, broken.Findings)
+			}
+			if mended.Server == "" || mended.Stats.ServerRequests == 0 {
+				t.Error("the mended twin never reached the server")
+			}
+			for _, f := range mended.Findings {
+				if f.Severity != properties.Low {
+					t.Errorf("false alarm in the mended twin: %s on %q: %s", f.Kind, f.Input, f.Message)
+				}
+			}
+		})
+	}
+}
+
+func proves(f report.Finding, c corpus.Case) bool {
+	sameFamily := slices.ContainsFunc(families, func(family []properties.Kind) bool {
+		return slices.Contains(family, f.Kind) && slices.Contains(family, properties.Kind(c.Kind))
+	})
+	sameInput := c.Input == "" || slices.ContainsFunc(f.Request().Values.Names(), func(name string) bool { return overlap(name, c.Input) })
+	// Output that does not render or parse has no object to name.
+	sameObject := f.Kind == properties.RenderError || f.Kind == properties.ParseError || slices.ContainsFunc(f.Sites, func(site properties.Site) bool {
+		return site.Object == c.Object || c.Pipeline == "crd" && site.Object == "CustomResourceDefinition"
+	})
+	return f.Confirmed && f.Severity != properties.Low && sameFamily && sameInput && sameObject
+}
+
+// overlap reports whether one input is the other, or a part of it.
+func overlap(a, b string) bool {
+	steps := func(name string) []string {
+		return strings.FieldsFunc(name, func(r rune) bool { return strings.ContainsRune(`.[]"`, r) })
+	}
+	first, second := steps(a), steps(b)
+	shared := min(len(first), len(second))
+	return slices.Equal(first[:shared], second[:shared])
+}

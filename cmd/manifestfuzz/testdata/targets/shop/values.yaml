@@ -1,0 +1,3 @@
+image:
+  tag: v1
+debug: true

@@ -1,0 +1,7 @@
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: settings
+  namespace: {{ .Release.Namespace | quote }}
+data:
+  greeting: {{ .Values.greeting | quote }}

@@ -1,0 +1,3 @@
+mode: plain
+tier: web
+zone: east
