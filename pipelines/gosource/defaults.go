@@ -2,6 +2,7 @@ package gosource
 
 import (
 	"context"
+	"encoding/base64"
 	"fmt"
 	"maps"
 	"slices"
@@ -38,7 +39,7 @@ func (p *part) settle(chosen pipelines.Values, owners map[string]*part) error {
 		}
 		// Output that does not decode is a finding, and not ours to report.
 		objects, _ := pipelines.Decode(output)
-		taken := slices.IndexFunc(objects, func(o pipelines.Object) bool { return owners[identity(o)] != nil })
+		taken := slices.IndexFunc(objects, func(o pipelines.Object) bool { return o.Name() != "" && owners[identity(o)] != nil })
 		if taken < 0 {
 			for _, object := range objects {
 				owners[identity(object)] = p
@@ -46,7 +47,8 @@ func (p *part) settle(chosen pipelines.Values, owners map[string]*part) error {
 			return nil
 		}
 		if !p.separate() {
-			return fmt.Errorf("it makes the same %s as %s, and is taken for an alternative", objects[taken].Kind(), owners[identity(objects[taken])].Name)
+			p.replaces = owners[identity(objects[taken])]
+			return nil
 		}
 	}
 }
@@ -98,7 +100,9 @@ func (p *part) defaults(chosen pipelines.Values) pipelines.Values {
 			chosen[p.inputName(input.Name)] = values[input.Name]
 		}
 	}
-	p.nameAsRequired(values, open)
+	// The second pass composes names from what the first has mended.
+	p.fit(values, open)
+	p.fit(values, open)
 	for name, value := range values {
 		chosen[p.inputName(name)] = value
 	}
@@ -147,18 +151,38 @@ var composedNames = map[string][]string{
 	"CustomResourceDefinition": {"spec.names.plural", "spec.group"},
 }
 
-func (p *part) nameAsRequired(values pipelines.Values, open []pipelines.Input) {
-	for _, object := range p.objects(values) {
-		var words []string
-		for _, field := range composedNames[object.Kind()] {
-			path, _ := pipelines.ParsePath(field)
-			word, _ := path.Get(object.Content)
-			words = append(words, fmt.Sprint(word))
+// fit mends the made-up texts that land whole in a field with a form of its own.
+func (p *part) fit(values pipelines.Values, open []pipelines.Input) {
+	for _, input := range open {
+		if _, isText := values[input.Name].(string); !isText {
+			continue
 		}
-		for _, input := range open {
-			if len(words) > 0 && values[input.Name] == object.Name() {
-				values[input.Name] = strings.Join(words, ".")
-			}
+		const marker = "zqmarkerqz"
+		for _, object := range p.objects(values.With(input.Name, marker)) {
+			model.Walk(object.Content, func(field pipelines.Path, value any) {
+				top, _ := field[0].Key()
+				switch {
+				case value != marker:
+				case field.LastKey() == "caBundle", top == "binaryData", top == "data" && object.Kind() == "Secret":
+					values[input.Name] = base64.StdEncoding.EncodeToString([]byte(input.Name))
+				case composedNames[object.Kind()] != nil && field.Field() == "spec.version":
+					values[input.Name] = "v1"
+				case composedNames[object.Kind()] != nil && field.Field() == "spec.group":
+					values[input.Name] = "example.com"
+				case field.Field() == "metadata.name" && composedNames[object.Kind()] != nil:
+					values[input.Name] = composedName(object)
+				}
+			})
 		}
 	}
+}
+
+func composedName(object pipelines.Object) string {
+	var words []string
+	for _, field := range composedNames[object.Kind()] {
+		path, _ := pipelines.ParsePath(field)
+		word, _ := path.Get(object.Content)
+		words = append(words, fmt.Sprint(word))
+	}
+	return strings.Join(words, ".")
 }

@@ -3,6 +3,7 @@
 package gosource
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -53,9 +54,11 @@ func (load pipeline) Render(ctx context.Context, req pipelines.Request) (*pipeli
 	output := &pipelines.Output{}
 	branches := 0
 	for _, p := range s.parts {
-		printed, err := p.render(ctx, req)
-		if err != nil {
-			return nil, err
+		printed := &pipelines.Output{Files: []pipelines.File{{Name: p.origin(0).File}}}
+		if s.picks(p, req.Values) {
+			if printed, err = p.render(ctx, req); err != nil {
+				return nil, err
+			}
 		}
 		output.Files = append(output.Files, printed.Files...)
 		for _, branch := range printed.Covered {
@@ -64,6 +67,18 @@ func (load pipeline) Render(ctx context.Context, req pipelines.Request) (*pipeli
 		branches += len(p.description.Branches)
 	}
 	return output, nil
+}
+
+// picks reports whether a template is rendered. Of its alternatives, the last that is switched on is.
+func (s *source) picks(p *part, values pipelines.Values) bool {
+	first := cmp.Or(p.replaces, p)
+	picked := first
+	for _, other := range s.parts {
+		if other.replaces == first && values[other.Name] == true {
+			picked = other
+		}
+	}
+	return picked == p
 }
 
 func load(dir string) (*source, error) {

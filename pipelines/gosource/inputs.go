@@ -71,6 +71,9 @@ func (s *source) describe() {
 			}
 			s.note(p, "is taken to run under "+engine+", since the call that parses it was not found")
 		}
+		if p.replaces != nil {
+			d.Inputs = append(d.Inputs, pipelines.Input{Name: p.Name, Default: false, Types: pipelines.Boolean, Uses: model.Tested})
+		}
 		for _, branch := range p.description.Branches {
 			at := p.origin(p.lineStart(branch.Line))
 			branch.File, branch.Line, branch.Ways = at.File, at.Line, p.renamed(branch.Ways)
@@ -119,6 +122,9 @@ func (p *part) renamed(ways [][]model.Condition) [][]model.Condition {
 		ways[i] = slices.Clone(ways[i])
 		for j, condition := range ways[i] {
 			ways[i][j].Input = p.inputName(condition.Input)
+		}
+		if p.replaces != nil {
+			ways[i] = append(ways[i], model.Condition{Input: p.Name, Test: model.Truthy})
 		}
 	}
 	return ways

@@ -25,6 +25,9 @@ type part struct {
 	description *pipelines.Description
 	// private holds the top fields that are this template's alone.
 	private map[string]bool
+	// replaces is an earlier template that makes an object of the same name. The two
+	// are for different clusters or cases, so a switch with this one's name picks it.
+	replaces *part
 }
 
 // standardFuncs are the functions that behave here as they do in the user's program.

@@ -11,6 +11,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"text/template"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/userfile"
 )
@@ -162,7 +163,13 @@ func (s *scanner) find(text Text) *Template {
 	return nil
 }
 
-// whole drops the strings that have no action, or are only parts of others.
+// isPlainTemplate is false for the text of other engines, such as a chart's or a workflow's.
+func isPlainTemplate(text string) bool {
+	_, err := template.New("").Parse(text)
+	return err == nil && !strings.Contains(text, ".Release.")
+}
+
+// whole drops the strings that are no Go templates, or are only parts of others.
 func (s *scanner) whole(p *pkg) []*Template {
 	imports := func(importPath string) bool {
 		return slices.ContainsFunc(p.files, func(f *File) bool {
@@ -175,7 +182,7 @@ func (s *scanner) whole(p *pkg) []*Template {
 		isPart := !t.Seen && slices.ContainsFunc(s.templates, func(other *Template) bool {
 			return len(other.Text.Value) > len(t.Text.Value) && slices.Contains(other.Text.Places, t.Text.Places[len(t.Text.Places)/2])
 		})
-		if isPart || !strings.Contains(t.Text.Value, cmp.Or(t.Left, "{{")) {
+		if isPart || !strings.Contains(t.Text.Value, cmp.Or(t.Left, "{{")) || !t.Seen && !isPlainTemplate(t.Text.Value) {
 			continue
 		}
 		if !t.Seen {
