@@ -42,7 +42,7 @@ func Run(f *testing.F, pipeline pipelines.Pipeline, options ...Option) {
 	}
 	t.seed(f)
 	workers := prepareWorkers(f)
-	f.Fuzz(t.try)
+	f.Fuzz(func(test *testing.T, input, text string) { t.judgeAtLeisure(test, t.nameFor(input), text) })
 	t.finish(f, workers)
 }
 
@@ -96,12 +96,7 @@ func (t *target) seed(f *testing.F) {
 	}
 }
 
-// try judges a case where Go sets no time limit.
-func (t *target) try(test *testing.T, input, text string) {
-	test.Helper()
-	t.judgeAtLeisure(test, t.nameFor(input), text)
-}
-
+// judgeAtLeisure runs outside the workers, where Go sets no time limit.
 func (t *target) judgeAtLeisure(tb testing.TB, name, text string) {
 	tb.Helper()
 	findings, err := t.judge(tb.Context(), name, text)
@@ -133,11 +128,11 @@ func (t *target) judge(ctx context.Context, name, text string) ([]properties.Fin
 func (t *target) finish(f *testing.F, workers mailbox) {
 	f.Helper()
 	postponed, err := workers.read()
-	if err != nil {
-		f.Fatalf("%s%v", harnessFailed, err)
-	}
 	for _, c := range postponed {
 		t.judgeAtLeisure(f, c.name, c.text)
+	}
+	if err != nil {
+		f.Errorf("%s%v", harnessFailed, err)
 	}
 	if t.collected == nil {
 		return

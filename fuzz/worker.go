@@ -52,11 +52,15 @@ func (t *target) work(f *testing.F) {
 		}
 		if err == nil {
 			setbacks = 0
-		} else if setbacks++; setbacks == patience || box.postpone(name, text) != nil {
-			setbacks = patience
-			if err := errors.Join(box.giveUp(err), interruptCoordinator()); err != nil {
-				test.Fatalf("%s%v", harnessFailed, err)
-			}
+			return
+		}
+		if setbacks++; setbacks < patience && box.postpone(name, text) == nil {
+			return
+		}
+		setbacks = patience
+		if unheard := errors.Join(box.giveUp(err), interruptCoordinator()); unheard != nil {
+			// To fail the case is the only way that is left to stop the run.
+			test.Fatalf("%s%v", harnessFailed, errors.Join(err, unheard))
 		}
 	})
 }
@@ -120,15 +124,12 @@ func (m mailbox) giveUp(reason error) error {
 	return os.WriteFile(filepath.Join(string(m), lastWords), []byte(reason.Error()), 0o600)
 }
 
-// read returns the postponed cases, or the reason for which a worker gave up.
+// read returns the postponed cases, and the reason if a worker gave up.
 func (m mailbox) read() ([]postponedCase, error) {
 	if m == "" {
 		return nil, nil
 	}
 	folder := os.DirFS(string(m))
-	if words, err := fs.ReadFile(folder, lastWords); err == nil {
-		return nil, errors.New(string(words))
-	}
 	files, err := fs.Glob(folder, "case-*")
 	var cases []postponedCase
 	for _, file := range files {
@@ -138,6 +139,9 @@ func (m mailbox) read() ([]postponedCase, error) {
 		}
 		name, text, _ := strings.Cut(string(data), "\x00")
 		cases = append(cases, postponedCase{name, text})
+	}
+	if words, err := fs.ReadFile(folder, lastWords); err == nil {
+		return cases, errors.New(string(words))
 	}
 	return cases, err
 }
