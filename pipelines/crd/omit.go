@@ -19,7 +19,7 @@ const (
 )
 
 var (
-	templateSyntax = regexp.MustCompile(`\{\{|\{%|<%|%\{|\$\{|(?m)^#@|(?m)(^|[\s:])(@\w+@|%\w+%|\$\w+\s*$|\.\.\.\s*$)`)
+	templateSyntax = regexp.MustCompile(`\{\{|\{%|<%|%\{|\$\{|\{\w+\}|(?m)^#@|(?m)(^|[\s:])(@\w+@|%\w+%|\$\w+\s*$|\.\.\.\s*$)`)
 	patchWord      = regexp.MustCompile(`(?i)(^|[^a-z])patch(es)?([^a-z]|$)`)
 	declaresKind   = regexp.MustCompile(`(?m)^kind\s*:|"kind"\s*:`)
 	hasMetadata    = regexp.MustCompile(`(?m)^metadata\s*:`)

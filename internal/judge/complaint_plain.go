@@ -1,0 +1,110 @@
+package judge
+
+import (
+	"context"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/manifestfuzz/manifestfuzz/internal/model"
+	"github.com/manifestfuzz/manifestfuzz/pipelines"
+	"github.com/manifestfuzz/manifestfuzz/properties"
+)
+
+// The kinds of pipeline whose objects are plain manifests, and values of a Go type.
+const (
+	plainKind  = "crd"
+	goTypeKind = "gotype"
+)
+
+// generatedFaults returns the fields that are pruned from an object that nobody
+// wrote. Its values prove nothing, but those of a Go type have the author's types.
+func (j *Judge) generatedFaults(ctx context.Context, r *Rendering, object Object, verdict properties.Verdict) ([]Fault, error) {
+	if verdict.Unserved || verdict.Accepted() {
+		return nil, nil
+	}
+	// Unknown fields hide what validation has to say.
+	validated, err := j.submit(ctx, r, object.Content, properties.Warn)
+	if err != nil {
+		return nil, err
+	}
+	fromType := j.description.Kind == goTypeKind
+	var faults []Fault
+	for _, complaint := range slices.Concat(verdict.Complaints, validated.Complaints) {
+		fault := j.complaintFault(r, object, complaint)
+		switch {
+		case fromType && (fault.Reason == properties.ReasonUnknownField || fault.Reason == properties.ReasonWrongType):
+		case fault.Reason != properties.ReasonUnknownField:
+			continue
+		case complainsOf(validated, properties.ReasonMissing, func(field pipelines.Path) bool { return slices.Equal(field, fault.Field) }):
+			fault.Message += ", and yet requires it"
+		default:
+			// A rule above the field may forbid what leads to it.
+			fault.Doubtful = !inTemplateMetadata(fault.Place.Field) || complainsOf(validated, properties.ReasonInvalid, fault.Field.HasPrefix)
+		}
+		fault.Message += " (in a generated resource)"
+		faults = append(faults, Without([]Fault{fault}, faults)...)
+	}
+	return faults, nil
+}
+
+var templateMetadata = regexp.MustCompile(`(?i)template(s|spec)?\.metadata\.`)
+
+// inTemplateMetadata reports whether a field is one that people do set. The claim
+// of an ephemeral volume, which every embedded pod spec has, mostly does without.
+func inTemplateMetadata(field string) bool {
+	return templateMetadata.MatchString(field) && !strings.Contains(field, ".ephemeral.")
+}
+
+func complainsOf(verdict properties.Verdict, reason properties.Reason, at func(pipelines.Path) bool) bool {
+	return slices.ContainsFunc(verdict.Complaints, func(c properties.Complaint) bool { return c.Reason == reason && at(fieldPath(c.Field)) })
+}
+
+var (
+	placeholder = regexp.MustCompile(`\{\{.*\}\}|\{\w+\}|\$[{(]?[A-Za-z_]|<[^<>]+>|__\w+__|%\w+%|%[sdv]|@\w+@|\.\.\.$|^\[.*\]$|` +
+		`^[A-Z0-9]+(_[A-Z0-9]+)+$|(?i:placeholder|(change|replace)[-_ ]?(me|this|with)|\byour[-_ ]|\bx{3,}\b)`)
+	meantToFail = regexp.MustCompile(`(?i)(^|[^a-z])(invalid|bad|malformed)([^a-z]|$)`)
+)
+
+// excuse says why the refusal of a plain manifest may be no mistake of its
+// author's, or returns "". Such files are often edited or merged before use.
+func (j *Judge) excuse(object Object, verdict properties.Verdict, fault Fault) string {
+	if j.description.Kind != plainKind {
+		return ""
+	}
+	refused, _ := fault.Field.Get(object.Content)
+	switch {
+	case meantToFail.MatchString(object.File):
+		return "by its file's name, it is meant to fail"
+	case verdict.Unserved && fault.Reason != properties.ReasonWrongType:
+		return "its kind is unknown, and may be some tool's own"
+	case fault.Reason == properties.ReasonUnknownField:
+	case holdsPlaceholder(refused):
+		return "it holds what looks like a placeholder"
+	case fault.Kind == properties.ServerRejected && hasReason(verdict, properties.ReasonMissing) && !j.isCustom(object) && !IsDefinition(object.Object):
+		return "it lacks required fields, as a patch or an excerpt does"
+	}
+	return ""
+}
+
+func holdsPlaceholder(node any) bool {
+	// YAML reads {NAME} as a mapping.
+	if fields, _ := node.(map[string]any); len(fields) == 1 && slices.Contains(slices.Collect(maps.Values(fields)), nil) {
+		return true
+	}
+	found := false
+	model.Walk(node, func(_ pipelines.Path, value any) {
+		text, _ := value.(string)
+		// Scripts and configuration files are full of such signs.
+		found = found || !strings.Contains(strings.TrimSpace(text), "\n") && placeholder.MatchString(text)
+	})
+	return found
+}
+
+// isCustom reports whether an object is of a kind that the target defines. A
+// plain manifest's definition may come from elsewhere too.
+func (j *Judge) isCustom(object Object) bool {
+	group, _, _ := strings.Cut(object.APIVersion(), "/")
+	return j.customKinds[object.Kind()] || j.description.Kind == plainKind && strings.Contains(group, ".") && !strings.HasSuffix(group, ".k8s.io")
+}
