@@ -2,7 +2,6 @@ package gosource
 
 import (
 	"context"
-	"encoding/base64"
 	"fmt"
 	"maps"
 	"slices"
@@ -48,6 +47,10 @@ func (p *part) settle(chosen pipelines.Values, owners map[string]*part) error {
 		}
 		if !p.separate() {
 			p.replaces = owners[identity(objects[taken])]
+			// A shared input would be tried on only one of two objects that look the same.
+			for top := range p.private {
+				p.private[top] = true
+			}
 			return nil
 		}
 	}
@@ -100,9 +103,8 @@ func (p *part) defaults(chosen pipelines.Values) pipelines.Values {
 			chosen[p.inputName(input.Name)] = values[input.Name]
 		}
 	}
-	// The second pass composes names from what the first has mended.
-	p.fit(values, open)
-	p.fit(values, open)
+	p.fit(values, open, formOf)
+	p.fit(values, open, composedName)
 	for name, value := range values {
 		chosen[p.inputName(name)] = value
 	}
@@ -145,44 +147,3 @@ func distinct(value any, input pipelines.Input, chosen pipelines.Values) any {
 	return value
 }
 
-// composedNames holds, by kind, the fields from which the server wants an object's name composed.
-var composedNames = map[string][]string{
-	"APIService":               {"spec.version", "spec.group"},
-	"CustomResourceDefinition": {"spec.names.plural", "spec.group"},
-}
-
-// fit mends the made-up texts that land whole in a field with a form of its own.
-func (p *part) fit(values pipelines.Values, open []pipelines.Input) {
-	for _, input := range open {
-		if _, isText := values[input.Name].(string); !isText {
-			continue
-		}
-		const marker = "zqmarkerqz"
-		for _, object := range p.objects(values.With(input.Name, marker)) {
-			model.Walk(object.Content, func(field pipelines.Path, value any) {
-				top, _ := field[0].Key()
-				switch {
-				case value != marker:
-				case field.LastKey() == "caBundle", top == "binaryData", top == "data" && object.Kind() == "Secret":
-					values[input.Name] = base64.StdEncoding.EncodeToString([]byte(input.Name))
-				case composedNames[object.Kind()] != nil && field.Field() == "spec.version":
-					values[input.Name] = "v1"
-				case composedNames[object.Kind()] != nil && field.Field() == "spec.group":
-					values[input.Name] = "example.com"
-				case field.Field() == "metadata.name" && composedNames[object.Kind()] != nil:
-					values[input.Name] = composedName(object)
-				}
-			})
-		}
-	}
-}
-
-func composedName(object pipelines.Object) string {
-	var words []string
-	for _, field := range composedNames[object.Kind()] {
-		path, _ := pipelines.ParsePath(field)
-		word, _ := path.Get(object.Content)
-		words = append(words, fmt.Sprint(word))
-	}
-	return strings.Join(words, ".")
-}
