@@ -13,6 +13,7 @@ import (
 	"github.com/manifestfuzz/manifestfuzz/pipelines/command"
 	"github.com/manifestfuzz/manifestfuzz/pipelines/crd"
 	"github.com/manifestfuzz/manifestfuzz/pipelines/envsubst"
+	"github.com/manifestfuzz/manifestfuzz/pipelines/gosource"
 	"github.com/manifestfuzz/manifestfuzz/pipelines/helm"
 	"github.com/manifestfuzz/manifestfuzz/pipelines/kustomize"
 )
@@ -27,6 +28,8 @@ func (o *Options) open(t discover.Target, kubeVersion string, apiVersions []stri
 		return kustomize.Dir(t.Path), nil
 	case discover.Template:
 		return pipelines.TemplateDir(t.Path), nil
+	case discover.GoSource:
+		return gosource.Dir(t.Path), nil
 	case discover.Envsubst:
 		return envsubst.Dir(t.Path), nil
 	case discover.CRD:
