@@ -99,6 +99,7 @@ func (f *searchFlags) options(targets []string) (run.Options, error) {
 	if f.failOn != "never" {
 		o.FailOn = properties.Severity(f.failOn)
 	}
+	o.ProveEdits = f.format == "sarif"
 	o.SaveLow = f.show == "low" || o.FailOn == properties.Low
 	switch {
 	case o.WriteBaseline && o.Baseline == "":

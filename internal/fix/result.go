@@ -118,6 +118,23 @@ func (r *Result) Diff() string {
 	return diff.String()
 }
 
+// Summary says what the edits do to a target, and what they leave.
+func (r *Result) Summary(target string, written bool) string {
+	var text strings.Builder
+	for _, left := range r.LeftOut {
+		text.WriteString(report.Plain(fmt.Sprintf("%s:%d: left out: %s", left.Path, left.Line, left.Reason)) + "\n")
+	}
+	size := report.Count(r.Lines, "line") + " in " + report.Count(len(r.Files), "file")
+	done := "no edit to make"
+	if r.Lines > 0 && written {
+		done = "changed " + size
+	} else if r.Lines > 0 {
+		done = "--write would change " + size
+	}
+	fmt.Fprintf(&text, "%s: %s, which leaves %s.\n", report.Plain(target), done, report.Count(len(r.Remaining), "finding"))
+	return text.String()
+}
+
 // Write replaces each file in one step, and keeps its mode. It replaces none
 // unless all are ready, and still hold what the edits were proved on.
 func (r *Result) Write() error {

@@ -62,6 +62,10 @@ func markers(input pipelines.Input) []any {
 	switch like.(type) {
 	case int64:
 		first = []any{int64(48213), int64(113)}
+		// A template may print one object or argument for each replica.
+		if input.Uses&model.Counted != 0 || !domain.Legal(first[0]) {
+			first = []any{int64(113)}
+		}
 	case float64:
 		first = []any{0.4821}
 	case bool:

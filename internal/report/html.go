@@ -111,7 +111,7 @@ func newPageTarget(t *Target) pageTarget {
 		view.Extent = t.Pipeline + ": " + extent(t)
 	}
 	if len(t.Suppressed) > 0 {
-		view.Extent += "; " + count(len(t.Suppressed), "finding") + " ignored or already known"
+		view.Extent += "; " + Count(len(t.Suppressed), "finding") + " ignored or already known"
 	}
 	for _, note := range t.Notes {
 		view.Notes = append(view.Notes, Plain(note))

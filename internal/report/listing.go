@@ -84,9 +84,9 @@ func (l *Listing) Text(w io.Writer, o Options, explain bool) error {
 	p.Verbose = true
 	p.table("", rows)
 	if l.Count("") < len(l.Entries) {
-		p.line("%s: %d failing, %d passing, %d stale.", count(len(l.Entries), "entry"), l.Count(search.Fails), l.Count(search.Passes), l.Count(search.Stale))
+		p.line("%s: %d failing, %d passing, %d stale.", Count(len(l.Entries), "entry"), l.Count(search.Fails), l.Count(search.Passes), l.Count(search.Stale))
 	} else if len(l.Errors) == 0 {
-		p.line("%s.", count(len(l.Entries), "entry"))
+		p.line("%s.", Count(len(l.Entries), "entry"))
 	}
 	if l.Count("") > 0 {
 		p.line("To learn which still fail, name their targets: manifestfuzz corpus list ./...")

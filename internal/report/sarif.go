@@ -33,7 +33,7 @@ func SARIF(w io.Writer, r *Report, o Options) error {
 	invocation := sarifInvocation{Successful: true}
 	if extra := len(run.Results) - sarifLimit; extra > 0 {
 		run.Results = run.Results[:sarifLimit]
-		invocation.Notifications = []sarifNotification{{"warning", sarifText{"Left out the least severe " + count(extra, "result") + "."}}}
+		invocation.Notifications = []sarifNotification{{"warning", sarifText{"Left out the least severe " + Count(extra, "result") + "."}}}
 	}
 	for _, t := range r.Targets {
 		if t.Error != "" {

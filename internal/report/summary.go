@@ -24,10 +24,10 @@ func (p *printer) summary(r *Report) {
 		}
 	}
 	if unchanged > 0 {
-		p.line("Skipped %s that the base has unchanged.", count(unchanged, "target"))
+		p.line("Skipped %s that the base has unchanged.", Count(unchanged, "target"))
 	}
 	if len(r.Gone) > 0 {
-		p.line("No longer found, and safe to drop with --write-baseline: %s of the baseline.", count(len(r.Gone), "entry"))
+		p.line("No longer found, and safe to drop with --write-baseline: %s of the baseline.", Count(len(r.Gone), "entry"))
 		var rows [][]string
 		for _, gone := range r.Gone {
 			rows = append(rows, []string{gone.ID, gone.Target, string(gone.Kind), gone.Input})
@@ -45,7 +45,7 @@ func (p *printer) summary(r *Report) {
 // extent says how much of a target was checked.
 func extent(t *Target) string {
 	s := t.Stats
-	text := fmt.Sprintf("%d of %s", s.InputsReached, count(s.Inputs, "input"))
+	text := fmt.Sprintf("%d of %s", s.InputsReached, Count(s.Inputs, "input"))
 	if s.Branches > 0 {
 		text += fmt.Sprintf(", %d of %d branches", s.BranchesCovered, s.Branches)
 	}
@@ -53,14 +53,14 @@ func extent(t *Target) string {
 	if t.Server != "" {
 		server = "Kubernetes " + cmp.Or(strings.Join(t.Servers, " and "), t.Server)
 	}
-	return fmt.Sprintf("%s, %s, %s, seed %d, %.1f s", text, count(s.Cases, "case"), server, t.Seed, s.Seconds)
+	return fmt.Sprintf("%s, %s, %s, seed %d, %.1f s", text, Count(s.Cases, "case"), server, t.Seed, s.Seconds)
 }
 
 func (p *printer) coverage(t *Target, detailed bool) {
 	p.line("Checked %s (%s): %s", p.paint(Plain(t.Path), color.Bold), t.Pipeline, extent(t))
 	if !detailed {
 		if len(t.Notes) > 0 {
-			p.line("  %s on what went unchecked (--verbose shows all)", count(len(t.Notes), "note"))
+			p.line("  %s on what went unchecked (--verbose shows all)", Count(len(t.Notes), "note"))
 		}
 		return
 	}
@@ -144,7 +144,7 @@ func (p *printer) verdict(r *Report) {
 	}
 	aside := func(n int, noun, format string) {
 		if n > 0 {
-			p.line(format, count(n, noun))
+			p.line(format, Count(n, noun))
 		}
 	}
 	aside(hidden, "low finding", "Not shown: %s, for unlikely values (--show low).")
@@ -171,6 +171,6 @@ func (p *printer) verdict(r *Report) {
 		p.line("%s", p.paint("No findings.", color.Bold, color.FgGreen))
 	}
 	if broken > 0 {
-		p.line("Could not check %d of %s.", broken, count(len(r.Targets), "target"))
+		p.line("Could not check %d of %s.", broken, Count(len(r.Targets), "target"))
 	}
 }

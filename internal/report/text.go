@@ -93,7 +93,7 @@ func (p *printer) table(indent string, rows [][]string) {
 
 // overview is the first screen: what to do, in which order, and where to begin.
 func (p *printer) overview(findings group) {
-	p.line("%s", p.paint(fmt.Sprintf("%s on %s. In this order:", count(len(findings), "finding"), count(findings.lines(), "line")), color.Bold))
+	p.line("%s", p.paint(fmt.Sprintf("%s on %s. In this order:", Count(len(findings), "finding"), Count(findings.lines(), "line")), color.Bold))
 	p.line("")
 	groups := findings.split(byCause)
 	for i, g := range groups {
@@ -103,7 +103,7 @@ func (p *printer) overview(findings group) {
 		}
 		first := g[0]
 		p.line("%3d. %s %s: %s, %s", i+1, p.severity(first.Severity, fmt.Sprintf("%-6s", first.Severity)),
-			task(first), count(len(g), "finding"), count(g.lines(), "line"))
+			task(first), Count(len(g), "finding"), Count(g.lines(), "line"))
 		p.line("            first %s, with %s", Plain(first.target.place(first.firstSite())), Plain(Witness(first.Input, first.Value)))
 	}
 	if i := slices.IndexFunc(findings, mendable); i >= 0 {
@@ -131,14 +131,14 @@ func (p *printer) cause(findings group) {
 	for _, g := range stories {
 		p.finding(g[0])
 		if len(g) > 1 {
-			p.line("  The same cause is behind %s:", count(len(g)-1, "more finding"))
+			p.line("  The same cause is behind %s:", Count(len(g)-1, "more finding"))
 			p.list(g[1:])
 		}
 		p.line("")
 	}
 	if len(untold) > 0 {
 		first := untold[0]
-		p.line("%s: %s, in %s (--verbose explains each)", p.severity(first.Severity, string(first.Severity)), task(first), count(len(untold), "more finding"))
+		p.line("%s: %s, in %s (--verbose explains each)", p.severity(first.Severity, string(first.Severity)), task(first), Count(len(untold), "more finding"))
 		p.list(untold)
 		p.line("")
 	}
@@ -163,7 +163,7 @@ func (p *printer) finding(f located) {
 		rows = append(rows, []string{f.target.place(other), fieldOf(other)})
 	}
 	if len(rows) > 0 {
-		p.line("  The same input also hits %s:", count(len(rows), "other line"))
+		p.line("  The same input also hits %s:", Count(len(rows), "other line"))
 		p.table("    ", rows)
 	}
 }

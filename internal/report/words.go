@@ -84,8 +84,8 @@ func typeName(value any) string {
 	return "a number"
 }
 
-// count writes "1 site" or "3 sites".
-func count(n int, noun string) string {
+// Count writes "1 site" or "3 sites".
+func Count(n int, noun string) string {
 	switch {
 	case n == 1:
 	case strings.HasSuffix(noun, "y"):

@@ -44,6 +44,8 @@ type Options struct {
 	Corpus string
 	// SaveLow puts low findings in the corpus too.
 	SaveLow bool
+	// ProveEdits gives each finding the edits that are proved to mend it.
+	ProveEdits bool
 	// FailOn is the least severity that fails the run. Empty means never.
 	FailOn             properties.Severity
 	FailOnDependencies bool

@@ -70,6 +70,9 @@ func Search(ctx context.Context, o Options) (*report.Report, error) {
 				continue
 			}
 			merge(out, result, len(versions) > 1)
+			if round == len(versions)-1 {
+				s.attachEdits(ctx, session, t, result, out)
+			}
 			known[i] = append(known[i], s.searchBase(ctx, session, t, out)...)
 		}
 	}

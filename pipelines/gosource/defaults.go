@@ -146,4 +146,3 @@ func distinct(value any, input pipelines.Input, chosen pipelines.Values) any {
 	}
 	return value
 }
-

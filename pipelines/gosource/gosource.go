@@ -11,8 +11,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/manifestfuzz/manifestfuzz/internal/goscan"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
-	"github.com/manifestfuzz/manifestfuzz/pipelines/gosource/internal/goscan"
 )
 
 // Dir returns the pipeline of the templates in a folder of Go source. Each runs

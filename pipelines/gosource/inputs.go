@@ -4,9 +4,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/manifestfuzz/manifestfuzz/internal/goscan"
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
-	"github.com/manifestfuzz/manifestfuzz/pipelines/gosource/internal/goscan"
 )
 
 // inputs returns those that the template uses, without the fields that only its type has.

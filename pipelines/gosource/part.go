@@ -13,8 +13,8 @@ import (
 	"strings"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/godata"
+	"github.com/manifestfuzz/manifestfuzz/internal/goscan"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
-	"github.com/manifestfuzz/manifestfuzz/pipelines/gosource/internal/goscan"
 )
 
 // A part is one template, as a pipeline of its own.
