@@ -126,18 +126,22 @@ func chooseSecret(e *evidence) choice {
 		own.endsIn("token"), own.endsIn("key") && (own.has("api license access") || stored && own.has("secret encryption")):
 		// A machine makes these, mostly from letters and digits.
 		return likely(Passwords.onlyCommon("dGVhcG90+a2V0/dGxl=="))
+	case e.isIdentifier() && e.qualifier().endsIn("instance cluster explicit node group"):
+		// People make these up, and do not copy them from a provider.
+		return likely(Identifiers.onlyCommon("shop-1"))
 	case e.isIdentifier():
 		return likely(Identifiers)
 	case own.endsIn("user username author") && e.all.has("git commit"):
 		if own.has("commit author") {
 			return likely(Text)
 		}
-		return likely(Identifiers)
+		return likely(Identifiers.onlyCommon("release-bot"))
 	case own.endsIn("user username login"), own.endsIn("name") && len(own) > 1 && e.qualifier().endsIn("user"):
 		if e.all.has("db database datasource postgres postgresql mysql mariadb mongodb redis admin root") {
 			return likely(Identifiers.onlyCommon("shop_app"))
 		}
-		return likely(Identifiers)
+		// Hosted services hand out numbers as user names.
+		return likely(Identifiers.onlyCommon("482913", int64(482913)))
 	}
 	return choice{}
 }
@@ -204,6 +208,8 @@ func (e *evidence) isInBlock() bool {
 func chooseProse(e *evidence) choice {
 	own := e.own
 	switch {
+	case own.endsIn("subject") && e.all.has("cert certificate tls x509 jwt oidc token nats"):
+		return guess(Words)
 	case own.endsIn("note description title subject message comment summary banner greeting motd text reason caption slogan"),
 		own.endsIn("name") && own.has("display friendly author sender company organization site"):
 		return likely(Text)

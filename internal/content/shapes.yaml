@@ -110,7 +110,7 @@
 # Custom resources that many charts render
 - {names: relabelings relabelConfigs, one: "[{action: replace, targetLabel: $NAME, replacement: $name-value}]"}
 - {names: targetLabels, one: "[$name]"}
-- {names: matchNames, keys: namespaces, one: "[$name]"}
+- {names: matchNames namespaces, one: "[$name]"}
 - {names: tlsConfig, one: "{serverName: $name.example.com}", more: "{insecureSkipVerify: true}"}
 - {names: basicAuth, one: "{username: {name: $name, key: username}}", more: "{password: {name: $name, key: password}}"}
 - {names: bearerTokenSecret, one: "{name: $name, key: token}"}

@@ -31,6 +31,14 @@ func (j *Judge) Compare(ctx context.Context, t *Trace, c Case) (Verdict, error) 
 	if err != nil || actual.Refused() {
 		return Verdict{}, err
 	}
+	if whole, ok := c.Value.(int64); ok && c.Via != "" && actual.Err != nil {
+		// The way of delivery retypes the other inputs' numbers too, but no float.
+		control := c
+		control.Value = float64(whole)
+		if others, err := j.Render(ctx, control.request(), t.marked); err != nil || others.Err != nil {
+			return Verdict{}, err
+		}
+	}
 	held := comparison{Case: c, Trace: t, actual: actual}
 	faults, err := j.weigh(ctx, held, j.differences(held))
 	return Verdict{Judged: true, Faults: faults}, err

@@ -20,6 +20,8 @@ type facts struct {
 	group, kind, name string
 	// written is the namespace that the object names.
 	written string
+	// blank is true if it has the key without a value, which some other input fills.
+	blank bool
 	// hooks are the phases in which Helm runs the object.
 	hooks []string
 	// secret names the Secret that a controller makes for the object.
@@ -78,6 +80,8 @@ func factsOf(object pipelines.Object) *facts {
 
 func readFacts(object pipelines.Object) *facts {
 	f := &facts{content: object.Content, kind: object.Kind(), name: object.Name(), written: object.Namespace()}
+	_, spelled := namespaceField.Get(object.Content)
+	f.blank = spelled && f.written == ""
 	if group, _, ok := strings.Cut(object.APIVersion(), "/"); ok {
 		f.group = group
 	}

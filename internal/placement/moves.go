@@ -87,7 +87,7 @@ func (c *comparison) mayBelong(n *node, m move) bool {
 		return true
 	}
 	// Rights are often granted in a namespace that the application only watches.
-	return n.written != "" && (n.kind == "Role" || n.kind == "RoleBinding" || slices.ContainsFunc(c.links, func(l link) bool {
+	return (n.written != "" || n.blank) && (n.kind == "Role" || n.kind == "RoleBinding" || slices.ContainsFunc(c.links, func(l link) bool {
 		return l.holder == n && !l.broken && l.target.namespace == m.to
 	}))
 }

@@ -2,6 +2,7 @@ package search
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/judge"
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
@@ -62,7 +63,7 @@ func (s *Search) rankScene(own pipelines.Values, guessed []string, fault judge.F
 	switch {
 	case fault.Kind == properties.ServerRejected && !choices,
 		isGuess && fault.Kind != properties.ParseError && fault.Kind != properties.DuplicateKey,
-		fault.Kind == properties.NameCollision && s.setsText(own):
+		fault.Kind == properties.NameCollision && s.setsText(own), s.isOurs(own, fault):
 		return "", false
 	case isGuess, fault.Doubtful, s.onOtherCluster(own), byServer && len(own) == 0 && len(s.base.Guessed) > 0,
 		fault.Kind == properties.NameDrift && len(own) > 0 && fault.Place.File == "",
@@ -72,6 +73,26 @@ func (s *Search) rankScene(own pipelines.Values, guessed []string, fault judge.F
 		return properties.High, true
 	}
 	return properties.Medium, true
+}
+
+// isOurs reports whether the server refuses something that we made up, and that
+// arrived as we gave it: text for a field of another type, or a field that a
+// passed-through block does not have.
+func (s *Search) isOurs(own pipelines.Values, fault judge.Fault) bool {
+	for name, value := range leavesOf(own) {
+		input := s.inputs.input(name)
+		_, isText := value.(string)
+		_, alone := own[name]
+		switch {
+		case !isScalar(value) || value == input.Default || slices.Contains(input.Compared, value):
+		case fault.Reason == properties.ReasonWrongType && isText && value == fault.Got:
+			return true
+		case fault.Reason == properties.ReasonUnknownField && alone && input.Default == nil && s.inputs.passedThrough(name) &&
+			strings.HasSuffix(name, "."+fault.Field.LastKey()):
+			return true
+		}
+	}
+	return false
 }
 
 // wantsMore reports whether the server only misses something that the user

@@ -89,9 +89,18 @@ func (s *Search) shrinkNeeds(ctx context.Context, sus suspect) (suspect, error) 
 			fixed[name] = value
 		}
 	}
+	sus, err := s.shrinkAround(ctx, sus, fixed)
+	// Some scenes render only while the input has a value, which then has to stay as well.
+	if value, stayed := sus.Needs[sus.Input.Name]; stayed && err == nil {
+		return s.shrinkAround(ctx, sus, fixed.With(sus.Input.Name, value))
+	}
+	return sus, err
+}
+
+func (s *Search) shrinkAround(ctx context.Context, sus suspect, fixed pipelines.Values) (suspect, error) {
 	try := func(needs pipelines.Values) (ok bool, err error) {
 		c := sus.Case
-		c.Needs = union(needs, fixed).Without(c.Input.Name)
+		c.Needs = union(needs.Without(c.Input.Name), fixed)
 		if len(c.Needs) < len(sus.Needs) {
 			sus, ok, err = s.retry(ctx, sus, c)
 		}

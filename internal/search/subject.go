@@ -176,7 +176,7 @@ func (s *Search) traceIn(ctx context.Context, t *tracing, stage *judge.Rendering
 		if err != nil {
 			return err
 		}
-		faults = slices.DeleteFunc(faults, func(f judge.Fault) bool { return supplies(c.Needs, f.Name) })
+		faults = slices.DeleteFunc(faults, func(f judge.Fault) bool { return supplies(c.Needs, f.Place.Object, f.Name) })
 		t.moved = append(t.moved, s.suspectsOf(moving, c, faults)...)
 	}
 	narrow := subject.trace.Narrow(t.seen)
@@ -192,13 +192,18 @@ func (s *Search) traceIn(ctx context.Context, t *tracing, stage *judge.Rendering
 	return nil
 }
 
-// supplies reports whether the inputs hold a whole object of this name, which
-// is then the user's to place.
-func supplies(values pipelines.Values, name string) (found bool) {
-	model.Walk(map[string]any(values), func(path pipelines.Path, value any) {
+// supplies reports whether the inputs hold a whole object of this kind and name,
+// which is then the user's to place. A name that is a template may be any.
+func supplies(values pipelines.Values, kind, name string) (found bool) {
+	document := map[string]any(values)
+	model.Walk(document, func(path pipelines.Path, value any) {
 		text, _ := value.(string)
-		whole := value == name && strings.HasSuffix(path.Field(), "metadata.name")
-		found = found || name != "" && (whole || strings.Contains(text, "kind:") && strings.Contains(text, name))
+		mayBe := name != "" && strings.Contains(text, name) || strings.Contains(text, "{{")
+		if strings.HasSuffix(path.Field(), "metadata.name") && len(path) > 2 {
+			itsKind, _ := path[:len(path)-2].Key("kind").Get(document)
+			found = found || mayBe && itsKind == kind
+		}
+		found = found || mayBe && strings.Contains(text, "kind: "+kind)
 	})
 	return found
 }
