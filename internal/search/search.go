@@ -35,7 +35,7 @@ type Options struct {
 	Expect  []properties.Expectation
 	// Exhaustive turns the short cuts off.
 	Exhaustive bool
-	// AskAlways sends every case to the server, and reads the value back.
+	// AskAlways sends every case to the server.
 	AskAlways bool
 	// Shard, counted from 1, picks one of Shards parts of the work. Zero picks all.
 	Shard, Shards int
