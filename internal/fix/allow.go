@@ -41,6 +41,11 @@ func (s sample) allows(d difference) bool {
 		return s.rigour == probes || len(s.mended) > 0
 	case s.rigour == authors || d.reshapes:
 		return false
+	case s.rigour == probes && slices.ContainsFunc(awkwardTexts, func(text string) bool {
+		return !strings.Contains(old, text) && strings.Contains(fmt.Sprint(d.new), text) && s.sets(text)
+	}):
+		// The probe itself did not get through before.
+		return true
 	case strings.Contains(old, "%!"):
 		// A printf was handed the wrong type.
 		return true

@@ -42,11 +42,11 @@ func indentings(s spot, sub subject) []change {
 		return nil
 	}
 	// nindent takes only text, and {{- would eat a blank line above.
-	text := expression + " | toString"
+	text, orEmpty := expression+" | toString", expression+` | default "" | toString`
 	inline := " | replace \"\\n\" " + strconv.Quote("\n"+before[:depth])
-	changes := []change{{a.body, expression + inline}, {a.body, text + inline}, {a.body, expression + ` | default "" | toString` + inline}}
+	changes := []change{{a.body, expression + inline}, {a.body, text + inline}, {a.body, orEmpty + inline}}
 	if alone {
-		changes = slices.Insert(changes, 0, below(a.start, expression, depth), below(a.start, text, depth))
+		changes = slices.Insert(changes, 0, below(a.start, expression, depth), below(a.start, text, depth), below(a.start, orEmpty, depth))
 	}
 	return changes
 }

@@ -3,6 +3,7 @@ package fix
 import (
 	"context"
 	"errors"
+	"maps"
 	"reflect"
 	"runtime"
 	"slices"
@@ -92,6 +93,13 @@ func gives(values pipelines.Values, finding properties.Finding) bool {
 	return overErr == nil && pathErr == nil && ok && reflect.DeepEqual(value, finding.Value)
 }
 
+// awkwardTexts are what one kind of quotes or another mishandles.
+var awkwardTexts = []string{`a"b`, `a\b`, "a'b"}
+
+func (s sample) sets(text string) bool {
+	return slices.Contains(slices.Collect(maps.Values(s.values)), any(text))
+}
+
 // probesOf returns inputs that work without a claim's edit, and that edits of its kind tend to break.
 func probesOf(m *mend, c claim) []pipelines.Values {
 	all := []pipelines.Values{c.needs()}
@@ -99,7 +107,12 @@ func probesOf(m *mend, c claim) []pipelines.Values {
 	if !known || domain.Name() == properties.Namespaces.Name() {
 		return all
 	}
-	values := slices.DeleteFunc([]any{`a"b`, `a\b`, "a'b"}, func(value any) bool { return !domain.Legal(value) })
+	var values []any
+	for _, text := range awkwardTexts {
+		if domain.Legal(text) {
+			values = append(values, text)
+		}
+	}
 	switch m.cure {
 	case quote:
 		values = append(values, "", int64(8080))

@@ -39,9 +39,26 @@ func (j *Judge) Compare(ctx context.Context, t *Trace, c Case) (Verdict, error) 
 			return Verdict{}, err
 		}
 	}
-	held := comparison{Case: c, Trace: t, actual: actual}
+	held := comparison{Case: c, Trace: t, actual: t.aligned(actual, c.Value)}
 	faults, err := j.weigh(ctx, held, j.differences(held))
 	return Verdict{Judged: true, Faults: faults}, err
+}
+
+// aligned gives each object the id of its marked twin. A template that sorts by
+// the input prints its objects in another order for another value.
+func (t *Trace) aligned(actual *Rendering, value any) *Rendering {
+	for _, marked := range t.objects() {
+		paired, ok := actual.index[marked.id]
+		if _, several := actual.index[objectID{marked.id.file, marked.id.kind, 1}]; !ok || !several {
+			continue
+		}
+		text := strings.TrimSpace(strings.ReplaceAll(marked.Document.Text, Printed(t.marker), Printed(value)))
+		isTwin := func(o Object) bool { return o.File == marked.File && strings.TrimSpace(o.Document.Text) == text }
+		if twin := slices.IndexFunc(actual.Objects, isTwin); twin >= 0 && !isTwin(actual.Objects[paired]) {
+			actual = actual.swapped(paired, twin)
+		}
+	}
+	return actual
 }
 
 // differences returns what went wrong in the offline stages.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"regexp"
 	"slices"
+	"sort"
 	"strings"
 
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
@@ -91,10 +92,29 @@ var opensBlock = regexp.MustCompile(`(:|[|>][-+0-9]*)\s*$`)
 func (f Fault) line() int {
 	object, ok := f.rendering.object(f.object)
 	if !ok {
-		return f.at.line
+		return f.stumble()
 	}
 	spelling, _ := object.Spelling(f.Field)
 	return f.at.below(spelling.Line).line
+}
+
+// blamesBlock matches the errors for which the parser names the start of a block.
+var blamesBlock = regexp.MustCompile(`did not find expected (key|'-' indicator)`)
+
+// stumble returns the line at which a document stops being YAML.
+func (f Fault) stumble() int {
+	for _, document := range f.rendering.broken {
+		if document.at.below(document.Err.Line) != f.at || !blamesBlock.MatchString(document.Err.Error()) {
+			continue
+		}
+		lines := strings.SplitAfter(document.Text, "\n")
+		sound := sort.Search(len(lines)-1, func(n int) bool {
+			err := pipelines.DecodeDocument(strings.Join(lines[:n+1], "")).Err
+			return err != nil && err.Error() == document.Err.Error()
+		})
+		return document.at.below(sound + 1).line
+	}
+	return f.at.line
 }
 
 // culprit picks among the actions that a value went through. A missing quote

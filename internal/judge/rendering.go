@@ -3,6 +3,7 @@ package judge
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"strconv"
 
@@ -127,6 +128,15 @@ func (r *Rendering) add(object pipelines.Object, at position) {
 	}
 	r.index[id] = len(r.Objects)
 	r.Objects = append(r.Objects, Object{Object: object, id: id, at: at})
+}
+
+// swapped returns a copy in which two objects have each other's ids.
+func (r *Rendering) swapped(a, b int) *Rendering {
+	other := *r
+	other.Objects, other.index = slices.Clone(r.Objects), maps.Clone(r.index)
+	other.Objects[a].id, other.Objects[b].id = r.Objects[b].id, r.Objects[a].id
+	other.index[other.Objects[a].id], other.index[other.Objects[b].id] = a, b
+	return &other
 }
 
 // Refused reports whether the pipeline turned the inputs down on purpose.

@@ -89,14 +89,15 @@ func misread(want, got string) bool {
 	return folded || readsAs(want, got) || readsAs(`"`+want+`"`, got) || readsAs("'"+want+"'", got)
 }
 
-// exponentForm returns how Go prints a number once it is a float64, if that has an exponent.
+// exponentForm returns how Go prints a number once it is a float64, if that has
+// an exponent. A small fraction does not count, for whatever reads one takes 1e-05 too.
 func exponentForm(value any) (string, bool) {
 	if whole, ok := value.(int64); ok {
 		value = float64(whole)
 	}
 	float, ok := value.(float64)
 	text := fmt.Sprint(float)
-	return text, ok && strings.Contains(text, "e")
+	return text, ok && strings.Contains(text, "e+")
 }
 
 // IsZero reports whether a value is false or 0.

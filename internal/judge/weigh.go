@@ -246,6 +246,7 @@ func (h hearing) refusals(ctx context.Context, faulty map[objectID]bool) ([]Faul
 			if !atSink {
 				s = h.sinksOf(marked.id)[0]
 			}
+			s = h.copiedFrom(s, complaint)
 			fault = h.at(fault, s)
 			fault.Want = nil
 			fault.Got, _ = s.field.Get(object.Content)
@@ -256,6 +257,17 @@ func (h hearing) refusals(ctx context.Context, faulty map[objectID]bool) ([]Faul
 		}
 	}
 	return faults, nil
+}
+
+// copiedFrom returns the sink that holds the refused text, if s does not. The
+// server copies a Job's name into a label, and then complains of the label.
+func (h hearing) copiedFrom(s sink, complaint properties.Complaint) sink {
+	for _, other := range append([]sink{s}, h.sinksOf(s.object)...) {
+		if strings.Contains(complaint.Message, shown(other.predict(h.marker, h.Value))) {
+			return other
+		}
+	}
+	return s
 }
 
 // usersOwn reports whether a refusal is about the value as the user gave it,

@@ -105,7 +105,7 @@ func (s *Search) Result() *Result {
 		Findings: slices.AppendSeq([]properties.Finding{}, maps.Values(s.ledger.findings)),
 		Stats: Stats{
 			Branches: len(s.description.Branches), Cases: len(s.ledger.cases), Renders: s.judge.Renders(),
-			ServerRequests: s.judge.Requests(), Seconds: time.Since(s.started).Round(time.Millisecond).Seconds(),
+			ServerRequests: s.judge.Requests(), Seconds: float64(time.Since(s.started).Milliseconds()) / 1000,
 		},
 	}
 	if s.options.Server != nil {

@@ -165,6 +165,10 @@ func (s *Search) finding(ctx context.Context, sus suspect, others []judge.Fault)
 		Confirmed: s.options.Server != nil || !lead.ServerHasSay(),
 		Message:   lead.Message, Server: lead.Server, Dependency: dependency, Sites: sites,
 	}
+	if lead.Kind == properties.RenderError {
+		// It was only kept for the scene to render, and the witness replaces it.
+		delete(finding.Needs, finding.Input)
+	}
 	if isNumber(finding.Value) && finding.Via == "" && len(s.description.Deliveries) > 0 {
 		finding.Via = s.description.Deliveries[0]
 	}

@@ -198,7 +198,8 @@ func supplies(values pipelines.Values, kind, name string) (found bool) {
 	document := map[string]any(values)
 	model.Walk(document, func(path pipelines.Path, value any) {
 		text, _ := value.(string)
-		mayBe := name != "" && strings.Contains(text, name) || strings.Contains(text, "{{")
+		mayBe := strings.Contains(text, name) || strings.Contains(text, "{{")
+		found = found || name == "" && path.LastKey() == "kind" && text == kind
 		if strings.HasSuffix(path.Field(), "metadata.name") && len(path) > 2 {
 			itsKind, _ := path[:len(path)-2].Key("kind").Get(document)
 			found = found || mayBe && itsKind == kind

@@ -1,0 +1,171 @@
+package search_test
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/manifestfuzz/manifestfuzz/envtest"
+	"github.com/manifestfuzz/manifestfuzz/internal/search"
+	"github.com/manifestfuzz/manifestfuzz/pipelines"
+	"github.com/manifestfuzz/manifestfuzz/pipelines/helm"
+	"github.com/manifestfuzz/manifestfuzz/properties"
+)
+
+func chart(t *testing.T, values, template string) pipelines.Pipeline {
+	t.Helper()
+	dir := t.TempDir()
+	if err := os.Mkdir(filepath.Join(dir, "templates"), 0o755); err != nil {
+		t.Fatal(err)
+	}
+	for name, text := range map[string]string{
+		"Chart.yaml": "{apiVersion: v2, name: shop, version: 1.0.0}", "values.yaml": values, "templates/all.yaml": template,
+	} {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return helm.Chart(dir)
+}
+
+// check returns the findings at medium or above.
+func check(t *testing.T, pipeline pipelines.Pipeline, options search.Options) []properties.Finding {
+	t.Helper()
+	options.Server = envtest.Shared(t)
+	result, err := search.Check(t.Context(), pipeline, options)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if result.Stats.ServerRequests == 0 {
+		t.Fatal("the server was never asked")
+	}
+	return slices.DeleteFunc(result.Findings, func(f properties.Finding) bool { return f.Severity == properties.Low })
+}
+
+const (
+	configMap = "---\napiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: shop\n"
+	account   = "---\napiVersion: v1\nkind: ServiceAccount\nmetadata:\n"
+	pod       = "---\napiVersion: v1\nkind: Pod\nmetadata:\n  name: shop\nspec:\n  containers:\n    - name: shop\n      image: shop\n"
+	job       = "apiVersion: batch/v1\nkind: Job\nspec:\n  template:\n    metadata:\n      labels: {release: {{ quote .Release.Name }}}\n" +
+		"    spec:\n      restartPolicy: Never\n      containers: [{name: shop, image: shop}]\nmetadata:\n"
+	override = "  namespace: {{ .Values.namespaceOverride | default .Release.Namespace | quote }}\n"
+)
+
+// In each template, HERE is replaced: once by the fault, and once by its look-alike.
+var checks = []struct {
+	name             string
+	kind             properties.Kind
+	severity         properties.Severity
+	input            string
+	values, template string
+	broken, sound    string
+	expect           []properties.Expectation
+}{
+	{"a number for a function of text", properties.RenderError, properties.Medium, "image.tag",
+		"image: {tag: v1}", configMap + "data:\n  tag: {{ HERE | quote }}\n",
+		`.Values.image.tag | trunc 63`, `.Values.image.tag | toJson | trimAll "\"" | trunc 63`, nil},
+	{"an accident, and a refusal", properties.RenderError, properties.High, "extra",
+		"extra: false", configMap + "{{ if .Values.extra }}{{ HERE }}{{ end }}\n",
+		`index (list) 1`, `fail "extra is gone"`, nil},
+	{"a wrong indent behind a switch", properties.ParseError, properties.High, "debug",
+		"debug: false", pod + "      args:\n        - serve\n        - now\n{{- if .Values.debug }}\nHERE- --debug\n{{- end }}\n",
+		"      ", "        ", nil},
+	{"a bare namespace", properties.TypeChanged, properties.High, "Release.Namespace",
+		"", configMap + "  namespace: {{ HERE }}\n",
+		`.Release.Namespace`, `.Release.Namespace | quote`, nil},
+	{"a million", properties.ValueChanged, properties.High, "maxBytes",
+		"maxBytes: 4096", configMap + "data:\n  limit: {{ HERE | quote }}\n",
+		`.Values.maxBytes`, `.Values.maxBytes | int64`, nil},
+	{"a swallowed zero", properties.ValueDropped, properties.High, "terminationGracePeriodSeconds",
+		"terminationGracePeriodSeconds: 5", pod + "  terminationGracePeriodSeconds: {{ HERE }}\n",
+		`.Values.terminationGracePeriodSeconds | default 60`, `.Values.terminationGracePeriodSeconds`, nil},
+	{"quotes written by hand", properties.ParseError, properties.Medium, "password",
+		"password: secret", pod + "      args:\n        - HERE\n",
+		`"--password={{ .Values.password }}"`, `{{ printf "--password=%v" (ternary (toJson .Values.password) .Values.password (kindIs "float64" .Values.password)) | quote }}`, nil},
+	{"a label printed twice", properties.DuplicateKey, properties.Medium, "",
+		"", configMap + "  labels:\n    app: shop\n    HERE: shop\n",
+		"app", "tier", nil},
+	{"a block on its parent", properties.FieldPruned, properties.High, "",
+		"", pod + "HEREimagePullPolicy: Always\n",
+		"  ", "      ", nil},
+	{"a Job's name that is too long for its label", properties.ServerRejected, properties.Medium, "Release.Name",
+		"", job + "  name: {{ HERE | quote }}\n",
+		`printf "%s-install-definitions" .Release.Name`, `printf "%s-install" .Release.Name`, nil},
+	{"a suffix that is cut off", properties.NameCollision, properties.Medium, "Release.Name",
+		"", `{{ range list "a" "b" }}` + "\n" + account + "  name: {{ HERE | quote }}\n{{ end }}",
+		`printf "%s-storefront-%s" $.Release.Name . | trunc 63`, `printf "%s-%s" $.Release.Name . | trunc 63`, nil},
+	{"an account that is named after the namespace", properties.DanglingReference, properties.High, "Release.Namespace",
+		"", account + "  name: {{ quote .Release.Namespace }}\n" + pod + "  serviceAccountName: HERE\n",
+		"apps", "{{ quote .Release.Namespace }}", nil},
+	{"an object that ignores the override", properties.WrongNamespace, properties.High, "namespaceOverride",
+		`namespaceOverride: ""`, account + "  name: a\n" + override + account + "  name: b\n" + override + configMap + "HERE",
+		"  namespace: {{ quote .Release.Namespace }}\n", override, nil},
+	{"a name that must stay", properties.NameDrift, properties.Medium, "Release.Name",
+		"", account + "  name: HERE\n",
+		"{{ quote .Release.Name }}", "rel", []properties.Expectation{{Kind: "ServiceAccount", Name: "rel"}}},
+	{"objects that are sorted by the input", properties.TypeChanged, properties.High, "watchNamespace",
+		"watchNamespace: team", `{{ range list "apps" .Values.watchNamespace | uniq | sortAlpha }}` + "\n" + configMap +
+			"  namespace: {{ HERE }}\n{{ if eq . \"apps\" }}data: {home: here}{{ end }}\n{{ end }}",
+		".", "quote .", nil},
+}
+
+func TestEachCheckFiresAndSparesItsLookAlike(t *testing.T) {
+	for _, c := range checks {
+		t.Run(c.name, func(t *testing.T) {
+			t.Parallel()
+			options := search.Options{Seed: 1, Expect: c.expect}
+			findings := check(t, chart(t, c.values, strings.Replace(c.template, "HERE", c.broken, 1)), options)
+			i := slices.IndexFunc(findings, func(f properties.Finding) bool { return f.Kind == c.kind && f.Input == c.input })
+			if i < 0 {
+				t.Fatalf("no %s on %q among %+v", c.kind, c.input, findings)
+			}
+			line := 1 + strings.Count(c.template[:strings.Index(c.template, "HERE")], "\n")
+			f := findings[i]
+			if f.Severity != c.severity || !f.Confirmed || c.expect == nil && f.Sites[0].Line != line {
+				t.Errorf("want a confirmed %s finding on line %d, got %+v", c.severity, line, f)
+			}
+			if alarms := check(t, chart(t, c.values, strings.Replace(c.template, "HERE", c.sound, 1)), options); len(alarms) > 0 {
+				t.Errorf("false alarm: %+v", alarms)
+			}
+		})
+	}
+}
+
+func TestAValueThatAddsKeys(t *testing.T) {
+	const template = configMap + "data:\n  motd: {{ HERE }}\n"
+	options := search.Options{Domains: map[string]properties.Domain{"motd": properties.OneOf("hello", "hello\n  extra: key")}}
+	findings := check(t, chart(t, "motd: hello", strings.Replace(template, "HERE", ".Values.motd", 1)), options)
+	if len(findings) != 1 || findings[0].Kind != properties.StructureChanged {
+		t.Errorf("want one structure-changed, got %+v", findings)
+	}
+	if alarms := check(t, chart(t, "motd: hello", strings.Replace(template, "HERE", "quote .Values.motd", 1)), options); len(alarms) > 0 {
+		t.Errorf("false alarm: %+v", alarms)
+	}
+}
+
+func TestWhatIsMeantIsNoFinding(t *testing.T) {
+	for name, c := range map[string]struct{ values, template string }{
+		"a value that selects a branch": {"mode: fast", configMap + `data: {speed: {{ if eq .Values.mode "fast" }}"9"{{ else }}"1"{{ end }}}`},
+		"a hash":                        {"password: secret", configMap + "data: {sum: {{ .Values.password | toString | sha256sum | quote }}}"},
+		"a cut":                         {"", configMap + "data: {short: {{ .Release.Name | trunc 8 | quote }}}"},
+		"a flag left out":               {"verbose: true", pod + "      args: [serve{{ if .Values.verbose }}, --verbose{{ end }}]"},
+		"zero for a port":               {"port: 80", pod + "      ports: [{containerPort: {{ .Values.port | default 80 }}}]"},
+		"a quantity as a number":        {"cpu: 100m", pod + "      resources:\n        limits:\n          cpu: {{ .Values.cpu }}"},
+		"a small fraction":              {"sampleRate: 0.5", pod + "      args: [\"--rate={{ .Values.sampleRate }}\"]"},
+		"a block that is passed on":     {"resources: {}", pod + "      resources: {{ toYaml .Values.resources | nindent 8 }}"},
+		"a random value":                {"", configMap + "data: {token: {{ randAlphaNum 8 | quote }}}"},
+		"the user's own objects": {
+			"namespaceOverride: \"\"\nextraObjects: []",
+			account + "  name: a\n" + override + account + "  name: b\n" + override + "{{ range .Values.extraObjects }}\n---\n{{ toYaml . }}\n{{ end }}",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			if alarms := check(t, chart(t, c.values, c.template), search.Options{Seed: 1}); len(alarms) > 0 {
+				t.Errorf("false alarm: %+v", alarms)
+			}
+		})
+	}
+}

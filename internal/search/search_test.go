@@ -1,0 +1,86 @@
+package search_test
+
+import (
+	"errors"
+	"reflect"
+	"slices"
+	"testing"
+
+	"github.com/manifestfuzz/manifestfuzz/internal/search"
+	"github.com/manifestfuzz/manifestfuzz/pipelines"
+	"github.com/manifestfuzz/manifestfuzz/properties"
+)
+
+const (
+	manyValues = "password: secret\nmaxBytes: 4096\nuser: shop\nmetrics: {enabled: false, namespace: ops}\ndebug: false\nunused: 1\n"
+	manyFaults = pod + `      args:
+        - "--password={{ .Values.password }}"
+        - "--max-bytes={{ .Values.maxBytes }}"
+        - {{ printf "--user=%v" .Values.user | quote }}
+        {{- if .Values.debug }}
+        - --debug
+        {{- end }}
+{{- if .Values.metrics.enabled }}
+` + configMap + `  namespace: {{ .Values.metrics.namespace }}
+{{- end }}
+{{- if lookup "v1" "Secret" "a" "b" }}
+# kept
+{{- end }}
+`
+)
+
+func ids(findings []properties.Finding) []string {
+	var all []string
+	for _, f := range findings {
+		all = append(all, f.ID)
+	}
+	slices.Sort(all)
+	return all
+}
+
+func TestShortCutsAndWorkersChangeNoFinding(t *testing.T) {
+	pipeline := chart(t, manyValues, manyFaults)
+	want := check(t, pipeline, search.Options{Seed: 1, Workers: 1})
+	if len(want) < 3 {
+		t.Fatalf("one fault hides another: %+v", want)
+	}
+	if got := check(t, pipeline, search.Options{Seed: 1, Workers: 8}); !reflect.DeepEqual(got, want) {
+		t.Errorf("eight workers find %+v, and one finds %+v", got, want)
+	}
+	for _, options := range []search.Options{{Seed: 1, Exhaustive: true}, {Seed: 2}} {
+		if got := ids(check(t, pipeline, options)); !slices.Equal(got, ids(want)) {
+			t.Errorf("%+v finds %v, want %v", options, got, ids(want))
+		}
+	}
+}
+
+func TestNeedsAreTheFewest(t *testing.T) {
+	for _, f := range check(t, chart(t, manyValues, manyFaults), search.Options{Seed: 1}) {
+		want := pipelines.Values{}
+		if f.Input == "metrics.namespace" {
+			want["metrics.enabled"] = true
+		}
+		if !reflect.DeepEqual(f.Needs, want) {
+			t.Errorf("%s needs %v, want %v", f.Input, f.Needs, want)
+		}
+	}
+}
+
+func TestGapsAreReported(t *testing.T) {
+	result, err := search.Check(t.Context(), chart(t, manyValues, manyFaults), search.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if !slices.Contains(result.Unreached, search.Gap{Input: "unused", Why: "no template reads it"}) {
+		t.Errorf("the unused input is not among %+v", result.Unreached)
+	}
+	if stats := result.Stats; stats.Branches != 3 || stats.BranchesCovered != 2 {
+		t.Errorf("want all branches but that of lookup, got %+v", stats)
+	}
+}
+
+func TestNoObjectIsNoPass(t *testing.T) {
+	if _, err := search.Check(t.Context(), chart(t, "a: 1", "# {{ .Values.a }}"), search.Options{}); !errors.Is(err, search.ErrNothingChecked) {
+		t.Errorf("got %v", err)
+	}
+}
