@@ -63,6 +63,8 @@ func ofFile(path string) (string, error) {
 	switch {
 	case isArchive(path):
 		return Helm, nil
+	case isYAML(path) && envsubst.Holds(path):
+		return Envsubst, nil
 	case isYAML(path):
 		return CRD, nil
 	}

@@ -67,6 +67,7 @@ func TestOneTellsThePipeline(t *testing.T) {
 		"kustomize/prod/kustomization.yml":  "kustomize kustomize/prod",
 		"kustomize/base/kustomization.yaml": "kustomize kustomize/base",
 		"flux":                              "envsubst flux",
+		"flux/pod.yaml":                     "envsubst flux/pod.yaml",
 		"mixed/templates":                   "template mixed/templates",
 		"mixed/pod.yaml":                    "crd mixed/pod.yaml",
 		"plain":                             "crd plain",

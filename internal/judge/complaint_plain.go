@@ -12,10 +12,11 @@ import (
 	"github.com/manifestfuzz/manifestfuzz/properties"
 )
 
-// The kinds of pipeline whose objects are plain manifests, and values of a Go type.
+// The kinds of pipeline whose objects are plain manifests, values of a Go type, and a program's templates.
 const (
-	plainKind  = "crd"
-	goTypeKind = "gotype"
+	plainKind    = "crd"
+	goTypeKind   = "gotype"
+	goSourceKind = "gosource"
 )
 
 // generatedFaults returns the fields that are pruned from an object that nobody
@@ -67,9 +68,13 @@ var (
 	meantToFail = regexp.MustCompile(`(?i)(^|[^a-z])(invalid|bad|malformed)([^a-z]|$)`)
 )
 
-// excuse says why the refusal of a plain manifest may be no mistake of its
-// author's, or returns "". Such files are often edited or merged before use.
+// excuse says why a refusal may be no mistake of the author's, or returns "".
+// Plain manifests and a program's objects are often edited or merged before use.
 func (j *Judge) excuse(object Object, verdict properties.Verdict, fault Fault) string {
+	incomplete := fault.Reason == properties.ReasonMissing || strings.Contains(fault.Server, "Not found")
+	if j.description.Kind == goSourceKind && incomplete {
+		return "the program may add what it lacks"
+	}
 	if j.description.Kind != plainKind {
 		return ""
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/manifestfuzz/manifestfuzz/envtest"
 	"github.com/manifestfuzz/manifestfuzz/internal/search"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
+	"github.com/manifestfuzz/manifestfuzz/pipelines/gosource"
 	"github.com/manifestfuzz/manifestfuzz/pipelines/helm"
 	"github.com/manifestfuzz/manifestfuzz/properties"
 )
@@ -167,5 +168,21 @@ func TestWhatIsMeantIsNoFinding(t *testing.T) {
 				t.Errorf("false alarm: %+v", alarms)
 			}
 		})
+	}
+}
+
+func TestAProgramMayCompleteItsTemplate(t *testing.T) {
+	for tail, want := range map[string]int{
+		"      volumeMounts: [{name: data, mountPath: /data}]\n": 0,
+		"      imagePullPolicy: Sometimes\n":                     1,
+	} {
+		dir := t.TempDir()
+		source := "package app\n\nconst manifest = `\n" + pod + tail + "  priority: {{ .Priority }}\n`\n"
+		if err := os.WriteFile(filepath.Join(dir, "app.go"), []byte(source), 0o644); err != nil {
+			t.Fatal(err)
+		}
+		if findings := check(t, gosource.Dir(dir), search.Options{}); len(findings) != want {
+			t.Errorf("with %q, got %+v, want %d", tail, findings, want)
+		}
 	}
 }

@@ -38,10 +38,14 @@ type target struct {
 	notes    []string
 }
 
-// Holds reports whether a folder is a target for [Dir]: it has a vars.env beside
+// Holds reports whether a folder or a file is a target for [Dir]: it has a vars.env beside
 // manifests, or manifests with a ${VAR} that cannot be meant for a container.
-func Holds(dir string) bool {
-	sources, err := readManifests(dir, manifestNames(dir))
+func Holds(path string) bool {
+	dir, names := path, manifestNames(path)
+	if info, err := os.Stat(path); err == nil && !info.IsDir() {
+		dir, names = filepath.Dir(path), []string{filepath.Base(path)}
+	}
+	sources, err := readManifests(dir, names)
 	if exists(filepath.Join(dir, varsFile)) {
 		return err != nil || len(sources) > 0 || hasKustomization(dir)
 	}
