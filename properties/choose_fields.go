@@ -63,6 +63,8 @@ func chooseNamespace(e *evidence) choice {
 // chooseByField goes by the fields whose meaning Kubernetes fixes.
 func chooseByField(e *evidence) choice {
 	switch {
+	case slices.ContainsFunc(e.sinks, Sink.takesBase64):
+		return guess(Words)
 	case e.isNameOverride():
 		return likely(DNSLabels)
 	case e.fills(existingFields) && !e.fills(ownNameFields) && !e.fills(containerFields):
@@ -104,6 +106,11 @@ func (e *evidence) hasScalarPurpose() bool {
 	}
 	return e.item && !e.own.has("file config script snippet") ||
 		e.own.endsIn(passwordWords+" token user username name id url uri host path port version")
+}
+
+// takesBase64 reports whether the user has to encode the value.
+func (s Sink) takesBase64() bool {
+	return s.Kind == "Secret" && !s.Encoded && !s.Key && strings.HasPrefix(s.keys(), ".data.")
 }
 
 func (s Sink) isImageTag() bool {

@@ -85,7 +85,7 @@ func TestOneSaysWhyAPathIsNoTarget(t *testing.T) {
 	enter(t)
 	for path, want := range map[string]string{
 		"missing":                       "no such file",
-		"settings":                      "nothing to check",
+		".git":                          "nothing to check",
 		"charts":                        "name " + filepath.Join("charts", "..."),
 		"mixed/templates/pod.yaml.tmpl": "name the folder",
 	} {

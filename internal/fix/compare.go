@@ -36,7 +36,8 @@ func (d difference) sameField(other difference) bool {
 }
 
 // rerenders is how often the original is rendered again, to tell random fields from changed ones.
-const rerenders = 3
+// A field may have only two values, as the first of a map's keys has.
+const rerenders = 16
 
 // changed says how the edits change the objects of a sample, or returns "".
 func (c *comparer) changed(ctx context.Context, edited pipelines.Pipeline, s sample, exact bool) (string, error) {

@@ -12,11 +12,12 @@ import (
 	"github.com/manifestfuzz/manifestfuzz/properties"
 )
 
-// The kinds of pipeline whose objects are plain manifests, values of a Go type, and a program's templates.
+// The kinds of pipeline whose objects are not always meant as they stand.
 const (
-	plainKind    = "crd"
-	goTypeKind   = "gotype"
-	goSourceKind = "gosource"
+	plainKind     = "crd"
+	goTypeKind    = "gotype"
+	kustomizeKind = "kustomize"
+	goSourceKind  = "gosource"
 )
 
 // generatedFaults returns the fields that are pruned from an object that nobody
@@ -65,7 +66,7 @@ func complainsOf(verdict properties.Verdict, reason properties.Reason, at func(p
 var (
 	placeholder = regexp.MustCompile(`\{\{.*\}\}|\{\w+\}|\$[{(]?[A-Za-z_]|<[^<>]+>|__\w+__|%\w+%|%[sdv]|@\w+@|\.\.\.$|^\[.*\]$|` +
 		`^[A-Z0-9]+(_[A-Z0-9]+)+$|(?i:placeholder|(change|replace)[-_ ]?(me|this|with)|\byour[-_ ]|\bx{3,}\b)`)
-	meantToFail = regexp.MustCompile(`(?i)(^|[^a-z])(invalid|bad|malformed)([^a-z]|$)`)
+	meantToFail = regexp.MustCompile(`(?i)(^|[^a-z])(invalid|bad|malformed|error|broken)([^a-z]|$)`)
 )
 
 // excuse says why a refusal may be no mistake of the author's, or returns "".
@@ -75,11 +76,11 @@ func (j *Judge) excuse(object Object, verdict properties.Verdict, fault Fault) s
 	if j.description.Kind == goSourceKind && incomplete {
 		return "the program may add what it lacks"
 	}
-	if j.description.Kind != plainKind {
-		return ""
-	}
 	refused, _ := fault.Field.Get(object.Content)
 	switch {
+	case j.description.Kind == kustomizeKind && fault.Reason != properties.ReasonUnknownField && holdsPlaceholder(refused):
+		return "it holds what looks like a placeholder"
+	case j.description.Kind != plainKind:
 	case meantToFail.MatchString(object.File):
 		return "by its file's name, it is meant to fail"
 	case verdict.Unserved && fault.Reason != properties.ReasonWrongType:

@@ -70,7 +70,21 @@ func (j *Judge) nameFaults(r *Rendering) []Fault {
 		expect[i] = placement.Expectation(expectation)
 	}
 	placed := r.placed()
-	return r.placementFaults(slices.Concat(placement.Collisions(placed), placement.Unmet(placed, expect)))
+	collisions := placement.Collisions(placed)
+	for i, collision := range collisions {
+		// The files of a folder of samples are often alternatives.
+		if j.description.Kind == plainKind && !r.repeatsInFile(collision.Object) {
+			collisions[i].Doubtful = true
+		}
+	}
+	return r.placementFaults(slices.Concat(collisions, placement.Unmet(placed, expect)))
+}
+
+func (r *Rendering) repeatsInFile(i int) bool {
+	object := r.Objects[i]
+	return slices.ContainsFunc(r.Objects[:i], func(other Object) bool {
+		return other.File == object.File && other.Kind() == object.Kind() && other.Name() == object.Name()
+	})
 }
 
 func (r *Rendering) placed() placement.Rendering {

@@ -212,6 +212,9 @@ func (h hearing) decideAlone(fault Fault) (Fault, bool) {
 	if isNumber(fault.Got) && fault.Kind == properties.TypeChanged && slices.Contains(numeric, h.Domain.Name()) {
 		return fault, false
 	}
+	// The unknown schema may well ask for a full version, or a UUID.
+	fault.Doubtful = fault.Doubtful || fault.Kind == properties.TypeChanged &&
+		slices.Contains([]string{properties.Versions.Name(), properties.Identifiers.Name()}, h.Domain.Name())
 	fault.Silent = fault.Kind == properties.ValueChanged || fault.Kind == properties.ValueDropped
 	return fault, true
 }

@@ -1,6 +1,7 @@
 package search_test
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -10,25 +11,31 @@ import (
 	"github.com/manifestfuzz/manifestfuzz/envtest"
 	"github.com/manifestfuzz/manifestfuzz/internal/search"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
+	"github.com/manifestfuzz/manifestfuzz/pipelines/crd"
+	"github.com/manifestfuzz/manifestfuzz/pipelines/envsubst"
 	"github.com/manifestfuzz/manifestfuzz/pipelines/gosource"
 	"github.com/manifestfuzz/manifestfuzz/pipelines/helm"
+	"github.com/manifestfuzz/manifestfuzz/pipelines/kustomize"
 	"github.com/manifestfuzz/manifestfuzz/properties"
 )
 
-func chart(t *testing.T, values, template string) pipelines.Pipeline {
+func folder(t *testing.T, files map[string]string) string {
 	t.Helper()
 	dir := t.TempDir()
-	if err := os.Mkdir(filepath.Join(dir, "templates"), 0o755); err != nil {
-		t.Fatal(err)
-	}
-	for name, text := range map[string]string{
-		"Chart.yaml": "{apiVersion: v2, name: shop, version: 1.0.0}", "values.yaml": values, "templates/all.yaml": template,
-	} {
-		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o644); err != nil {
+	for name, text := range files {
+		path := filepath.Join(dir, name)
+		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(text), 0o644)); err != nil {
 			t.Fatal(err)
 		}
 	}
-	return helm.Chart(dir)
+	return dir
+}
+
+func chart(t *testing.T, values, template string) pipelines.Pipeline {
+	t.Helper()
+	return helm.Chart(folder(t, map[string]string{
+		"Chart.yaml": "{apiVersion: v2, name: shop, version: 1.0.0}", "values.yaml": values, "templates/all.yaml": template,
+	}))
 }
 
 // check returns the findings at medium or above.
@@ -157,6 +164,9 @@ func TestWhatIsMeantIsNoFinding(t *testing.T) {
 		"a small fraction":              {"sampleRate: 0.5", pod + "      args: [\"--rate={{ .Values.sampleRate }}\"]"},
 		"a block that is passed on":     {"resources: {}", pod + "      resources: {{ toYaml .Values.resources | nindent 8 }}"},
 		"a random value":                {"", configMap + "data: {token: {{ randAlphaNum 8 | quote }}}"},
+		"a version in an unknown kind": {
+			"version: v1.30.1", "apiVersion: example.com/v1\nkind: Cluster\nmetadata: {name: shop}\nspec:\n  version: {{ .Values.version | toString | trunc 63 }}",
+		},
 		"the user's own objects": {
 			"namespaceOverride: \"\"\nextraObjects: []",
 			account + "  name: a\n" + override + account + "  name: b\n" + override + "{{ range .Values.extraObjects }}\n---\n{{ toYaml . }}\n{{ end }}",
@@ -176,13 +186,32 @@ func TestAProgramMayCompleteItsTemplate(t *testing.T) {
 		"      volumeMounts: [{name: data, mountPath: /data}]\n": 0,
 		"      imagePullPolicy: Sometimes\n":                     1,
 	} {
-		dir := t.TempDir()
-		source := "package app\n\nconst manifest = `\n" + pod + tail + "  priority: {{ .Priority }}\n`\n"
-		if err := os.WriteFile(filepath.Join(dir, "app.go"), []byte(source), 0o644); err != nil {
-			t.Fatal(err)
-		}
+		dir := folder(t, map[string]string{"app.go": "package app\n\nconst manifest = `\n" + pod + tail + "  priority: {{ .Priority }}\n`\n"})
 		if findings := check(t, gosource.Dir(dir), search.Options{}); len(findings) != want {
 			t.Errorf("with %q, got %+v, want %d", tail, findings, want)
 		}
+	}
+}
+
+func TestFilesThatAreNotMeantAsTheyStand(t *testing.T) {
+	const secret = "apiVersion: v1\nkind: Secret\nmetadata: {name: ca}\ndata:\n  ca.crt: "
+	overlay := func(dir string) pipelines.Pipeline { return kustomize.Dir(dir) }
+	for name, c := range map[string]struct {
+		open  func(string) pipelines.Pipeline
+		files map[string]string
+		want  int
+	}{
+		"two samples with one name":  {crd.Dir, map[string]string{"a.yaml": configMap, "b.yaml": configMap}, 0},
+		"one file with a name twice": {crd.Dir, map[string]string{"a.yaml": configMap + configMap}, 1},
+		"a placeholder":              {overlay, map[string]string{"kustomization.yaml": "resources: [a.yaml]", "a.yaml": secret + `"{{ca}}"`}, 0},
+		"text that is not base64":    {overlay, map[string]string{"kustomization.yaml": "resources: [a.yaml]", "a.yaml": secret + "plain text"}, 1},
+		"a variable for base64":      {envsubst.Dir, map[string]string{"a.yaml": secret + "|\n    ${CA_CRT}\n"}, 0},
+		"another tool's template":    {envsubst.Dir, map[string]string{"a.yaml": secret + "${CA_CRT}", "b.yaml": configMap + "  namespace: {{ns}}"}, 0},
+	} {
+		t.Run(name, func(t *testing.T) {
+			if findings := check(t, c.open(folder(t, c.files)), search.Options{}); len(findings) != c.want {
+				t.Errorf("got %+v, want %d", findings, c.want)
+			}
+		})
 	}
 }

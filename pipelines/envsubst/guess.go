@@ -57,13 +57,15 @@ func (v *variable) guess() string {
 	word := strings.Join(append([]string{"my"}, words[max(0, len(words)-4):]...), "-")
 	var names []string
 	for _, u := range v.uses {
-		if !u.whole {
+		if len(u.field) == 0 {
 			continue
 		}
 		if top, _ := u.field[0].Key(); u.kind == "Secret" && top == "data" || top == "binaryData" || u.field.LastKey() == "caBundle" {
 			return base64.StdEncoding.EncodeToString([]byte(word))
 		}
-		names = append(names, snakeCase(u.field.LastKey()))
+		if u.whole {
+			names = append(names, snakeCase(u.field.LastKey()))
+		}
 	}
 	for _, name := range append(names, snakeCase(v.name)) {
 		for _, g := range guesses {

@@ -137,6 +137,9 @@ func readManifests(dir string, names []string) ([]*source, error) {
 	return sources, nil
 }
 
+// bareAction matches a {{ outside quotes.
+var bareAction = regexp.MustCompile(`(?m)^[^"'#\n]*\{\{`)
+
 // read takes the files as one set of manifests, but for those that define an
 // object again: the flavours of a Cluster API template are never applied together.
 func (t *target) read(dir string, names []string) error {
@@ -149,6 +152,10 @@ func (t *target) read(dir string, names []string) error {
 	slices.SortStableFunc(sources, func(a, b *source) int { return len(a.name) - len(b.name) })
 	var defined, paths, left []string
 	for _, s := range sources {
+		if !together && len(sources) > 1 && len(s.uses) == 0 && bareAction.MatchString(s.text) {
+			t.notes = append(t.notes, s.name+" is another tool's template, and is left out.")
+			continue
+		}
 		if !together && slices.ContainsFunc(s.defines, func(id string) bool { return slices.Contains(defined, id) }) {
 			left = append(left, s.name)
 			continue
