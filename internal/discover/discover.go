@@ -79,6 +79,9 @@ func ofDir(dir string) (string, error) {
 	if pipeline := renderer(dir, files); pipeline != "" {
 		return pipeline, nil
 	}
+	if holdsGoTemplates(dir, files) {
+		return GoSource, nil
+	}
 	// Plain YAML may lie in subfolders, as long as no renderer shares them.
 	below, err := Below(dir, Options{})
 	if err != nil {

@@ -3,12 +3,14 @@ package search
 import (
 	"cmp"
 	"context"
+	"errors"
 	"maps"
 	"reflect"
 	"slices"
 	"sync"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/explore"
+	"github.com/manifestfuzz/manifestfuzz/internal/instrument"
 	"github.com/manifestfuzz/manifestfuzz/internal/judge"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 	"github.com/manifestfuzz/manifestfuzz/properties"
@@ -29,6 +31,10 @@ func (s *Search) explore(ctx context.Context) error {
 	defaults, err := s.judge.Render(ctx, pipelines.Request{}, nil)
 	if err != nil {
 		return err
+	}
+	// No value mends this, and each try could take the whole time limit again.
+	if errors.Is(defaults.Err, instrument.ErrLimit) {
+		return defaults.Err
 	}
 	description := *s.description
 	description.Starts = slices.Concat(description.Starts, s.options.Starts)

@@ -4,8 +4,10 @@ import (
 	"errors"
 	"reflect"
 	"slices"
+	"strings"
 	"testing"
 
+	"github.com/manifestfuzz/manifestfuzz/internal/instrument"
 	"github.com/manifestfuzz/manifestfuzz/internal/search"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 	"github.com/manifestfuzz/manifestfuzz/properties"
@@ -81,6 +83,13 @@ func TestGapsAreReported(t *testing.T) {
 
 func TestNoObjectIsNoPass(t *testing.T) {
 	if _, err := search.Check(t.Context(), chart(t, "a: 1", "# {{ .Values.a }}"), search.Options{}); !errors.Is(err, search.ErrNothingChecked) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestDefaultsThatPassALimitEndTheSearch(t *testing.T) {
+	_, err := search.Check(t.Context(), chart(t, "", configMap+`{{ repeat 2000000000 "ab" }}`), search.Options{})
+	if !errors.Is(err, instrument.ErrLimit) || strings.Contains(err.Error(), "give the values") {
 		t.Errorf("got %v", err)
 	}
 }
