@@ -2,10 +2,12 @@ package explore
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/manifestfuzz/manifestfuzz/internal/instrument"
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/internal/survey"
 )
@@ -44,6 +46,8 @@ func obstacleOf(r trial) string {
 	switch {
 	case bySchema(r.err):
 		return "the schema refuses the values that lead to it"
+	case errors.Is(r.err, instrument.ErrLimit):
+		return "the values that lead to it pass a limit of time or size"
 	case r.refused():
 		return "fail or required refuses the values that lead to it"
 	}

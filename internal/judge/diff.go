@@ -23,9 +23,21 @@ func (d difference) reshapes() bool {
 }
 
 func differences(old, new any) []difference {
-	var found []difference
+	found := unsortedDifferences(old, new)
+	slices.SortFunc(found, func(a, b difference) int { return slices.CompareFunc(a.field, b.field, compareSteps) })
+	return found
+}
+
+func compareSteps(a, b pipelines.Step) int {
+	aKey, _ := a.Key()
+	bKey, _ := b.Key()
+	aIndex, _ := a.Index()
+	bIndex, _ := b.Index()
+	return cmp.Or(cmp.Compare(aKey, bKey), cmp.Compare(aIndex, bIndex))
+}
+
+func unsortedDifferences(old, new any) (found []difference) {
 	diff(make(pipelines.Path, 0, 16), old, new, &found)
-	slices.SortFunc(found, func(a, b difference) int { return cmp.Compare(a.field.String(), b.field.String()) })
 	return found
 }
 
@@ -113,11 +125,26 @@ type Leaf struct {
 // Added returns the scalars of the objects that differ from base, wherever base
 // has no such scalar in that place. Places have no list indexes, so an item
 // that only moved is not added.
-func (r *Rendering) Added(base *Rendering) map[Leaf]bool {
+func (r *Rendering) Added(base *Rendering) map[Leaf]bool { return r.AddedIn(base, nil) }
+
+// ChangedFiles returns the names of the files whose text is not the same in other.
+func (r *Rendering) ChangedFiles(other *Rendering) map[string]bool {
+	names := map[string]bool{}
+	for _, object := range slices.Concat(r.changedFrom(other), other.changedFrom(r)) {
+		names[object.File] = true
+	}
+	return names
+}
+
+// AddedIn is [Rendering.Added] for the named files. Nil names all.
+func (r *Rendering) AddedIn(base *Rendering, files map[string]bool) map[Leaf]bool {
 	added := map[Leaf]bool{}
 	for _, object := range r.changedFrom(base) {
+		if files != nil && !files[object.File] {
+			continue
+		}
 		old, _ := base.object(object.id)
-		changes := differences(old.Content, object.Content)
+		changes := unsortedDifferences(old.Content, object.Content)
 		had := map[Leaf]bool{}
 		for _, change := range changes {
 			if change.hasOld {

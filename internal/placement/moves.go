@@ -3,6 +3,7 @@ package placement
 import (
 	"fmt"
 	"slices"
+	"strings"
 )
 
 // A home is the objects of one chart that shared a namespace before.
@@ -83,7 +84,8 @@ func (c *comparison) belongs(n *node, m move) bool {
 
 // mayBelong reports whether an object can do its job from where it stays.
 func (c *comparison) mayBelong(n *node, m move) bool {
-	if m.partial || len(n.hooks) > 0 {
+	// Kubernetes' own Service is in default, and so is whatever watches it.
+	if m.partial || len(n.hooks) > 0 || n.written == "default" && strings.HasSuffix(n.kind, "Monitor") {
 		return true
 	}
 	// Rights are often granted in a namespace that the application only watches.

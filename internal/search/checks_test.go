@@ -83,6 +83,9 @@ var checks = []struct {
 	{"a bare namespace", properties.TypeChanged, properties.High, "Release.Namespace",
 		"", configMap + "  namespace: {{ HERE }}\n",
 		`.Release.Namespace`, `.Release.Namespace | quote`, nil},
+	{"a switch as an environment value", properties.TypeChanged, properties.High, "debug",
+		"debug: false", pod + "{{ with .Values.debug }}      env: [{name: DEBUG, value: {{ HERE }}}]{{ end }}\n",
+		".", "quote .", nil},
 	{"a million", properties.ValueChanged, properties.High, "maxBytes",
 		"maxBytes: 4096", configMap + "data:\n  limit: {{ HERE | quote }}\n",
 		`.Values.maxBytes`, `.Values.maxBytes | int64`, nil},
@@ -166,6 +169,11 @@ func TestWhatIsMeantIsNoFinding(t *testing.T) {
 		"a random value":                {"", configMap + "data: {token: {{ randAlphaNum 8 | quote }}}"},
 		"a version in an unknown kind": {
 			"version: v1.30.1", "apiVersion: example.com/v1\nkind: Cluster\nmetadata: {name: shop}\nspec:\n  version: {{ .Values.version | toString | trunc 63 }}",
+		},
+		"false for a number that is not set": {"priority: false", pod + "{{ with .Values.priority }}  priority: {{ . }}{{ end }}"},
+		"a component with its own override": {
+			"namespaceOverride: \"\"\ndashboards: {namespaceOverride: \"\"}",
+			account + "  name: a\n" + override + account + "  name: b\n" + override + configMap + strings.Replace(override, "Values.", "Values.dashboards.", 1),
 		},
 		"the user's own objects": {
 			"namespaceOverride: \"\"\nextraObjects: []",

@@ -167,8 +167,22 @@ func (s *Search) mergeInto(ctx context.Context, st *stage, scenes ...*scene) (bo
 		}
 		return false, nil
 	}
-	shown := r.Added(s.base.rendering)
-	if !subset(st.keep, shown) || slices.ContainsFunc(scenes, func(sc *scene) bool { return !subset(sc.added, shown) }) {
+	files := r.ChangedFiles(st.rendering)
+	for _, sc := range scenes {
+		for leaf := range sc.added {
+			files[leaf.Place.File] = true
+		}
+	}
+	shown := r.AddedIn(s.base.rendering, files)
+	lost := func(leaves map[judge.Leaf]bool) bool {
+		for leaf := range leaves {
+			if files[leaf.Place.File] && !shown[leaf] {
+				return true
+			}
+		}
+		return false
+	}
+	if slices.ContainsFunc(scenes, func(sc *scene) bool { return lost(sc.added) }) || lost(st.keep) {
 		return false, nil
 	}
 	for _, sc := range scenes {
@@ -176,13 +190,4 @@ func (s *Search) mergeInto(ctx context.Context, st *stage, scenes ...*scene) (bo
 	}
 	st.Scene, st.rendering = union, r
 	return true, nil
-}
-
-func subset(part, all map[judge.Leaf]bool) bool {
-	for leaf := range part {
-		if !all[leaf] {
-			return false
-		}
-	}
-	return true
 }

@@ -1,6 +1,8 @@
 package search
 
 import (
+	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -76,24 +78,38 @@ func (s *Search) rankScene(own pipelines.Values, guessed []string, fault judge.F
 }
 
 // isOurs reports whether the server refuses something that we made up, and that
-// arrived as we gave it: text for a field of another type, or a field that a
+// arrived as we gave it: a value for a field of another type, or a field that a
 // passed-through block does not have.
 func (s *Search) isOurs(own pipelines.Values, fault judge.Fault) bool {
+	wrongType := fault.Reason == properties.ReasonWrongType
+	if wrongType && !isScalar(fault.Got) && slices.ContainsFunc(own.Names(), func(name string) bool {
+		return reflect.DeepEqual(own[name], fault.Got) && strings.HasSuffix("."+name, "."+fault.Field.LastKey())
+	}) {
+		return true
+	}
 	for name, value := range leavesOf(own) {
 		input := s.inputs.input(name)
 		_, isText := value.(string)
 		_, alone := own[name]
 		switch {
-		case !isScalar(value) || value == input.Default || slices.Contains(input.Compared, value):
-		case fault.Reason == properties.ReasonWrongType && isText && value == fault.Got:
+		case !isScalar(value):
+		case wrongType && !isText && value == fault.Got && !takesAnyText.MatchString(fault.Place.Field):
+			// A default of false often means "not set", for a number or an address.
 			return true
-		case fault.Reason == properties.ReasonUnknownField && alone && input.Default == nil && s.inputs.passedThrough(name) &&
-			strings.HasSuffix(name, "."+fault.Field.LastKey()):
+		case value == input.Default || slices.Contains(input.Compared, value):
+		case wrongType && isText && value == fault.Got:
+			return true
+		case fault.Reason != properties.ReasonUnknownField:
+		case alone && input.Default == nil && s.inputs.passedThrough(name) && strings.HasSuffix(name, "."+fault.Field.LastKey()),
+			!alone && len(fault.Field) > 1 && strings.Contains("."+name+".", "."+fault.Field[len(fault.Field)-2:].String()+"."):
 			return true
 		}
 	}
 	return false
 }
+
+// takesAnyText matches the fields in which a number or a boolean only lacks its quotes.
+var takesAnyText = regexp.MustCompile(`(?i)(labels|annotations|selector|data)\.|\.(value|values|args|command)$`)
 
 // wantsMore reports whether the server only misses something that the user
 // must give along with a switch.

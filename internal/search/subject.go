@@ -177,6 +177,9 @@ func (s *Search) traceIn(ctx context.Context, t *tracing, stage *judge.Rendering
 			return err
 		}
 		faults = slices.DeleteFunc(faults, func(f judge.Fault) bool { return supplies(c.Needs, f.Place.Object, f.Name) })
+		if faults, err = s.withoutOwnOverrides(ctx, stage, c, faults); err != nil {
+			return err
+		}
 		t.moved = append(t.moved, s.suspectsOf(moving, c, faults)...)
 	}
 	narrow := subject.trace.Narrow(t.seen)
@@ -190,6 +193,30 @@ func (s *Search) traceIn(ctx context.Context, t *tracing, stage *judge.Rendering
 		t.hidden = append(t.hidden, subject)
 	}
 	return nil
+}
+
+// withoutOwnOverrides drops the objects that stay behind because their component
+// has an override of the same name, which moves them.
+func (s *Search) withoutOwnOverrides(ctx context.Context, stage *judge.Rendering, c judge.Case, faults []judge.Fault) ([]judge.Fault, error) {
+	stays := func(f judge.Fault) bool { return f.Kind == properties.WrongNamespace }
+	if !strings.HasSuffix(c.Input.Name, "Override") || !slices.ContainsFunc(faults, stays) {
+		return faults, nil
+	}
+	values := union(c.Needs, nil)
+	for _, other := range s.inputs.listed {
+		if other.path.LastKey() == s.inputs.byName[c.Input.Name].path.LastKey() {
+			values[other.Name] = c.Value
+		}
+	}
+	all, err := s.judge.Render(ctx, pipelines.Request{Values: values}, stage)
+	if err != nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(faults, func(f judge.Fault) bool {
+		return stays(f) && slices.ContainsFunc(all.Objects, func(o judge.Object) bool {
+			return o.File == f.Place.File && o.Name() == f.Name && o.Namespace() == c.Value
+		})
+	}), nil
 }
 
 // supplies reports whether the inputs hold a whole object of this kind and name,
