@@ -20,7 +20,8 @@ func chooseSwitch(e *evidence) choice {
 	named := e.own.endsIn("enabled enable disabled create debug insecure") ||
 		len(e.own) > 1 && e.own.startsIn("enable disable use is skip automount") ||
 		e.own.startsIn("host") && e.own.endsIn("network pid ipc user")
-	if e.sample == nil && named {
+	// The items of enableFeatures are no switches.
+	if e.sample == nil && named && !e.indexed {
 		return likely(Booleans)
 	}
 	return choice{}

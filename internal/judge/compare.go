@@ -143,6 +143,9 @@ func (c comparison) at(fault Fault, s sink) Fault {
 	object, _ := c.marked.object(s.object)
 	fault = fault.in(c.marked, object, s.field)
 	fault.part, fault.pasted = Printed(c.marker), Printed(c.Value)
+	if i := slices.IndexFunc(c.actual.Output.Files, func(f pipelines.File) bool { return f.Name == object.File }); i >= 0 {
+		fault.actual = c.actual.Output.Files[i].Text
+	}
 	if fault.Want == nil {
 		fault.Want = s.predict(c.marker, c.Value)
 	}

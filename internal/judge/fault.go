@@ -36,6 +36,8 @@ type Fault struct {
 	// part is the text whose action is wanted. Where it is a marker, pasted is
 	// the value that took its place.
 	part, pasted string
+	// actual is the file's text for the pasted value.
+	actual string
 	// source is set where the engine names the line itself.
 	source pipelines.Origin
 	// offline is true where the server cannot see the fault.

@@ -69,10 +69,7 @@ func (f Fault) locate(site *properties.Site, traced *pipelines.Output) {
 		line += max(slices.IndexFunc(lines[line-1:], func(text string) bool { return strings.Contains(text, f.part) }), 0)
 	}
 	if line <= len(lines) {
-		site.Rendered = strings.TrimRight(lines[line-1], "\r")
-		if f.pasted != "" {
-			site.Rendered = strings.ReplaceAll(site.Rendered, f.part, f.pasted)
-		}
+		site.Rendered = strings.TrimRight(f.rendered(lines, line-1), "\r")
 	}
 	if file.Locate == nil {
 		return
@@ -84,6 +81,20 @@ func (f Fault) locate(site *properties.Site, traced *pipelines.Output) {
 		origin := f.culprit(site.Origins)
 		site.File, site.Line, site.Source = origin.File, origin.Line, origin.Text
 	}
+}
+
+// rendered returns what the witness makes of a line, or nothing if that is not known.
+func (f Fault) rendered(lines []string, i int) string {
+	actual := strings.Split(f.actual, "\n")
+	switch {
+	case f.pasted == "":
+		return lines[i]
+	case len(actual) == len(lines):
+		return actual[i]
+	case strings.Contains(f.pasted, "\n"):
+		return strings.ReplaceAll(lines[i], f.part, f.pasted)
+	}
+	return ""
 }
 
 var opensBlock = regexp.MustCompile(`(:|[|>][-+0-9]*)\s*$`)

@@ -68,6 +68,23 @@ func TestNeedsAreTheFewest(t *testing.T) {
 	}
 }
 
+func TestASiteQuotesWhatWasRendered(t *testing.T) {
+	pipeline := chart(t, "maxBytes: 4096\ngrace: 5\n", pod+`      args:
+        - "--max-bytes={{ .Values.maxBytes }}"
+  terminationGracePeriodSeconds: {{ .Values.grace | default 9 }}
+`)
+	got := map[string]string{}
+	for _, f := range check(t, pipeline, search.Options{Seed: 1}) {
+		if f.Severity != properties.Low {
+			got[f.Input] = strings.TrimSpace(f.Sites[0].Rendered)
+		}
+	}
+	want := map[string]string{"maxBytes": `- "--max-bytes=1e+06"`, "grace": "terminationGracePeriodSeconds: 9"}
+	if !reflect.DeepEqual(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
 func TestGapsAreReported(t *testing.T) {
 	result, err := search.Check(t.Context(), chart(t, manyValues, manyFaults), search.Options{})
 	if err != nil {

@@ -128,22 +128,37 @@ func (s *Search) shrinkAround(ctx context.Context, sus suspect, fixed pipelines.
 }
 
 // likelyNeeds returns small parts of a large case that may be enough: nothing,
-// and the scenes that are about the input or that first showed the faulty field.
+// the scenes that are about the input or that first showed the faulty field, both
+// together, and all that change the faulty file.
 func (s *Search) likelyNeeds(sus suspect) []pipelines.Values {
 	const perKind = 2
 	var own, showing []pipelines.Values
+	both, inFile := pipelines.Values{}, pipelines.Values{}
 	for _, sc := range s.scenes {
 		if !contains(sus.Needs, sc.Values) {
 			continue
 		}
 		if len(own) < perKind && related(sc.Last, sus.Input.Name) {
-			own = append(own, sc.Values)
+			own, both = append(own, sc.Values), union(both, sc.Values)
+			maps.Copy(inFile, sc.Values)
 		}
 		if len(showing) < perKind && sc.shows(sus.faults[0].Place) {
-			showing = append(showing, sc.Values)
+			showing, both = append(showing, sc.Values), union(both, sc.Values)
+		}
+		if sc.changes(sus.faults[0].Place.File) {
+			maps.Copy(inFile, sc.Values)
 		}
 	}
-	return slices.Concat([]pipelines.Values{nil}, own, showing)
+	return slices.Concat([]pipelines.Values{nil}, own, showing, []pipelines.Values{both, inFile})
+}
+
+func (sc *scene) changes(file string) bool {
+	for leaf := range sc.added {
+		if leaf.Place.File == file {
+			return true
+		}
+	}
+	return false
 }
 
 func (sc *scene) shows(place judge.Place) bool {
