@@ -23,6 +23,11 @@ linters:
         - name: error-strings
         - name: indent-error-flow
         - name: var-naming
+  exclusions:
+    rules:
+      # Users' kustomizations still hold the deprecated fields.
+      - path: pipelines/kustomize/
+        text: SA1019
 formatters:
   enable:
     - gofmt

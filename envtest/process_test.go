@@ -99,7 +99,9 @@ func TestOwnServer(t *testing.T) {
 	}
 	t.Cleanup(func() { _ = server.Stop() })
 	view := define(t, server, widgets(``))
-	widget := func(name string) string { return `{apiVersion: shop.example/v1, kind: Widget, metadata: {name: ` + name + `}}` }
+	widget := func(name string) string {
+		return `{apiVersion: shop.example/v1, kind: Widget, metadata: {name: ` + name + `}}`
+	}
 
 	t.Run("leaves the user's cluster alone", func(t *testing.T) {
 		if !submit(t, view, widget("first"), properties.Strict).Accepted() || connections.Load() > 0 {

@@ -13,7 +13,7 @@ func (g guided) Render(ctx context.Context, request pipelines.Request) (*pipelin
 	output, err := g.Pipeline.Render(ctx, request)
 	if err == nil {
 		for _, branch := range output.Covered {
-			signal(branch)
+			signal(branch) //nolint:staticcheck // Its effect is on the fuzzer's counters.
 		}
 	}
 	return output, err

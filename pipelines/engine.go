@@ -109,10 +109,7 @@ func (x *executor) include(name string, data any) (string, error) {
 	defer func() { x.depth-- }()
 	printed, err := x.print(name, data)
 	if x.depth > 1 && errors.Is(err, instrument.ErrLimit) {
-		// Each level would repeat its place in the message.
-		for next := errors.Unwrap(err); next != nil && next != instrument.ErrLimit; next = errors.Unwrap(err) {
-			err = next
-		}
+		err = instrument.LimitIn(err)
 	}
 	return printed.Text, err
 }

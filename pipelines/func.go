@@ -7,6 +7,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"reflect"
+	"regexp"
 	"sync"
 	"time"
 
@@ -40,26 +42,34 @@ func Objects[T, O any](defaults T, build func(T) ([]O, error), options ...Option
 		}
 		documents := make([][]byte, len(objects))
 		for i := range objects {
-			if documents[i], err = encodeObject(&objects[i], scheme); err != nil {
+			if documents[i], err = encodeObject(objects[i], scheme); err != nil {
 				return nil, err
 			}
 		}
-		return bytes.Join(documents, []byte("\n---\n")), nil
+		return notInYAML.ReplaceAllFunc(bytes.Join(documents, []byte("\n---\n")), func(char []byte) []byte {
+			return fmt.Appendf(nil, `\u%04x`, bytes.Runes(char)[0])
+		}), nil
 	}, options...)
 }
+
+// notInYAML matches the characters that JSON leaves bare, and YAML refuses or folds.
+var notInYAML = regexp.MustCompile(`[\x{7f}-\x{9f}\x{feff}\x{fffe}\x{ffff}]`)
 
 // errNoKind is a mistake in the test, not in the function under test.
 var errNoKind = errors.New("set its TypeMeta, or give pipelines.WithScheme a scheme that knows it")
 
-func encodeObject[O any](item *O, scheme *runtime.Scheme) ([]byte, error) {
+func encodeObject(item any, scheme *runtime.Scheme) ([]byte, error) {
+	// The methods of an object have pointer receivers.
+	if value := reflect.ValueOf(item); value.Kind() == reflect.Struct {
+		pointer := reflect.New(value.Type())
+		pointer.Elem().Set(value)
+		item = pointer.Interface()
+	}
 	data, err := json.Marshal(item)
 	if err != nil || string(data) == "null" {
 		return data, err
 	}
-	object, ok := any(*item).(runtime.Object)
-	if !ok {
-		object, ok = any(item).(runtime.Object)
-	}
+	object, ok := item.(runtime.Object)
 	if !ok || object.GetObjectKind().GroupVersionKind().Kind != "" {
 		return data, nil
 	}

@@ -41,7 +41,7 @@ type TypedFault struct {
 	// Got is the field's value. For a mismatch, Want is what the API server's
 	// decoder reads and Got is what the other reads, or nil if that one fails.
 	Want, Got any
-	// Message starts with the field.
+	// Message starts with the field, if one is to blame.
 	Message string
 }
 

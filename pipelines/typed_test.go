@@ -22,16 +22,16 @@ type Gauge struct {
 	Level           level `json:"level"`
 }
 
-type level struct{ Value, unit string }
+// A level is read in whole units, and written in hundredths.
+type level struct{ hundredths int }
 
 func (l *level) UnmarshalJSON(data []byte) error {
-	var text string
-	err := json.Unmarshal(data, &text)
-	l.Value, l.unit, _ = strings.Cut(text, " ")
+	err := json.Unmarshal(data, &l.hundredths)
+	l.hundredths *= 100
 	return err
 }
 
-func (l level) MarshalJSON() ([]byte, error) { return json.Marshal(l.Value) }
+func (l level) MarshalJSON() ([]byte, error) { return json.Marshal(l.hundredths) }
 
 func (g *Gauge) DeepCopyObject() runtime.Object { return new(*g) }
 
@@ -65,8 +65,8 @@ func TestTyped(t *testing.T) {
 			text: "kind: ReplicationController\nspec: {replicas: 2147483648}",
 			want: []string{"wrong type spec.replicas", "mismatch spec.replicas"},
 		},
-		"nothing to lose":  {text: "kind: Gauge\nlevel: '3'"},
-		"lost on the trip": {text: "kind: Gauge\nlevel: 3 bar", want: []string{"mismatch level"}},
+		"nothing to lose":  {text: "kind: Gauge\nlevel: 0"},
+		"lost on the trip": {text: "kind: Gauge\nlevel: 3", want: []string{"mismatch level"}},
 		"a decoder that reads another value": {
 			text: "kind: ConfigMap\ndata: {a: b}",
 			typed: pipelines.Typed{Decode: func(data []byte, into runtime.Object) error {
@@ -82,7 +82,8 @@ func TestTyped(t *testing.T) {
 				}
 				return sigs(data, into)
 			}},
-			want: []string{"mismatch immutable"},
+			// No part fails alone, since parts are handed over as JSON.
+			want: []string{"mismatch "},
 		},
 		"a converter that panics, and names no field": {
 			text: fmt.Sprintf(pod, "tty: true"),
@@ -100,7 +101,7 @@ func TestTyped(t *testing.T) {
 		var got []string
 		for _, fault := range result.Faults {
 			got = append(got, string(fault.Reason)+" "+fault.Field.Field())
-			if !strings.HasPrefix(fault.Message, fault.Field.Field()+": ") {
+			if len(fault.Field) > 0 && !strings.HasPrefix(fault.Message, fault.Field.Field()+": ") {
 				t.Errorf("%s: %q does not start with its field", name, fault.Message)
 			}
 		}

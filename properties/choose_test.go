@@ -47,7 +47,7 @@ func TestChooseDomain(t *testing.T) {
 		{in: input{Name: "resources", Default: map[string]any{}}},
 		{in: input{Name: "watchNamespaces", Default: []any{}}},
 
-		{in: input{Name: "enableFeature"}, domain: "boolean", certainty: fromName},
+		{in: input{Name: "enableFeature"}, domain: "boolean", certainty: fromSinks},
 		{in: input{Name: "enableFeatures[0]"}, domain: "word", certainty: guessed},
 
 		{in: input{Name: "namespaceOverride", Default: ""}, domain: "namespace", certainty: fromName, common: "111"},

@@ -117,7 +117,7 @@ func parseShard(text string) (shard, shards int, err error) {
 
 func needTargets(command *cobra.Command, targets []string) error {
 	if len(targets) == 0 {
-		return fmt.Errorf("name a target, as in: %s ./...", command.CommandPath())
+		return fmt.Errorf("name a target, as in `%s ./...`", command.CommandPath())
 	}
 	return nil
 }

@@ -33,7 +33,7 @@ func tuneMemory() {
 		live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 		metrics.Read(live)
 		if live[0].Value.Uint64() > heapLimit {
-			fmt.Fprintf(stderr, "manifestfuzz: the target needs more than the limit of %d GiB of memory; if its size explains that, set GOMEMLIMIT\n", heapLimit>>30)
+			_, _ = fmt.Fprintf(stderr, "manifestfuzz: the target needs more than the limit of %d GiB of memory; if its size explains that, set GOMEMLIMIT\n", heapLimit>>30)
 			os.Exit(run.ExitBroken)
 		}
 		debug.SetGCPercent(gcPercent(live[0].Value.Uint64()))

@@ -93,6 +93,8 @@ func Read(path string) (*File, error) {
 		return nil, fmt.Errorf("%s: not a baseline: %w", path, err)
 	case f.Version != version:
 		return nil, fmt.Errorf("%s: not a baseline: it has no version", path)
+	case f.Findings == nil:
+		return nil, fmt.Errorf(`%s: not a baseline: it has no "findings"`, path)
 	}
 	return f, nil
 }

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
 	kjson "k8s.io/apimachinery/pkg/util/json"
@@ -58,13 +59,15 @@ func readDir(dir string) (*file, error) {
 func (f *file) parse(text string) error {
 	var document map[string]any
 	for _, part := range pipelines.Split(text) {
-		data, err := yaml.YAMLToJSONStrict([]byte(part.Text))
+		// Errors then count lines from the start of the file.
+		padded := []byte(strings.Repeat("\n", part.Line-1) + part.Text)
+		data, err := yaml.YAMLToJSONStrict(padded)
 		if err != nil {
 			// A strict reader also refuses a key that overrides a merged one.
 			if len(pipelines.DecodeDocument(part.Text).Duplicates) > 0 {
 				return err
 			}
-			if data, err = yaml.YAMLToJSON([]byte(part.Text)); err != nil {
+			if data, err = yaml.YAMLToJSON(padded); err != nil {
 				return err
 			}
 		}

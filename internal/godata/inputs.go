@@ -8,6 +8,7 @@ import (
 	"math"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -45,8 +46,14 @@ func IsRecord(v reflect.Value) bool {
 
 type describer struct {
 	inputs []model.Input
-	// pointers are those that lead to the current value, to end cycles.
-	pointers []reflect.Value
+	// ancestors are the pointers and maps that lead to the current value, to end cycles.
+	ancestors []reflect.Value
+}
+
+func (d *describer) isAncestor(v reflect.Value) bool {
+	return slices.ContainsFunc(d.ancestors, func(other reflect.Value) bool {
+		return other.Type() == v.Type() && other.Pointer() == v.Pointer()
+	})
 }
 
 func (d *describer) add(path model.Path, value any, types model.Type, domain string) {
@@ -64,14 +71,17 @@ func (d *describer) add(path model.Path, value any, types model.Type, domain str
 func (d *describer) present(path model.Path, v reflect.Value, domain string, open bool) any {
 	t := v.Type()
 	types := typesOf(t)
-	switch {
-	case !supported(t) || len(path) > maxDepth || t.Kind() == reflect.Pointer && slices.ContainsFunc(d.pointers, v.Equal):
+	if !supported(t) || len(path) > maxDepth || d.isAncestor(v) {
 		return nil
+	}
+	if t.Kind() == reflect.Pointer || t.Kind() == reflect.Map {
+		d.ancestors = append(d.ancestors, v)
+		defer func() { d.ancestors = d.ancestors[:len(d.ancestors)-1] }()
+	}
+	switch {
 	case t.Kind() == reflect.Interface && !v.IsNil():
 		return d.present(path, v.Elem(), domain, true)
 	case t.Kind() == reflect.Pointer && !v.IsNil():
-		d.pointers = append(d.pointers, v)
-		defer func() { d.pointers = d.pointers[:len(d.pointers)-1] }()
 		return d.present(path, v.Elem(), domain, false)
 	case t.Kind() == reflect.Interface || t.Kind() == reflect.Pointer:
 		d.absent(path, t, domain, 0)
@@ -176,7 +186,9 @@ func scalar(v reflect.Value) any {
 	case v.CanUint():
 		return float64(v.Uint())
 	case v.CanFloat():
-		return v.Float()
+		// A float32 of 0.1 is not the float64 0.1.
+		shortest, _ := strconv.ParseFloat(strconv.FormatFloat(v.Float(), 'g', -1, v.Type().Bits()), 64)
+		return shortest
 	}
 	return string(v.Bytes())
 }

@@ -15,7 +15,7 @@ import (
 // unexported fields are copied as an assignment copies them.
 func Clone(v reflect.Value) reflect.Value { return cloner{}.copy(v) }
 
-// A cloner holds the copies of the pointers that lead to the current value, to end cycles.
+// A cloner holds the copies of the pointers and maps that lead to the current value, to end cycles.
 type cloner map[any]reflect.Value
 
 func (c cloner) copy(v reflect.Value) reflect.Value {
@@ -61,9 +61,15 @@ func (c cloner) detach(v reflect.Value) {
 			c.detach(v.Index(i))
 		}
 	default:
-		clone := reflect.MakeMapWithSize(v.Type(), v.Len())
-		for key, value := range v.Seq2() {
-			clone.SetMapIndex(key, c.copy(value))
+		old := v.UnsafePointer()
+		clone, ok := c[old]
+		if !ok {
+			clone = reflect.MakeMapWithSize(v.Type(), v.Len())
+			c[old] = clone
+			for key, value := range v.Seq2() {
+				clone.SetMapIndex(key, c.copy(value))
+			}
+			delete(c, old)
 		}
 		v.Set(clone)
 	}

@@ -83,17 +83,6 @@ func mayHold(path string) bool {
 		(strings.Contains(text, "{{") || strings.Contains(text, "Delims("))
 }
 
-// UsesHTML reports whether html/template runs a template that is written in a Go file.
-func UsesHTML(path string) (bool, error) {
-	p, err := Dir(filepath.Dir(path))
-	if err != nil {
-		return false, err
-	}
-	return slices.ContainsFunc(p.Templates, func(t *Template) bool {
-		return t.HTML && slices.ContainsFunc(t.Text.Places, func(at Place) bool { return filepath.Base(at.File.Path) == filepath.Base(path) })
-	}), nil
-}
-
 type scanner struct {
 	templates []*Template
 	calls     int

@@ -203,3 +203,12 @@ func closed(spans []span, end int) []span {
 	}
 	return spans
 }
+
+// LimitIn returns the error that says which limit was passed. The chain of a
+// thousand nested includes around it tells no more.
+func LimitIn(err error) error {
+	for next := errors.Unwrap(err); errors.Unwrap(next) != nil; next = errors.Unwrap(err) {
+		err = next
+	}
+	return err
+}

@@ -94,7 +94,9 @@ func (s *Search) worthMerging() []*scene {
 	places := maps.Clone(s.basePlaces)
 	var worthy []*scene
 	for _, sc := range s.scenes {
-		if len(sc.added) == 0 || s.onOtherCluster(sc.Values) || slices.ContainsFunc(sc.faults, hides) {
+		// A switch may pick another input that happens to have the same default.
+		looksAlike := !sc.changed && len(sc.Values) == 1 && sc.Values[sc.Last] == true
+		if len(sc.added) == 0 && !looksAlike || s.onOtherCluster(sc.Values) || slices.ContainsFunc(sc.faults, hides) {
 			continue
 		}
 		before := len(covered) + len(places)
@@ -134,7 +136,9 @@ func (s *Search) place(ctx context.Context, stages []*stage, sc *scene) ([]*stag
 	if err != nil {
 		return nil, err
 	}
-	return append(stages, &stage{Scene: sc.Scene, rendering: r, keep: maps.Clone(sc.added)}), nil
+	keep := map[judge.Leaf]bool{}
+	maps.Copy(keep, sc.added)
+	return append(stages, &stage{Scene: sc.Scene, rendering: r, keep: keep}), nil
 }
 
 // clash reports whether two scenes give one input different values.

@@ -290,7 +290,7 @@ func (w *walker) copyOf(v value) value {
 // cannot tell apart.
 func (w *walker) fingerprint(out *strings.Builder, v value) {
 	for _, t := range v.terms {
-		out.WriteString(fmt.Sprint("(", t.kind, w.number(t.when), t.use, t.converted, t.stringified, t.shared))
+		fmt.Fprint(out, "(", t.kind, w.number(t.when), t.use, t.converted, t.stringified, t.shared)
 		switch r := t.record; {
 		case t.kind == constant:
 			fmt.Fprintf(out, "%#v", t.constant)

@@ -115,7 +115,7 @@ func TestFailures(t *testing.T) {
 		{spec: spec("hang"), change: func(s *command.Spec) { s.Timeout = 200 * time.Millisecond }, class: "fault", want: "did not finish"},
 		{spec: spec("echo"), values: pipelines.Values{"name": "a\x00"}, class: "refusal", want: "NUL"},
 		{spec: spec("echo"), values: pipelines.Values{"count": "two"}, class: "refusal", want: "does not take a string"},
-		{spec: spec("echo", "{{nmae}}"), class: "harness", want: "{{nmae}} names no declared input"},
+		{spec: spec("echo", "{{nick}}"), class: "harness", want: "{{nick}} names no declared input"},
 		{spec: spec("echo"), change: func(s *command.Spec) { s.Inputs[0].Name = "a.b" }, class: "harness", want: "a.b never reaches"},
 		{spec: spec("echo"), change: func(s *command.Spec) { s.Inputs[0].Name = "count" }, class: "harness", want: "twice"},
 		{spec: spec("echo"), change: func(s *command.Spec) { s.Args[0] = "{{name}}" }, class: "harness", want: "must not choose the program"},

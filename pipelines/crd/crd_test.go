@@ -102,7 +102,7 @@ func TestDefinitionsWithoutSamples(t *testing.T) {
 		},
 		"bare options":         {"properties: {options: {type: object}}", "low field-pruned crd.yaml:17 spec.options.example"},
 		"marker":               {"properties: {selfSigned: {type: object}}", ""},
-		"required, undeclared": {"required: [size], properties: {sise: {type: integer}}", "high field-pruned crd.yaml:17 spec.size"},
+		"required, undeclared": {"required: [size], properties: {sise: {type: integer}}", "high field-pruned crd.yaml:16 spec.size"},
 		"refused by a rule":    {`properties: {size: {type: integer, x-kubernetes-validations: [{rule: "self == 77"}]}}`, ""},
 	} {
 		t.Run(name, func(t *testing.T) {

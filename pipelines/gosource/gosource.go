@@ -27,10 +27,6 @@ func Dir(path string) pipelines.Pipeline {
 // Holds reports whether a folder has Go source with a manifest template in it.
 func Holds(dir string) bool { return goscan.Holds(dir) }
 
-// UsesHTML reports whether html/template runs a template that is written in a Go
-// file. It escapes what an action prints, so printf "%q" quotes nothing there.
-func UsesHTML(file string) (bool, error) { return goscan.UsesHTML(file) }
-
 type pipeline func() (*source, error)
 
 type source struct {
@@ -55,7 +51,14 @@ func (load pipeline) Render(ctx context.Context, req pipelines.Request) (*pipeli
 	branches := 0
 	for _, p := range s.parts {
 		printed := &pipelines.Output{Files: []pipelines.File{{Name: p.origin(0).File}}}
-		if s.picks(p, req.Values) {
+		picked := s.picks(p, req.Values)
+		if p.replaces != nil {
+			if picked {
+				output.Covered = append(output.Covered, branches)
+			}
+			branches++
+		}
+		if picked {
 			if printed, err = p.render(ctx, req); err != nil {
 				return nil, err
 			}
@@ -74,7 +77,7 @@ func (s *source) picks(p *part, values pipelines.Values) bool {
 	first := cmp.Or(p.replaces, p)
 	picked := first
 	for _, other := range s.parts {
-		if other.replaces == first && values[other.Name] == true {
+		if other.replaces == first && values[other.switchName()] == true {
 			picked = other
 		}
 	}

@@ -121,9 +121,6 @@ func TestEngineIsTheOneThatTheCodeCalls(t *testing.T) {
 		if text, _ := render(t, dir, pipelines.Values{"Value": "a+b"}); !strings.Contains(text, want) {
 			t.Errorf("%s/template prints %q", engine, text)
 		}
-		if html, err := gosource.UsesHTML(filepath.Join(dir, "app.go")); err != nil || html != (engine == "html") {
-			t.Errorf("UsesHTML = %v, %v under %s/template", html, err, engine)
-		}
 		if d, _ := describe(t, dir); len(d.Notes) > 0 || d.Kind != "gosource" {
 			t.Errorf("kind %q, notes %q", d.Kind, d.Notes)
 		}
@@ -212,7 +209,7 @@ func F(a, b, namespace string) {
 func TestAlternativesAreCheckedAndDoNotCollide(t *testing.T) {
 	const top = "'" + head + "  name: store\n  namespace: "
 	findings := serious(t, app(t, "text", "const local = "+top+"\"{{ .Namespace }}\"\n'\nconst remote = "+top+"{{ .Namespace }}\n'\n"))
-	if len(findings) != 1 || findings[0].Input != "remote.Namespace" || findings[0].Needs["remote"] != true {
+	if len(findings) != 1 || findings[0].Input != "remote.Namespace" || findings[0].Needs["use-remote"] != true {
 		t.Errorf("%+v", findings)
 	}
 }

@@ -72,7 +72,10 @@ func (s *source) describe() {
 			s.note(p, "is taken to run under "+engine+", since the call that parses it was not found")
 		}
 		if p.replaces != nil {
-			d.Inputs = append(d.Inputs, pipelines.Input{Name: p.Name, Default: false, Types: pipelines.Boolean, Uses: model.Tested})
+			d.Inputs = append(d.Inputs, pipelines.Input{Name: p.switchName(), Default: false, Types: pipelines.Boolean, Uses: model.Tested})
+			// As a branch it is explored, although its default output may equal the other's.
+			at := p.origin(0)
+			d.Branches = append(d.Branches, pipelines.Branch{File: at.File, Line: at.Line, Keyword: "if", Ways: [][]model.Condition{{{Input: p.switchName()}}}})
 		}
 		for _, branch := range p.description.Branches {
 			at := p.origin(p.lineStart(branch.Line))
@@ -90,6 +93,9 @@ func (s *source) describe() {
 		}
 	}
 }
+
+// switchName names the input that picks an alternative. The bare name is the parent of its own inputs.
+func (p *part) switchName() string { return "use-" + p.Name }
 
 func (p *part) isOwn(name string) bool {
 	list, _, inList := strings.Cut(name, "[")

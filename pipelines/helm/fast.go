@@ -195,11 +195,7 @@ func (w *worker) execute(f *file) (printed instrument.Printed, err error) {
 		return printed, nil
 	}
 	if errors.Is(err, instrument.ErrLimit) {
-		// The chain of a thousand nested includes tells no more than its end.
-		for errors.Unwrap(err) != instrument.ErrLimit && errors.Unwrap(err) != nil {
-			err = errors.Unwrap(err)
-		}
-		return printed, pipelines.Refuse("%s: %w", f.name, err)
+		return printed, pipelines.Refuse("%s: %w", f.name, instrument.LimitIn(err))
 	}
 	err = w.explain(err)
 	if failure := (*pipelines.Error)(nil); errors.As(err, &failure) && failure.File == "" {
