@@ -94,9 +94,7 @@ func (s *Search) worthMerging() []*scene {
 	places := maps.Clone(s.basePlaces)
 	var worthy []*scene
 	for _, sc := range s.scenes {
-		// A switch may pick another input that happens to have the same default.
-		looksAlike := !sc.changed && len(sc.Values) == 1 && sc.Values[sc.Last] == true
-		if len(sc.added) == 0 && !looksAlike || s.onOtherCluster(sc.Values) || slices.ContainsFunc(sc.faults, hides) {
+		if len(sc.added) == 0 && !sc.looksAlike || s.onOtherCluster(sc.Values) || slices.ContainsFunc(sc.faults, hides) {
 			continue
 		}
 		before := len(covered) + len(places)

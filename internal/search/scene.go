@@ -24,7 +24,10 @@ type scene struct {
 	// added holds what the scene's objects have, and the base's have not.
 	added   map[judge.Leaf]bool
 	changed bool
-	faults  []judge.Fault
+	// looksAlike is true for a switch that leaves all values as they are. It may
+	// pick another input that has the same default.
+	looksAlike bool
+	faults     []judge.Fault
 }
 
 func (s *Search) explore(ctx context.Context) error {
@@ -117,6 +120,7 @@ func (s *Search) inspectScenes(ctx context.Context) error {
 			return err
 		}
 		sc.added, sc.changed = r.Added(base), r.Differs(base)
+		sc.looksAlike = len(sc.Values) == 1 && sc.Values[sc.Last] == true && len(sc.added) == 0 && len(base.Added(r)) == 0
 		sc.faults, err = s.inspect(ctx, r, s.base)
 		return err
 	})
