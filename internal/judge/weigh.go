@@ -249,7 +249,7 @@ func (h hearing) refusals(ctx context.Context, faulty map[objectID]bool) ([]Faul
 			if !atSink {
 				s = h.sinksOf(marked.id)[0]
 			}
-			s = h.copiedFrom(s, complaint)
+			s = h.copiedFrom(s, object, complaint)
 			fault = h.at(fault, s)
 			fault.Want = nil
 			fault.Got, _ = s.field.Get(object.Content)
@@ -264,9 +264,9 @@ func (h hearing) refusals(ctx context.Context, faulty map[objectID]bool) ([]Faul
 
 // copiedFrom returns the sink that holds the refused text, if s does not. The
 // server copies a Job's name into a label, and then complains of the label.
-func (h hearing) copiedFrom(s sink, complaint properties.Complaint) sink {
+func (h hearing) copiedFrom(s sink, actual Object, complaint properties.Complaint) sink {
 	for _, other := range append([]sink{s}, h.sinksOf(s.object)...) {
-		if strings.Contains(complaint.Message, shown(other.predict(h.marker, h.Value))) {
+		if got, _ := other.field.Get(actual.Content); strings.Contains(complaint.Message, fmt.Sprintf("%q", got)) {
 			return other
 		}
 	}

@@ -144,6 +144,14 @@ func TestEachCheckFiresAndSparesItsLookAlike(t *testing.T) {
 	}
 }
 
+func TestACopiedNameIsBlamedWhereItIsBuilt(t *testing.T) {
+	name := `  name: "{{ printf "%s-definitions" .Release.Name | trunc 63 }}-install"`
+	findings := check(t, chart(t, "", job+name), search.Options{Seed: 1})
+	if len(findings) != 1 || findings[0].Sites[0].Field != "metadata.name" {
+		t.Errorf("%+v", findings)
+	}
+}
+
 func TestAValueThatAddsKeys(t *testing.T) {
 	const template = configMap + "data:\n  motd: {{ HERE }}\n"
 	options := search.Options{Domains: map[string]properties.Domain{"motd": properties.OneOf("hello", "hello\n  extra: key")}}
