@@ -99,10 +99,22 @@ func (s *Search) isOurs(own pipelines.Values, fault judge.Fault) bool {
 		case value == input.Default || slices.Contains(input.Compared, value):
 		case wrongType && isText && value == fault.Got:
 			return true
-		case fault.Reason != properties.ReasonUnknownField:
+		case fault.Reason != properties.ReasonUnknownField, s.fromExample(own, name):
 		case alone && input.Default == nil && s.inputs.passedThrough(name) && strings.HasSuffix(name, "."+fault.Field.LastKey()),
 			!alone && len(fault.Field) > 1 && strings.Contains("."+name+".", "."+fault.Field[len(fault.Field)-2:].String()+"."):
 			return true
+		}
+	}
+	return false
+}
+
+// fromExample reports whether the author's own example has a leaf of the inputs.
+func (s *Search) fromExample(own pipelines.Values, leaf string) bool {
+	for name := range own {
+		for _, example := range s.inputs.input(name).Examples {
+			if _, has := leavesOf(pipelines.Values{name: example})[leaf]; has && leaf != name {
+				return true
+			}
 		}
 	}
 	return false
