@@ -27,6 +27,9 @@ type Fault struct {
 	Silent bool
 	// Doubtful is true where the judge cannot tell a fault from an intention.
 	Doubtful bool
+	// Unheard is true where the scene's own faults hide the server's answer. A
+	// smaller scene may get one.
+	Unheard bool
 
 	object objectID
 	// rendering and at say which output line to trace back to the source. For a

@@ -169,7 +169,7 @@ func (h hearing) uphold(ctx context.Context, fault Fault) (Fault, bool, error) {
 	}
 	inMetadata := strings.HasPrefix(fault.Place.Field, "metadata.")
 	fault, ok := h.decide(fault, intended, actual, inMetadata)
-	if ok && inMetadata {
+	if ok && inMetadata && !fault.Unheard {
 		h.proved[fault.Place.Field] = fault
 	}
 	return fault, ok, nil
@@ -185,8 +185,7 @@ func (h hearing) decide(fault Fault, intended, actual answer, inMetadata bool) (
 	case fault.ifRefused:
 		return fault, false
 	case intended.Stored == nil || actual.Stored == nil:
-		// The scene's own faults hide the answer.
-		fault.Doubtful = true
+		fault.Unheard = true
 		return fault, !fault.leftOut
 	}
 	stored, _ := fault.Field.Get(actual.Stored)

@@ -22,7 +22,9 @@ const proofTries = 3
 func (s *Search) proveInput(ctx context.Context, suspects []suspect) ([]properties.Finding, error) {
 	var findings []properties.Finding
 	for _, group := range groupBy(suspects, func(sus suspect) properties.Cause { return sus.faults[0].Cause }) {
-		slices.SortStableFunc(group, func(a, b suspect) int { return cmp.Compare(b.severity.Rank(), a.severity.Rank()) })
+		slices.SortStableFunc(group, func(a, b suspect) int {
+			return cmp.Or(cmp.Compare(b.severity.Rank(), a.severity.Rank()), rankOf(a.unheard())-rankOf(b.unheard()))
+		})
 		for _, sus := range group[:min(len(group), proofTries)] {
 			sus, held, err := s.prove(ctx, sus)
 			if err != nil {
@@ -53,15 +55,22 @@ func (s *Search) prove(ctx context.Context, sus suspect) (suspect, bool, error) 
 	}
 	exact := sus.Case
 	exact.Exact = true
-	return s.retry(ctx, sus, exact)
+	sus, held, err := s.retry(ctx, sus, exact)
+	if sus.severity = s.rank(sus.method, sus.Case, sus.faults[0]); sus.unheard() {
+		sus.severity = properties.Low
+	}
+	sus.faults = slices.DeleteFunc(sus.faults, func(f judge.Fault) bool { return f.Unheard && sus.severity != properties.Low })
+	return sus, held, err
 }
+
+func (sus suspect) unheard() bool { return sus.faults[0].Unheard }
 
 // otherFaults returns the places that other witnesses hit. An unlikely witness
 // adds none to a finding of a likely one.
 func otherFaults(proved suspect, group []suspect) []judge.Fault {
 	all := slices.Clone(proved.faults)
 	for _, other := range group {
-		if other.severity != properties.Low || proved.severity == properties.Low {
+		if other.severity != properties.Low && !other.unheard() || proved.severity == properties.Low {
 			all = append(all, judge.Without(slices.Clone(other.faults), all)...)
 		}
 	}

@@ -139,7 +139,7 @@ func (s *Search) reexamine(ctx context.Context, entry corpus.Entry, values pipel
 	// Another cause is another finding, with an entry of its own.
 	sus.faults = slices.DeleteFunc(sus.faults, func(f judge.Fault) bool {
 		return string(f.Cause) != entry.Cause && f.Kind != properties.RenderError && f.Kind != properties.ParseError ||
-			f.Doubtful && sus.severity != properties.Low
+			(f.Doubtful || f.Unheard) && sus.severity != properties.Low
 	})
 	return sus, subject.trace.Reached || entry.Cause == string(properties.CausePlacement), err
 }

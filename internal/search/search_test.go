@@ -68,6 +68,30 @@ func TestNeedsAreTheFewest(t *testing.T) {
 	}
 }
 
+func TestShortCutsMissNothingBehindOtherFeatures(t *testing.T) {
+	for input, c := range map[string]struct{ values, template string }{
+		// The server refuses the merged scene, and so cannot say what it would store.
+		"proxy.tag": {"proxy: {enabled: false, tag: v1}\nhostUsers: true\nhostPID: false", pod + `
+{{- if .Values.proxy.enabled }}
+    - {name: proxy, image: {{ printf "proxy:%s" .Values.proxy.tag | quote }}}
+{{- end }}
+{{- if not .Values.hostUsers }}
+  hostUsers: false
+{{- end }}
+{{- if .Values.hostPID }}
+  hostPID: true
+{{- end }}`},
+		// Nothing shows where the empty input would go.
+		"watchNamespace": {"watchNamespace: ''\nscoped: false", pod + "      args: [{{ quote .Values.watchNamespace }}]\n" +
+			"{{ if .Values.scoped }}\n" + configMap + "  namespace: {{ .Values.watchNamespace }}\n{{ end }}"},
+	} {
+		findings := check(t, chart(t, c.values, c.template), search.Options{Seed: 1})
+		if !slices.ContainsFunc(findings, func(f properties.Finding) bool { return f.Input == input && f.Severity == properties.High }) {
+			t.Errorf("nothing high for %s among %+v", input, findings)
+		}
+	}
+}
+
 func TestASiteQuotesWhatWasRendered(t *testing.T) {
 	pipeline := chart(t, "maxBytes: 4096\ngrace: 5\n", pod+`      args:
         - "--max-bytes={{ .Values.maxBytes }}"

@@ -101,7 +101,10 @@ type tracing struct {
 	// moved holds the references and namespaces that the input breaks.
 	moved []suspect
 
-	seen map[judge.Leaf]bool
+	// seen holds the sinks by domain, which may follow the value that a stage gives the input.
+	seen map[string]map[judge.Leaf]bool
+	// switches holds the guards of the input that a traced stage has set.
+	switches map[string]bool
 	// displaced holds the texts that stand where the input would show.
 	displaced []string
 	moves     bool
@@ -110,14 +113,14 @@ type tracing struct {
 }
 
 func (s *Search) traceRole(ctx context.Context, r role) (tracing, error) {
-	t := tracing{seen: map[judge.Leaf]bool{}}
+	t := tracing{seen: map[string]map[judge.Leaf]bool{}, switches: map[string]bool{}}
 	// The base comes early whatever its turn, for it tells what an empty input falls back on.
 	parts := slices.Clone(r.parts)
 	if i := slices.IndexFunc(parts, func(p part) bool { return p.stage.rendering == s.base.rendering }); i > 1 {
 		parts = slices.Insert(slices.Delete(parts, i, i+1), 1, r.parts[i])
 	}
 	for i, p := range parts {
-		if !s.options.Exhaustive && i > 0 && !s.mayShowAnew(&t, p) {
+		if opens := t.opens(p); !s.options.Exhaustive && i > 0 && !s.mayShowAnew(&t, p) && !opens {
 			continue
 		}
 		if err := s.traceIn(ctx, &t, p.stage.rendering, p.input); err != nil {
@@ -140,6 +143,24 @@ func (s *Search) traceRole(ctx context.Context, r role) (tracing, error) {
 		t.subjects = t.hidden[:min(len(t.hidden), 1)]
 	}
 	return t, nil
+}
+
+// opens reports whether a stage is the first to set a switch that guards a use of
+// an empty input. Nothing in the stage's output tells of such a use.
+func (t *tracing) opens(p part) (first bool) {
+	if !isEmpty(p.input.Default) {
+		return false
+	}
+	for _, way := range p.input.Ways {
+		for _, condition := range way {
+			value, isSwitch := p.stage.Values[condition.Input].(bool)
+			needed := condition.Value != false != condition.Not
+			if isSwitch && value == needed && !t.switches[condition.Input] {
+				t.switches[condition.Input], first = true, true
+			}
+		}
+	}
+	return first
 }
 
 // mayShowAnew reports whether a stage is worth a trace. An input can only show
@@ -182,7 +203,11 @@ func (s *Search) traceIn(ctx context.Context, t *tracing, stage *judge.Rendering
 		}
 		t.moved = append(t.moved, s.suspectsOf(moving, c, faults)...)
 	}
-	narrow := subject.trace.Narrow(t.seen)
+	domain := subject.Domain.Name()
+	if t.seen[domain] == nil {
+		t.seen[domain] = map[judge.Leaf]bool{}
+	}
+	narrow := subject.trace.Narrow(t.seen[domain])
 	switch {
 	case s.options.Exhaustive && subject.trace.HasSinks():
 		t.subjects = append(t.subjects, subject)

@@ -185,9 +185,10 @@ func (s *Search) suspectsOf(m method, c judge.Case, faults []judge.Fault) []susp
 	type class struct {
 		cause    properties.Cause
 		severity properties.Severity
+		unheard  bool
 	}
 	var suspects []suspect
-	for _, group := range groupBy(faults, func(f judge.Fault) class { return class{f.Cause, s.rank(m, c, f)} }) {
+	for _, group := range groupBy(faults, func(f judge.Fault) class { return class{f.Cause, s.rank(m, c, f), f.Unheard} }) {
 		suspects = append(suspects, suspect{Case: c, method: m, faults: group, severity: s.rank(m, c, group[0])})
 	}
 	return suspects
