@@ -42,7 +42,7 @@ type Options struct {
 	Duration time.Duration
 
 	Corpus string
-	// SaveLow puts low findings in the corpus too.
+	// SaveLow asks for every low finding, and puts them in the corpus too.
 	SaveLow bool
 	// ProveEdits gives each finding the edits that are proved to mend it.
 	ProveEdits bool

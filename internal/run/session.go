@@ -71,7 +71,8 @@ func (s *session) with(ctx context.Context, t target, crds *definitions, work jo
 	}
 	options := search.Options{
 		Seed: s.Seed, Domains: t.config.Domains, Expect: t.config.Expect, Exhaustive: s.Exhaustive,
-		Shard: s.Shard, Shards: s.Shards, Workers: s.Jobs, Progress: s.progress.update,
+		SpareLow: !s.SaveLow,
+		Shard:    s.Shard, Shards: s.Shards, Workers: s.Jobs, Progress: s.progress.update,
 	}
 	defer s.progress.end()
 	if s.server == nil {

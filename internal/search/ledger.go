@@ -165,6 +165,9 @@ func (s *Search) tallyBranches(result *Result) {
 
 func (s *Search) notes() []string {
 	notes := slices.Clone(s.description.Notes)
+	if s.sparedLow {
+		notes = append(notes, fmt.Sprintf("with over %d inputs, values that could only give low findings were left out; --show low tries them", manyInputs))
+	}
 	if len(s.base.Values) > 0 {
 		notes = append(notes, "the defaults are refused, so every rendering also sets "+strings.Join(s.base.Values.Names(), ", "))
 	}

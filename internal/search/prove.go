@@ -160,6 +160,9 @@ func (s *Search) finding(ctx context.Context, sus suspect, others []judge.Fault)
 	if err != nil {
 		return properties.Finding{}, err
 	}
+	if lead.Kind == properties.ValueDropped && s.isEitherSwitch(sus.Case, sites[0]) {
+		sus.severity = properties.Low
+	}
 	if sus.severity != properties.Low {
 		s.ledger.explain(slices.Concat(sus.faults, others))
 	}

@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"slices"
 	"sync"
 	"time"
 
@@ -35,6 +36,8 @@ type Options struct {
 	Expect  []properties.Expectation
 	// Exhaustive turns the short cuts off.
 	Exhaustive bool
+	// SpareLow lets a large pipeline go without the values whose faults could only rank low.
+	SpareLow bool
 	// AskAlways sends every case to the server.
 	AskAlways bool
 	// Shard, counted from 1, picks one of Shards parts of the work. Zero picks all.
@@ -70,6 +73,8 @@ type Search struct {
 	guessed []string
 	// suspects are the faults that scenes show by themselves.
 	suspects []suspect
+	// sparedLow is true if [Options.SpareLow] took effect.
+	sparedLow bool
 
 	ledger   ledger
 	callback sync.Mutex
@@ -141,8 +146,16 @@ func (s *Search) Check(ctx context.Context) error {
 	if err := s.reportScenes(ctx); err != nil {
 		return err
 	}
-	return s.varyInputs(ctx, s.trials)
+	if s.sparedLow = s.options.SpareLow && !s.options.Exhaustive && len(s.roles()) > manyInputs; !s.sparedLow {
+		return s.varyInputs(ctx, s.trials)
+	}
+	return s.varyInputs(ctx, func(subject Subject) []*trial {
+		return slices.DeleteFunc(s.trials(subject), func(t *trial) bool { return s.rankValue(t.Case, judge.Fault{}) == properties.Low })
+	})
 }
+
+// manyInputs is the size above which unlikely values take minutes.
+const manyInputs = 2000
 
 // CheckHarmless reports the faults that need no awkward value.
 func (s *Search) CheckHarmless(ctx context.Context) error {

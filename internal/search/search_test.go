@@ -2,11 +2,13 @@ package search_test
 
 import (
 	"errors"
+	"fmt"
 	"reflect"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/manifestfuzz/manifestfuzz/envtest"
 	"github.com/manifestfuzz/manifestfuzz/internal/instrument"
 	"github.com/manifestfuzz/manifestfuzz/internal/search"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
@@ -88,6 +90,37 @@ func TestShortCutsMissNothingBehindOtherFeatures(t *testing.T) {
 		findings := check(t, chart(t, c.values, c.template), search.Options{Seed: 1})
 		if !slices.ContainsFunc(findings, func(f properties.Finding) bool { return f.Input == input && f.Severity == properties.High }) {
 			t.Errorf("nothing high for %s among %+v", input, findings)
+		}
+	}
+}
+
+func TestOrOfTwoSwitchesIsNoFallback(t *testing.T) {
+	for function, want := range map[string]int{"or .Values.privileged .Values.chroot": 0, "default .Values.chroot .Values.privileged": 1} {
+		pipeline := chart(t, "privileged: false\nchroot: false", pod+"      securityContext: {privileged: {{ "+function+" }}}\n"+
+			"{{ if .Values.chroot }}      workingDir: /chroot{{ end }}")
+		if findings := check(t, pipeline, search.Options{Seed: 1, Exhaustive: true}); len(findings) != want {
+			t.Errorf("%s: %+v", function, findings)
+		}
+	}
+}
+
+func TestOnlyALargePipelineSparesLowValues(t *testing.T) {
+	for inputs, wantsLow := range map[int]bool{1: true, 2001: false} {
+		data := map[string]any{"Namespace": "shop", "LogLevel": "info"}
+		for i := range inputs {
+			data[fmt.Sprint("Unused", i)] = "a"
+		}
+		pipeline := pipelines.Template(configMap+"  namespace: {{ .Namespace }}\ndata:\n  level: {{ .LogLevel }}\n", data)
+		result, err := search.Check(t.Context(), pipeline, search.Options{Seed: 1, SpareLow: true, Server: envtest.Shared(t)})
+		if err != nil {
+			t.Fatal(err)
+		}
+		has := func(severity properties.Severity) bool {
+			return slices.ContainsFunc(result.Findings, func(f properties.Finding) bool { return f.Severity == severity })
+		}
+		noted := strings.Contains(fmt.Sprint(result.Notes), "--show low")
+		if !has(properties.High) || has(properties.Low) != wantsLow || noted == wantsLow {
+			t.Errorf("%d inputs: %+v, %q", inputs, result.Findings, result.Notes)
 		}
 	}
 }

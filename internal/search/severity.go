@@ -1,6 +1,7 @@
 package search
 
 import (
+	"maps"
 	"reflect"
 	"regexp"
 	"slices"
@@ -41,6 +42,15 @@ func (s *Search) rankMove(c judge.Case, fault judge.Fault) properties.Severity {
 		return properties.High
 	}
 	return properties.Medium
+}
+
+var callsOr = regexp.MustCompile(`(\{\{-?|\()\s*or\s`)
+
+// isEitherSwitch reports whether a false gives way to another switch that is on,
+// in an or. That is logic, where default would be a fallback.
+func (s *Search) isEitherSwitch(c judge.Case, site properties.Site) bool {
+	return c.Value == false && callsOr.MatchString(site.Source) &&
+		slices.Contains(slices.Collect(maps.Values(s.own(c.Needs))), any(true))
 }
 
 func isNamespace(c judge.Case) bool { return c.Domain.Name() == properties.Namespaces.Name() }
