@@ -21,7 +21,7 @@ func chooseSwitch(e *evidence) choice {
 		len(e.own) > 1 && e.own.startsIn("enable disable use is skip automount") ||
 		e.own.startsIn("host") && e.own.endsIn("network pid ipc user")
 	// The items of enableFeatures are no switches.
-	if e.sample == nil && named && !e.indexed {
+	if e.sample == nil && named && !e.item {
 		return likely(Booleans)
 	}
 	return choice{}

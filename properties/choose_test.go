@@ -49,6 +49,7 @@ func TestChooseDomain(t *testing.T) {
 
 		{in: input{Name: "enableFeature"}, domain: "boolean", certainty: fromSinks},
 		{in: input{Name: "enableFeatures[0]"}, domain: "word", certainty: guessed},
+		{in: input{Name: "enableFeatures[*]"}, domain: "word", certainty: guessed},
 
 		{in: input{Name: "namespaceOverride", Default: ""}, domain: "namespace", certainty: fromName, common: "111"},
 		{in: input{Name: "Home", Default: "shop"}, sinks: at("metadata.namespace"), domain: "namespace", certainty: fromName},

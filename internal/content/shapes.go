@@ -150,6 +150,9 @@ func (s subject) namedShape() (*shape, trust) {
 	}
 	var byKey *shape
 	for _, keys := range s.printedUnder() {
+		if strong && s.isFieldOf(keys) {
+			continue
+		}
 		sh, strongKey := shapeCalled(keys.LastKey())
 		typed := s.shapeOfField(keys, typeUnder(keys))
 		if typed != nil && typed.kind()&collections != 0 && !s.has(model.Serialized|model.Indented|model.Ranged) {
@@ -176,10 +179,19 @@ func (s subject) namedShape() (*shape, trust) {
 	return byName, checked
 }
 
+// isFieldOf reports whether the input is named as a part of a field. A list may
+// stand at the indent of its key, and then seems to be that key's whole parent.
+func (s subject) isFieldOf(field model.Path) bool {
+	return len(s.path) > 1 && s.path[:len(s.path)-1].LastKey() == field.LastKey() && s.path.LastKey() != field.LastKey()
+}
+
 // shapeFor weighs where a marker landed against the names. A marker that lands
 // in a field without a shape may be indented wrongly, so the names then decide.
 func (s subject) shapeFor(at landing) (*shape, trust) {
 	named, trusted := s.namedShape()
+	if trusted >= plain && s.isFieldOf(at.path) {
+		return named, trusted
+	}
 	byKey, strong := shapeCalled(at.path.LastKey())
 	switch typed := s.shapeOfField(at.path, at.field); {
 	case typed != nil:

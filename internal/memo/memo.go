@@ -53,7 +53,17 @@ func (c *Cache[K, V]) add(key K, entry sized[V]) {
 
 // Func3 caches the results of a pure function, but not its errors.
 func Func3[V any](f func(a, b, c string) (V, error)) func(a, b, c string) (V, error) {
-	results := New[[3]string, V](1 << 20)
+	return within(1<<20, f)
+}
+
+// Large is like [Func1], for arguments of up to some megabytes.
+func Large[V any](f func(string) (V, error)) func(string) (V, error) {
+	remembered := within(32<<20, func(a, _, _ string) (V, error) { return f(a) })
+	return func(a string) (V, error) { return remembered(a, "", "") }
+}
+
+func within[V any](budget int, f func(a, b, c string) (V, error)) func(a, b, c string) (V, error) {
+	results := New[[3]string, V](budget)
 	return func(a, b, c string) (V, error) {
 		key := [3]string{a, b, c}
 		if value, ok := results.Get(key); ok {

@@ -155,6 +155,27 @@ func TestACopiedNameIsBlamedWhereItIsBuilt(t *testing.T) {
 	}
 }
 
+func TestContentFitsItsField(t *testing.T) {
+	template := pod + `      args:
+      {{- range .Values.enableFeatures }}
+        - {{ tpl . $ | quote }}
+      {{- end }}
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata: {name: shop}
+spec:
+  selector:
+    {{- with .Values.selector.matchExpressions }}
+    matchExpressions:
+    {{- toYaml . | nindent 4 }}
+    {{- end }}
+`
+	for _, f := range check(t, chart(t, "enableFeatures: []\nselector: {}", template), search.Options{Seed: 1}) {
+		t.Errorf("%s = %v: %s", f.Input, f.Value, f.Message)
+	}
+}
+
 func TestAValueThatAddsKeys(t *testing.T) {
 	const template = configMap + "data:\n  motd: {{ HERE }}\n"
 	options := search.Options{Domains: map[string]properties.Domain{"motd": properties.OneOf("hello", "hello\n  extra: key")}}

@@ -87,7 +87,8 @@ func toYAML(value any) string {
 	return text
 }
 
-var fromYAML = memo.Func1(func(text string) (map[string]any, error) {
+// fromYAML has room for a chart that reads its definitions, which take megabytes.
+var fromYAML = memo.Large(func(text string) (map[string]any, error) {
 	m := map[string]any{}
 	err := yaml.Unmarshal([]byte(text), &m)
 	return m, err
