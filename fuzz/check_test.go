@@ -56,6 +56,27 @@ func TestCheckFindsTheNumericNamespaceForEverySeed(t *testing.T) {
 	}
 }
 
+func TestReplayFailsUntilMended(t *testing.T) {
+	p := newProject(t, numericNamespace().Broken)
+	options := []fuzz.Option{fuzz.Against(envtest.Shared(t)), fuzz.Corpus(p.corpus())}
+	replay := func() string {
+		w := &witness{TB: t}
+		fuzz.Replay(w, pipelines.TemplateDir(p.store()), options...)
+		return strings.Join(w.failures, "\n")
+	}
+	if got := replay(); !strings.Contains(got, "nothing was checked") {
+		t.Errorf("with no entry: %q", got)
+	}
+	check(t, pipelines.TemplateDir(p.store()), options...)
+	if got := replay(); !strings.Contains(got, "still fails") {
+		t.Errorf("broken: %q", got)
+	}
+	p.put(numericNamespace().Mended)
+	if got := replay(); got != "" {
+		t.Errorf("mended: %q", got)
+	}
+}
+
 func TestCheckPassesTheMendedTemplate(t *testing.T) {
 	p := newProject(t, numericNamespace().Mended)
 	fuzz.Check(t, pipelines.TemplateDir(p.store()), fuzz.Against(envtest.Shared(t)), fuzz.Corpus(p.corpus()), fuzz.FailOn(properties.Low))

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 	"github.com/manifestfuzz/manifestfuzz/properties"
 )
@@ -201,7 +202,7 @@ func (c comparison) textFault(s sink, actual Object, want string, got any) (Faul
 	switch {
 	case !isScalar(got):
 		fault.Kind = properties.StructureChanged
-		fault.Message = fmt.Sprintf("%s arrives as %s: %s", shown(want), typeName(got), shown(got))
+		fault.Message = fmt.Sprintf("%s arrives as %s: %s", shown(want), model.TypeName(got), shown(got))
 		return fault, verbatim && !Harmless(c.Value)
 	case !isText:
 		fault.Kind = properties.TypeChanged
@@ -214,7 +215,7 @@ func (c comparison) textFault(s sink, actual Object, want string, got any) (Faul
 				fault.Want = spelling.Text
 			}
 		}
-		fault.Message = fmt.Sprintf("%s arrives as %s: %s", shown(fault.Want), typeName(got), shown(got))
+		fault.Message = fmt.Sprintf("%s arrives as %s: %s", shown(fault.Want), model.TypeName(got), shown(got))
 		if got == nil {
 			fault.Message = shown(fault.Want) + " arrives as null"
 		}

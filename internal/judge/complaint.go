@@ -66,7 +66,7 @@ func (j *Judge) complaintFault(r *Rendering, object Object, complaint properties
 		field = mistyped(object.Content, field, complaint.Message)
 		fault.Got, _ = field.Get(object.Content)
 		fault.Kind, fault.Cause = properties.TypeChanged, properties.CauseWrongType
-		fault.Message = fmt.Sprintf("%s gets %s, which its schema does not allow", field.Field(), typeName(fault.Got))
+		fault.Message = fmt.Sprintf("%s gets %s, which its schema does not allow", field.Field(), model.TypeName(fault.Got))
 		if len(field) == 0 {
 			field, fault.Got = unreadable(object.Content, complaint.Message)
 			fault.Message = fmt.Sprintf("a value of the %s is not in the form that its field takes", object.Kind())

@@ -45,22 +45,6 @@ func shown(value any) string {
 	return string(runes)
 }
 
-func typeName(value any) string {
-	switch value.(type) {
-	case nil:
-		return "null"
-	case string:
-		return "text"
-	case bool:
-		return "a boolean"
-	case []any:
-		return "a list"
-	case map[string]any:
-		return "a mapping"
-	}
-	return "a number"
-}
-
 // readYAML decodes text as Kubernetes does.
 func readYAML(text string) (value any, ok bool) {
 	data, err := yaml.YAMLToJSON([]byte(text))

@@ -139,3 +139,20 @@ const (
 	// InRange holds for a version that meets the constraint in Value.
 	InRange
 )
+
+// TypeName names the type of a decoded value in a sentence.
+func TypeName(value any) string {
+	switch value.(type) {
+	case nil:
+		return "null"
+	case string:
+		return "text"
+	case bool:
+		return "a boolean"
+	case []any:
+		return "a list"
+	case map[string]any:
+		return "a mapping"
+	}
+	return "a number"
+}

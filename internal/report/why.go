@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/properties"
 )
 
@@ -68,11 +69,11 @@ func whyUnquoted(f *Finding, site properties.Site) string {
 		return `Quotes written by hand escape nothing: between them, " ends the text and \ starts an escape.`
 	case strings.HasSuffix(line, "'") && strings.Contains(text, "'"):
 		return "Single quotes escape nothing: a ' in the value ends the text."
-	case typeName(site.Got) == "a boolean":
+	case model.TypeName(site.Got) == "a boolean":
 		return fmt.Sprintf("Without quotes, YAML reads %s as the boolean %v.", short, site.Got)
-	case typeName(site.Got) == "a number" && octal.MatchString(text):
+	case model.TypeName(site.Got) == "a number" && octal.MatchString(text):
 		return fmt.Sprintf("Without quotes, YAML reads %s as an octal number: %s.", short, literal(site.Got))
-	case typeName(site.Got) == "a number":
+	case model.TypeName(site.Got) == "a number":
 		return fmt.Sprintf("Without quotes, YAML reads %s as the number %s.", short, literal(site.Got))
 	case site.Got == nil && (strings.EqualFold(text, "null") || text == "~"):
 		return fmt.Sprintf("Without quotes, YAML reads %s as null.", short)

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 	"github.com/manifestfuzz/manifestfuzz/properties"
 )
@@ -68,22 +69,6 @@ func literal(value any) string {
 	return strings.TrimSpace(text.String())
 }
 
-func typeName(value any) string {
-	switch value.(type) {
-	case nil:
-		return "null"
-	case string:
-		return "text"
-	case bool:
-		return "a boolean"
-	case []any:
-		return "a list"
-	case map[string]any:
-		return "a map"
-	}
-	return "a number"
-}
-
 // Count writes "1 site" or "3 sites".
 func Count(n int, noun string) string {
 	switch {
@@ -131,8 +116,8 @@ func outcome(kind properties.Kind, site properties.Site) (want, got string) {
 			return ""
 		}
 		text := clip(literal(value), longWidth)
-		if site.Want != nil && site.Got != nil && typeName(site.Want) != typeName(site.Got) {
-			text += " (" + typeName(value) + ")"
+		if site.Want != nil && site.Got != nil && model.TypeName(site.Want) != model.TypeName(site.Got) {
+			text += " (" + model.TypeName(value) + ")"
 		}
 		return text
 	}

@@ -191,11 +191,11 @@ func TestLocate(t *testing.T) {
 
 func TestGivenValuesAndReproduce(t *testing.T) {
 	t.Chdir(files{"templates/a.yaml": "{{ .Values.a }} {{ .Values.b }}", "my values.yaml": "a: file\nb: file"}.write(t))
-	p := helm.Chart(".", helm.ValuesFiles("my values.yaml"), helm.Set("b=set"), helm.Namespace("shop"))
+	p := helm.Chart(".", helm.ValuesFiles("my values.yaml"), helm.Set("b=set"), helm.Namespace("shop"), helm.ReleaseName("blue"))
 	if got := outcome(t, p, pipelines.Request{}); got != "file set" {
 		t.Errorf("got %q", got)
 	}
-	const command = "helm template rel . --namespace shop --kube-version 1.34.3 --include-crds -f 'my values.yaml'"
+	const command = "helm template blue . --namespace shop --kube-version 1.34.3 --include-crds -f 'my values.yaml'"
 	values := pipelines.Values{`m["a.b"]`: int64(5), "b": "it's\u0085"}
 	for via, want := range map[string]string{
 		"file": `printf '%s\n' '{"b":"it'"'"'s\u0085","m":{"a.b":5}}' | ` + command + " -f -",
