@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/aymanbagabas/go-udiff"
+	"github.com/rogpeppe/go-internal/diff"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/report"
 	"github.com/manifestfuzz/manifestfuzz/internal/userfile"
@@ -100,7 +100,7 @@ func editsOf(file, old, edited string) []report.Edit {
 
 // Diff returns the edits as a unified diff, for git apply or patch -p1 in the working directory.
 func (r *Result) Diff() string {
-	var diff strings.Builder
+	var text strings.Builder
 	for _, file := range r.Files {
 		name := file.Path
 		if working, err := os.Getwd(); err == nil {
@@ -113,9 +113,9 @@ func (r *Result) Diff() string {
 			// Only a tab tells patch where such a name ends.
 			name += "\t"
 		}
-		diff.WriteString(udiff.Unified("a/"+name, "b/"+name, file.Old, file.New))
+		text.Write(diff.Diff("a/"+name, []byte(file.Old), "b/"+name, []byte(file.New)))
 	}
-	return diff.String()
+	return text.String()
 }
 
 // Summary says what the edits do to a target, and what they leave.

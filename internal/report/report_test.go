@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/aymanbagabas/go-udiff"
+	"github.com/google/go-cmp/cmp"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/search"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
@@ -105,7 +105,7 @@ func TestGolden(t *testing.T) {
 				t.Fatal(err)
 			}
 		}
-		if diff := udiff.Unified(file, "got", string(must(os.ReadFile(file))), got); diff != "" {
+		if diff := cmp.Diff(string(must(os.ReadFile(file))), got); diff != "" {
 			t.Error(diff)
 		}
 	}
