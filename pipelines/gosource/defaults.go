@@ -48,8 +48,10 @@ func (p *part) settle(chosen pipelines.Values, owners map[string]*part) error {
 		if !p.separate() {
 			p.replaces = owners[identity(objects[taken])]
 			// A shared input would be tried on only one of two objects that look the same.
-			for top := range p.private {
-				p.private[top] = true
+			for top, private := range p.private {
+				if !private {
+					p.private[top], p.twins = true, append(p.twins, top)
+				}
 			}
 			return nil
 		}

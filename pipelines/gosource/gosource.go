@@ -7,7 +7,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 
@@ -47,6 +49,7 @@ func (load pipeline) Render(ctx context.Context, req pipelines.Request) (*pipeli
 	if err != nil {
 		return nil, err
 	}
+	req.Values = s.withTwins(req.Values)
 	output := &pipelines.Output{}
 	branches := 0
 	for _, p := range s.parts {
@@ -70,6 +73,24 @@ func (load pipeline) Render(ctx context.Context, req pipelines.Request) (*pipeli
 		branches += len(p.description.Branches)
 	}
 	return output, nil
+}
+
+// withTwins keeps an alternative's own inputs equal to the shared ones that they stand for.
+func (s *source) withTwins(values pipelines.Values) pipelines.Values {
+	all := pipelines.Values{}
+	maps.Copy(all, values)
+	for _, p := range s.parts {
+		if len(p.twins) == 0 || !s.picks(p, values) {
+			continue
+		}
+		for _, name := range values.Names() {
+			shared := strings.TrimPrefix(name, p.Name+".")
+			if _, hasOwn := values[p.inputName(shared)]; slices.Contains(p.twins, topField(shared)) && (name != shared || !hasOwn) {
+				all[shared], all[p.inputName(shared)] = values[name], values[name]
+			}
+		}
+	}
+	return all
 }
 
 // picks reports whether a template is rendered. Of its alternatives, the last that is switched on is.

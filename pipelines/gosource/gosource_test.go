@@ -214,6 +214,21 @@ func TestAlternativesAreCheckedAndDoNotCollide(t *testing.T) {
 	}
 }
 
+func TestAnAlternativeMovesWithTheOthers(t *testing.T) {
+	constant := func(name, object, rest string) string {
+		return "const " + name + " = '" + head + "  name: " + object + "\n  namespace: \"{{ .Namespace }}\"\n" + rest + "'\n"
+	}
+	dir := app(t, "text", constant("a", "a", "")+constant("b", "b", "")+constant("local", "store", "")+constant("remote", "store", "data: {remote: here}\n"))
+	for _, input := range []string{"Namespace", "remote.Namespace"} {
+		if text, _ := render(t, dir, pipelines.Values{"use-remote": true, input: "shop"}); strings.Count(text, `"shop"`) != 3 {
+			t.Errorf("%s gives %s", input, text)
+		}
+	}
+	if findings := serious(t, dir); len(findings) > 0 {
+		t.Errorf("%+v", findings)
+	}
+}
+
 func TestAPointerToZeroIsNotSwallowed(t *testing.T) {
 	dir := app(t, "text", "const m = '"+head+"  name: a\n{{ with .Value }}data: {count: \"{{ . }}\"}{{ end }}'\n"+
 		"func F(p util.Params) { util.Render(m, p) }")

@@ -28,6 +28,8 @@ type part struct {
 	// replaces is an earlier template that makes an object of the same name. The two
 	// are for different clusters or cases, so a switch with this one's name picks it.
 	replaces *part
+	// twins are the private fields that the code fills as it does for the other templates.
+	twins []string
 }
 
 // standardFuncs are the functions that behave here as they do in the user's program.
