@@ -3,6 +3,7 @@ package offline
 import (
 	"fmt"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -75,6 +76,23 @@ func BenchmarkTemplate(b *testing.B) {
 		}
 	}
 	b.ReportMetric(float64(b.N)/b.Elapsed().Seconds(), "inputs/s")
+}
+
+// The manual's faster build rests on a debug flag of the compiler.
+func TestChosenPackagesGuideTheFuzzer(t *testing.T) {
+	const module = "github.com/manifestfuzz/manifestfuzz"
+	dir := t.TempDir()
+	binary := filepath.Join(dir, "offline.test")
+	build := exec.CommandContext(t.Context(), "go", "test", "-c", "-o", binary,
+		"-gcflags="+module+"/fuzz/...=-d=libfuzzer", "-gcflags="+module+"/properties=-d=libfuzzer")
+	if out, err := build.CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, out)
+	}
+	run := exec.CommandContext(t.Context(), binary, "-test.run=^$", "-test.fuzz=Template", "-test.fuzztime=1x", "-test.fuzzcachedir=cache")
+	run.Dir = dir
+	if out, err := run.CombinedOutput(); err != nil || !strings.Contains(string(out), "gathering baseline coverage") {
+		t.Errorf("%v\n%s", err, out)
+	}
 }
 
 func TestLinksNoServerAndNoHelm(t *testing.T) {

@@ -32,7 +32,7 @@ func main() {
 		err = errors.Join(err, benchChart(work, chart))
 	}
 	if *native {
-		err = errors.Join(err, benchNative())
+		err = errors.Join(err, benchNative(work))
 	}
 	if err := errors.Join(err, os.RemoveAll(work)); err != nil {
 		log.Fatal(err)

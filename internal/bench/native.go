@@ -4,27 +4,53 @@ import (
 	"errors"
 	"fmt"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"strconv"
 )
 
-// benchNative gives each side one core.
-func benchNative() error {
-	const seconds = 30
-	loop, loopErr := lastNumber(`([\d.]+) inputs/s`, "-bench=Template", "-benchtime=10s", "-cpu=1")
-	inputs, fuzzErr := lastNumber(`execs: (\d+)`, "-fuzz=Template", fmt.Sprintf("-fuzztime=%ds", seconds), "-parallel=1")
-	if err := errors.Join(loopErr, fuzzErr); err != nil {
+const (
+	fuzzSeconds = 30
+	module      = "github.com/manifestfuzz/manifestfuzz"
+)
+
+// benchNative gives each side one core, and each fuzzer an empty corpus.
+func benchNative(work string) error {
+	loop, err := lastNumber(work, `([\d.]+) inputs/s`, nil, "-test.bench=Template", "-test.benchtime=10s", "-test.cpu=1")
+	if err != nil {
 		return err
 	}
-	fmt.Printf("go test -fuzz: %.0f inputs a second, which is %.2f of a plain loop's %.0f\n", inputs/seconds, inputs/seconds/loop, loop)
+	fmt.Printf("a plain loop: %.0f inputs a second\n", loop)
+	for _, build := range []struct {
+		name  string
+		flags []string
+	}{
+		{"all packages", []string{"-fuzz=Template"}},
+		{"chosen packages", []string{"-gcflags=" + module + "/fuzz/...=-d=libfuzzer", "-gcflags=" + module + "/properties=-d=libfuzzer"}},
+	} {
+		inputs, err := lastNumber(work, `execs: (\d+)`, build.flags, "-test.fuzz=Template", "-test.parallel=1",
+			fmt.Sprintf("-test.fuzztime=%ds", fuzzSeconds), "-test.fuzzcachedir="+filepath.Join(work, build.name))
+		if err != nil {
+			return err
+		}
+		fmt.Printf("the fuzzer, with %s instrumented: %.0f a second, or %.2f of that\n", build.name, inputs/fuzzSeconds, inputs/fuzzSeconds/loop)
+	}
 	return nil
 }
 
-func lastNumber(pattern string, flags ...string) (float64, error) {
-	output, err := exec.Command("go", append([]string{"test", "-C", *root, "./fuzz/offline", "-run=^$"}, flags...)...).CombinedOutput()
+// lastNumber builds and runs the offline targets, and returns the last match in their output.
+func lastNumber(work, pattern string, buildFlags []string, flags ...string) (float64, error) {
+	binary := filepath.Join(work, "offline.test")
+	build := append([]string{"test", "-C", *root, "./fuzz/offline", "-c", "-o", binary}, buildFlags...)
+	if output, err := exec.Command("go", build...).CombinedOutput(); err != nil {
+		return 0, fmt.Errorf("%w\n%s", err, output)
+	}
+	run := exec.Command(binary, append(flags, "-test.run=^$")...)
+	run.Dir = work
+	output, err := run.CombinedOutput()
 	matches := regexp.MustCompile(pattern).FindAllSubmatch(output, -1)
 	if err != nil || matches == nil {
-		return 0, errors.Join(err, fmt.Errorf("go test %s printed:\n%s", flags[0], output))
+		return 0, errors.Join(err, fmt.Errorf("%s printed:\n%s", flags[0], output))
 	}
 	return strconv.ParseFloat(string(matches[len(matches)-1][1]), 64)
 }
