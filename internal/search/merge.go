@@ -134,9 +134,7 @@ func (s *Search) place(ctx context.Context, stages []*stage, sc *scene) ([]*stag
 	if err != nil {
 		return nil, err
 	}
-	keep := map[judge.Leaf]bool{}
-	maps.Copy(keep, sc.added)
-	return append(stages, &stage{Scene: sc.Scene, rendering: r, keep: keep}), nil
+	return append(stages, &stage{Scene: sc.Scene, rendering: r, keep: maps.Clone(sc.added)}), nil
 }
 
 // clash reports whether two scenes give one input different values.

@@ -154,7 +154,10 @@ func (t *tracing) opens(p part) (first bool) {
 	for _, way := range p.input.Ways {
 		for _, condition := range way {
 			value, isSwitch := p.stage.Values[condition.Input].(bool)
-			needed := condition.Value != false != condition.Not
+			needed := condition.Value != false
+			if condition.Not {
+				needed = !needed
+			}
 			if isSwitch && value == needed && !t.switches[condition.Input] {
 				t.switches[condition.Input], first = true, true
 			}
