@@ -8,6 +8,9 @@ type Input struct {
 	// Default is the value that applies when the input is left alone, or nil.
 	// Whole numbers are int64.
 	Default any
+	// MadeUp is true where nobody gave a default, and the pipeline chose one. The
+	// server's refusal of it is then no finding.
+	MadeUp bool
 	// Domain names the input's domain where the pipeline knows it: "namespace".
 	Domain string
 	// Types are the types that a schema or a Go type allows. Zero allows all.

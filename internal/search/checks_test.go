@@ -255,3 +255,56 @@ func TestFilesThatAreNotMeantAsTheyStand(t *testing.T) {
 		})
 	}
 }
+
+func TestTheRefusalOfAMadeUpDefault(t *testing.T) {
+	const definition = `apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: networks.example.com}
+spec:
+  group: example.com
+  scope: Namespaced
+  names: {kind: Network, plural: networks}
+  versions:
+    - name: v1
+      served: true
+      storage: true
+      schema:
+        openAPIV3Schema:
+          type: object
+          properties:
+            spec:
+              type: object
+              x-kubernetes-validations: [{rule: "!has(self.zone) || self.zone.size() == 2"}]
+              properties:
+                id: {type: string, format: uuid}
+                owner: {type: string, pattern: "^arn:[0-9]+$"}
+                tier: {type: string, enum: [gold]}
+                zone: {type: string}
+                mtu: {type: integer}
+---
+apiVersion: example.com/v1
+kind: Network
+metadata: {name: shop}
+spec:
+  `
+	for name, c := range map[string]struct {
+		spec, vars string
+		fails      bool
+	}{
+		"an id":                   {`id: "${NETWORK}"`, "", false},
+		"a whole field":           {`tier: "${TIER}"`, "", false},
+		"a part of a field":       {`owner: "arn:${OWNER}"`, "", false},
+		"a field below a rule":    {`zone: "${ZONE}"`, "", false},
+		"a field of another type": {`mtu: ${MTU}`, "", false},
+		"a given value":           {`tier: "${TIER}"`, "TIER=tin", true},
+		"the author's default":    {`tier: "${TIER:=tin}"`, "", true},
+		"a constant next to one":  {"tier: tin\n  owner: \"${OWNER}\"", "", true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			findings := check(t, envsubst.Dir(folder(t, map[string]string{"a.yaml": definition + c.spec, "vars.env": c.vars})), search.Options{})
+			if fails := slices.ContainsFunc(findings, func(f properties.Finding) bool { return f.Input == "" }); fails != c.fails {
+				t.Errorf("got %+v", findings)
+			}
+		})
+	}
+}

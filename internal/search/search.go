@@ -71,6 +71,8 @@ type Search struct {
 	stages []*stage
 	// guessed names the inputs whose content in a stage is only a guess.
 	guessed []string
+	// madeUp holds the fields in which a made-up default shows.
+	madeUp []properties.Sink
 	// suspects are the faults that scenes show by themselves.
 	suspects []suspect
 	// sparedLow is true if [Options.SpareLow] took effect.
@@ -86,7 +88,7 @@ func Open(ctx context.Context, pipeline pipelines.Pipeline, options Options) (*S
 	if err != nil {
 		return nil, err
 	}
-	for _, step := range []func(context.Context) error{s.explore, s.inspectScenes, s.mergeScenes} {
+	for _, step := range []func(context.Context) error{s.explore, s.inspectScenes, s.mergeScenes, s.traceMadeUp} {
 		if err := step(ctx); err != nil {
 			s.Close()
 			return nil, err

@@ -71,13 +71,13 @@ func (s *Search) rankScene(own pipelines.Values, guessed []string, fault judge.F
 		switches, choices = switches && isSwitch, choices && (isSwitch || isChoice)
 		isGuess = isGuess || slices.Contains(guessed, name)
 	}
-	byServer := fault.Reason != ""
+	byServer, madeUp := fault.Reason != "", s.madeUpShare(fault)
 	switch {
 	case fault.Kind == properties.ServerRejected && !choices,
 		isGuess && fault.Kind != properties.ParseError && fault.Kind != properties.DuplicateKey,
-		fault.Kind == properties.NameCollision && s.setsText(own), s.isOurs(own, fault):
+		fault.Kind == properties.NameCollision && s.setsText(own), s.isOurs(own, fault), madeUp == wholeShare:
 		return "", false
-	case isGuess, fault.Doubtful, s.onOtherCluster(own), byServer && len(own) == 0 && len(s.base.Guessed) > 0,
+	case isGuess, fault.Doubtful, madeUp == someShare, s.onOtherCluster(own), byServer && len(own) == 0 && len(s.base.Guessed) > 0,
 		fault.Kind == properties.NameDrift && len(own) > 0 && fault.Place.File == "",
 		fault.Kind == properties.ServerRejected && len(own) > 0 && (!switches || wantsMore(fault)):
 		return properties.Low, true

@@ -4,6 +4,8 @@ import (
 	"encoding/base64"
 	"regexp"
 	"strings"
+
+	"github.com/google/uuid"
 )
 
 // A guess gives a value to the variables whose name ends in one of some words,
@@ -62,6 +64,9 @@ func (v *variable) guess() string {
 		}
 		if top, _ := u.field[0].Key(); u.kind == "Secret" && top == "data" || top == "binaryData" || u.field.LastKey() == "caBundle" {
 			return base64.StdEncoding.EncodeToString([]byte(word))
+		}
+		if key := u.field.LastKey(); u.whole && (key == "id" || key == "uuid") {
+			return uuid.NewSHA1(uuid.Nil, []byte(v.name)).String()
 		}
 		if u.whole {
 			names = append(names, snakeCase(u.field.LastKey()))

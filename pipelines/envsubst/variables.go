@@ -90,7 +90,9 @@ func (t *target) describe(given map[string]string) {
 			structured = append(structured, v.name)
 			continue
 		}
-		t.inputs = append(t.inputs, v.input(text))
+		input := v.input(text)
+		input.MadeUp = slices.Contains(guessed, v.name)
+		t.inputs = append(t.inputs, input)
 	}
 	for _, s := range t.sources {
 		s.keep(kept)

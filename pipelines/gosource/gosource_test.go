@@ -214,6 +214,15 @@ func TestAlternativesAreCheckedAndDoNotCollide(t *testing.T) {
 	}
 }
 
+func TestTheBranchesOfAnAlternativeAreReached(t *testing.T) {
+	const top = "'" + head + "  name: store\n"
+	d, _ := describe(t, app(t, "text", "const local = "+top+"data: {a: \"{{ .A }}\"}\n'\nconst remote = "+top+"{{ if .B }}immutable: true{{ end }}\n'\n"))
+	way := d.Branches[len(d.Branches)-1].Ways[0]
+	if len(way) != 2 || way[0].Input != "remote.B" || way[1].Input != "use-remote" {
+		t.Errorf("the way is %+v", way)
+	}
+}
+
 func TestAnAlternativeMovesWithTheOthers(t *testing.T) {
 	constant := func(name, object, rest string) string {
 		return "const " + name + " = '" + head + "  name: " + object + "\n  namespace: \"{{ .Namespace }}\"\n" + rest + "'\n"

@@ -84,6 +84,8 @@ func (s *source) describe() {
 		}
 		for _, input := range p.inputs() {
 			input.Constant = p.isOwn(input.Name)
+			// A number or a boolean is so by its Go type, which may well be the fault.
+			input.MadeUp = model.TypeOf(input.Default) == model.String && p.field(input.Name).Value == nil
 			input.Name, input.Ways = p.inputName(input.Name), p.renamed(input.Ways)
 			if input.Types == 0 && input.Uses&model.Printed != 0 {
 				// A Go value has one type, and nobody can give it another.
@@ -130,7 +132,7 @@ func (p *part) renamed(ways [][]model.Condition) [][]model.Condition {
 			ways[i][j].Input = p.inputName(condition.Input)
 		}
 		if p.replaces != nil {
-			ways[i] = append(ways[i], model.Condition{Input: p.Name, Test: model.Truthy})
+			ways[i] = append(ways[i], model.Condition{Input: p.switchName(), Test: model.Truthy})
 		}
 	}
 	return ways

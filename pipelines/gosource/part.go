@@ -26,7 +26,7 @@ type part struct {
 	// private holds the top fields that are this template's alone.
 	private map[string]bool
 	// replaces is an earlier template that makes an object of the same name. The two
-	// are for different clusters or cases, so a switch with this one's name picks it.
+	// are for different clusters or cases, so a switch picks this one.
 	replaces *part
 	// twins are the private fields that the code fills as it does for the other templates.
 	twins []string
