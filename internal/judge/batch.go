@@ -81,7 +81,7 @@ func (j *Judge) Screen(ctx context.Context, trials []Trial) (passed []bool, err 
 
 // sameShape reports whether a rendering differs from its scene in scalars alone.
 func sameShape(actual, scene *Rendering) bool {
-	if actual.Err != nil || len(actual.broken) != len(scene.broken) || len(actual.Objects) != len(scene.Objects) || !actual.sameBranches(scene) {
+	if actual.Err != nil || len(actual.broken) != len(scene.broken) || actual.count != scene.count || !actual.sameBranches(scene) {
 		return false
 	}
 	for _, object := range actual.changedFrom(scene) {
@@ -110,7 +110,13 @@ func (t Trial) arrived(actual *Rendering) bool {
 // refusal would be a finding. It takes back the pass of those that may be at fault.
 func (j *Judge) screenOnServer(ctx context.Context, trials []Trial, passed []bool) error {
 	scene := trials[0].Trace.scene
-	for _, object := range scene.Objects {
+	holds := map[objectID]bool{}
+	for _, trial := range trials {
+		for _, s := range trial.Trace.sinks {
+			holds[s.object] = true
+		}
+	}
+	for _, object := range slices.DeleteFunc(scene.Objects(), func(o Object) bool { return !holds[o.id] }) {
 		var content any = object.Content
 		var involved []int
 		for i, trial := range trials {

@@ -49,14 +49,15 @@ func (j *Judge) Compare(ctx context.Context, t *Trace, c Case) (Verdict, error) 
 // the input prints its objects in another order for another value.
 func (t *Trace) aligned(actual *Rendering, value any) *Rendering {
 	for _, marked := range t.objects() {
-		paired, ok := actual.index[marked.id]
-		if _, several := actual.index[objectID{marked.id.file, marked.id.kind, 1}]; !ok || !several {
+		if _, ok := actual.object(marked.id); !ok || len(actual.files[marked.id.slot].objects) == 1 {
 			continue
 		}
+		file := actual.files[marked.id.slot]
+		paired, _ := file.find(marked.id)
 		text := strings.TrimSpace(strings.ReplaceAll(marked.Document.Text, Printed(t.marker), Printed(value)))
-		isTwin := func(o Object) bool { return o.File == marked.File && strings.TrimSpace(o.Document.Text) == text }
-		if twin := slices.IndexFunc(actual.Objects, isTwin); twin >= 0 && !isTwin(actual.Objects[paired]) {
-			actual = actual.swapped(paired, twin)
+		isTwin := func(o Object) bool { return strings.TrimSpace(o.Document.Text) == text }
+		if twin := slices.IndexFunc(file.objects, isTwin); twin >= 0 && !isTwin(file.objects[paired]) {
+			actual = actual.swapped(marked.id.slot, paired, twin)
 		}
 	}
 	return actual

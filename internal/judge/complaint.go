@@ -23,7 +23,7 @@ func (j *Judge) Submit(ctx context.Context, r, base *Rendering) ([]Fault, error)
 
 // SubmitAt is like Submit, for the objects of one place.
 func (j *Judge) SubmitAt(ctx context.Context, r *Rendering, place Place) ([]Fault, error) {
-	return j.submitAll(ctx, r, slices.DeleteFunc(slices.Clone(r.Objects), func(object Object) bool {
+	return j.submitAll(ctx, r, slices.DeleteFunc(r.Objects(), func(object Object) bool {
 		return object.id.file != place.File || object.id.kind != place.Object
 	}))
 }

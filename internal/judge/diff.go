@@ -167,7 +167,7 @@ func (r *Rendering) AddedIn(base *Rendering, files map[string]bool) map[Leaf]boo
 // Places returns the places of all the rendering's scalars.
 func (r *Rendering) Places() map[Place]bool {
 	places := map[Place]bool{}
-	for _, object := range r.Objects {
+	for _, object := range r.Objects() {
 		walkLeaves(object, nil, object.Content, func(leaf Leaf) { places[leaf.Place] = true })
 	}
 	return places

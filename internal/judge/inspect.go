@@ -63,7 +63,7 @@ func parseFault(r *Rendering, document placedDocument) Fault {
 
 func (j *Judge) repeatsAndDrifts(r, base *Rendering) []Fault {
 	var faults []Fault
-	renamed := base == nil || len(r.Objects) != len(base.Objects) || r.Output.Namespace != base.Output.Namespace
+	renamed := base == nil || r.count != base.count || r.Output.Namespace != base.Output.Namespace
 	for _, object := range r.changedFrom(base) {
 		old, _ := base.object(object.id)
 		renamed = renamed || old.Name() != object.Name() || old.Namespace() != object.Namespace()

@@ -35,7 +35,10 @@ func (j *Judge) Move(ctx context.Context, t *Trace, c Case) ([]Fault, error) {
 	if after.Failure() != nil || scene.Failure() != nil {
 		return nil, nil
 	}
-	faults := Without(j.nameFaults(after), j.nameFaults(scene))
+	faults := j.nameFaults(after)
+	if len(faults) > 0 {
+		faults = Without(faults, j.nameFaults(scene))
+	}
 	befores := []*Rendering{scene}
 	if c.Domain.Name() == properties.Namespaces.Name() {
 		inDefault, err := j.Render(ctx, pipelines.Request{Values: c.Needs.With(c.Input.Name, "default")}, scene)
@@ -49,7 +52,7 @@ func (j *Judge) Move(ctx context.Context, t *Trace, c Case) ([]Fault, error) {
 	for _, before := range befores {
 		moved := placement.Compare(before.placed(), after.placed(), Printed(c.Value))
 		moved = slices.DeleteFunc(moved, func(f placement.Fault) bool {
-			return f.Kind == string(properties.WrongNamespace) && j.pinned(after.Objects[f.Object])
+			return f.Kind == string(properties.WrongNamespace) && j.pinned(after.nth(f.Object))
 		})
 		faults = append(faults, Without(after.placementFaults(moved), faults)...)
 	}
@@ -81,8 +84,8 @@ func (j *Judge) nameFaults(r *Rendering) []Fault {
 }
 
 func (r *Rendering) repeatsInFile(i int) bool {
-	object := r.Objects[i]
-	return slices.ContainsFunc(r.Objects[:i], func(other Object) bool {
+	object := r.nth(i)
+	return slices.ContainsFunc(r.Objects()[:i], func(other Object) bool {
 		return other.File == object.File && other.Kind() == object.Kind() && other.Name() == object.Name()
 	})
 }
@@ -103,7 +106,7 @@ func (r *Rendering) placementFaults(found []placement.Fault) []Fault {
 			fault.Cause = properties.CauseRepeated
 		}
 		if f.Object >= 0 {
-			object := r.Objects[f.Object]
+			object := r.nth(f.Object)
 			if r.file(object.at).Generated {
 				continue
 			}

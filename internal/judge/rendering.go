@@ -3,7 +3,6 @@ package judge
 import (
 	"context"
 	"errors"
-	"maps"
 	"slices"
 	"strconv"
 
@@ -17,12 +16,11 @@ type Rendering struct {
 	Output *pipelines.Output
 	// Err is a refusal, or the *pipelines.Error of the render stage.
 	Err error
-	// Objects are those of the documents that could be decoded.
-	Objects []Object
 
 	broken []placedDocument
-	files  []decodedFile
-	index  map[objectID]int
+	files  []*decodedFile
+	// count is the number of objects.
+	count int
 }
 
 // An Object is a manifest and its place in a rendering.
@@ -34,12 +32,14 @@ type Object struct {
 
 // objectID pairs the objects of two renderings. Names will not do, since inputs change them.
 type objectID struct {
+	// slot is the file's index. Two aliases of a subchart share their files' names.
+	slot       int
 	file, kind string
 	ordinal    int
 }
 
 func (id objectID) String() string {
-	return id.file + " " + id.kind + " " + strconv.Itoa(id.ordinal) + " "
+	return strconv.Itoa(id.slot) + " " + id.kind + " " + strconv.Itoa(id.ordinal) + " "
 }
 
 // A position is a line of one of a rendering's files.
@@ -52,10 +52,11 @@ type placedDocument struct {
 	at position
 }
 
+// A decodedFile is shared by the renderings that have the same text there.
 type decodedFile struct {
-	text      string
-	documents []placedDocument
-	objects   [][]pipelines.Object
+	broken  []placedDocument
+	objects []Object
+	index   map[objectID]int
 }
 
 // Render renders and decodes. It reuses what a similar rendering, if not nil,
@@ -79,64 +80,87 @@ func (j *Judge) Render(ctx context.Context, request pipelines.Request, similar *
 }
 
 func (j *Judge) decode(request pipelines.Request, output *pipelines.Output, similar *Rendering) *Rendering {
-	r := &Rendering{Request: request, Output: output, files: make([]decodedFile, len(output.Files))}
-	var known []decodedFile
-	if similar != nil {
-		known = similar.files
-		r.Objects = make([]Object, 0, len(similar.Objects))
+	r := &Rendering{Request: request, Output: output, files: make([]*decodedFile, len(output.Files))}
+	var known []pipelines.File
+	if similar != nil && similar.Output != nil {
+		known = similar.Output.Files
 	}
 	decode := j.cached
 	if request.Exact {
 		decode = pipelines.DecodeDocument
 	}
-	r.index = make(map[objectID]int, cap(r.Objects))
-	for i, file := range output.Files {
-		if i < len(known) && known[i].text == file.Text && similar.Output.Files[i].Name == file.Name {
-			r.files[i] = known[i]
+	for i := range output.Files {
+		if file := &output.Files[i]; i < len(known) && known[i].Text == file.Text && known[i].Name == file.Name {
+			r.files[i] = similar.files[i]
 		} else {
 			r.files[i] = j.decodeFile(i, file, decode)
 		}
-		for d, document := range r.files[i].documents {
-			if document.Err != nil {
-				r.broken = append(r.broken, document)
-			}
-			for _, object := range r.files[i].objects[d] {
-				r.add(object, document.at)
-			}
-		}
+		r.broken, r.count = append(r.broken, r.files[i].broken...), r.count+len(r.files[i].objects)
 	}
 	return r
 }
 
-func (j *Judge) decodeFile(index int, file pipelines.File, decode func(string) *pipelines.Document) decodedFile {
+func (j *Judge) decodeFile(slot int, file *pipelines.File, decode func(string) *pipelines.Document) *decodedFile {
 	if file.Dependency != "" {
 		j.dependencies.LoadOrStore(file.Name, file.Dependency)
 	}
-	decoded := decodedFile{text: file.Text}
+	decoded := &decodedFile{}
 	for _, part := range pipelines.Split(file.Text) {
-		document := decode(part.Text)
-		decoded.documents = append(decoded.documents, placedDocument{document, position{index, part.Line}})
-		decoded.objects = append(decoded.objects, document.Objects(file.Name))
+		document, at := decode(part.Text), position{slot, part.Line}
+		if document.Err != nil {
+			decoded.broken = append(decoded.broken, placedDocument{document, at})
+		}
+		for _, object := range document.Objects(file.Name) {
+			decoded.add(object, at)
+		}
 	}
 	return decoded
 }
 
-func (r *Rendering) add(object pipelines.Object, at position) {
-	id := objectID{file: object.File, kind: object.Kind()}
-	for _, taken := r.index[id]; taken; _, taken = r.index[id] {
+func (f *decodedFile) add(object pipelines.Object, at position) {
+	id := objectID{slot: at.file, file: object.File, kind: object.Kind()}
+	for _, taken := f.find(id); taken; _, taken = f.find(id) {
 		id.ordinal++
 	}
-	r.index[id] = len(r.Objects)
-	r.Objects = append(r.Objects, Object{Object: object, id: id, at: at})
+	if len(f.objects) > 0 {
+		if f.index == nil {
+			f.index = map[objectID]int{}
+		}
+		f.index[id] = len(f.objects)
+	}
+	f.objects = append(f.objects, Object{Object: object, id: id, at: at})
 }
 
-// swapped returns a copy in which two objects have each other's ids.
-func (r *Rendering) swapped(a, b int) *Rendering {
+// find returns the index of an object. Most files have just one, and so the first is not in the map.
+func (f *decodedFile) find(id objectID) (int, bool) {
+	if len(f.objects) > 0 && f.objects[0].id == id {
+		return 0, true
+	}
+	i, ok := f.index[id]
+	return i, ok
+}
+
+// swapped returns a copy in which two objects of a file have each other's ids.
+func (r *Rendering) swapped(slot, a, b int) *Rendering {
+	objects := slices.Clone(r.files[slot].objects)
+	objects[a], objects[b] = objects[b], objects[a]
+	objects[a].id, objects[b].id = objects[b].id, objects[a].id
 	other := *r
-	other.Objects, other.index = slices.Clone(r.Objects), maps.Clone(r.index)
-	other.Objects[a].id, other.Objects[b].id = r.Objects[b].id, r.Objects[a].id
-	other.index[other.Objects[a].id], other.index[other.Objects[b].id] = a, b
+	other.files = slices.Clone(r.files)
+	other.files[slot] = &decodedFile{broken: r.files[slot].broken, objects: objects, index: r.files[slot].index}
 	return &other
+}
+
+// Objects returns those of the documents that could be decoded.
+func (r *Rendering) Objects() []Object { return r.changedFrom(nil) }
+
+// nth returns one of [Rendering.Objects].
+func (r *Rendering) nth(i int) Object {
+	slot := 0
+	for ; i >= len(r.files[slot].objects); slot++ {
+		i -= len(r.files[slot].objects)
+	}
+	return r.files[slot].objects[i]
 }
 
 // Refused reports whether the pipeline turned the inputs down on purpose.
@@ -154,9 +178,11 @@ func (r *Rendering) Failure() error {
 
 // Plain returns the objects without their places.
 func (r *Rendering) Plain() []pipelines.Object {
-	objects := make([]pipelines.Object, len(r.Objects))
-	for i, object := range r.Objects {
-		objects[i] = object.Object
+	objects := make([]pipelines.Object, 0, r.count)
+	for _, file := range r.files {
+		for i := range file.objects {
+			objects = append(objects, file.objects[i].Object)
+		}
 	}
 	return objects
 }
@@ -165,22 +191,30 @@ func (r *Rendering) file(at position) *pipelines.File { return &r.Output.Files[a
 
 // object returns the object that has an id. r may be nil.
 func (r *Rendering) object(id objectID) (Object, bool) {
-	if r == nil {
+	if r == nil || id.slot >= len(r.files) {
 		return Object{}, false
 	}
-	i, ok := r.index[id]
+	i, ok := r.files[id.slot].find(id)
 	if !ok {
 		return Object{}, false
 	}
-	return r.Objects[i], true
+	return r.files[id.slot].objects[i], true
 }
 
 // changedFrom returns the objects whose text is not the same in base, which may be nil.
 func (r *Rendering) changedFrom(base *Rendering) []Object {
 	var changed []Object
-	for _, object := range r.Objects {
-		if old, ok := base.object(object.id); !ok || old.Document.Text != object.Document.Text {
-			changed = append(changed, object)
+	if base == nil {
+		changed = make([]Object, 0, r.count)
+	}
+	for slot, file := range r.files {
+		if base != nil && slot < len(base.files) && base.files[slot] == file {
+			continue
+		}
+		for _, object := range file.objects {
+			if old, ok := base.object(object.id); !ok || old.Document.Text != object.Document.Text {
+				changed = append(changed, object)
+			}
 		}
 	}
 	return changed
@@ -205,12 +239,12 @@ func (r *Rendering) Covered() []int {
 
 // Differs reports whether the rendering has any other outcome than base.
 func (r *Rendering) Differs(base *Rendering) bool {
-	return len(r.Objects) != len(base.Objects) || len(r.broken) != len(base.broken) || len(r.changedFrom(base)) > 0
+	return r.count != base.count || len(r.broken) != len(base.broken) || len(r.changedFrom(base)) > 0
 }
 
 // HasOtherObjects reports whether the rendering has an object that base lacks.
 func (r *Rendering) HasOtherObjects(base *Rendering) bool {
-	return slices.ContainsFunc(r.Objects, func(object Object) bool {
+	return slices.ContainsFunc(r.changedFrom(base), func(object Object) bool {
 		_, ok := base.object(object.id)
 		return !ok
 	})

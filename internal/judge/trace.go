@@ -83,7 +83,7 @@ func markers(input pipelines.Input) []any {
 }
 
 func newTrace(scene, marked *Rendering, marker any) *Trace {
-	t := &Trace{scene: scene, marked: marked, marker: marker, Reached: len(marked.Objects) != len(scene.Objects)}
+	t := &Trace{scene: scene, marked: marked, marker: marker, Reached: marked.count != scene.count}
 	t.reshapes = t.Reached
 	for _, object := range marked.changedFrom(scene) {
 		t.Reached = true

@@ -45,6 +45,8 @@ type graph struct {
 	nodes []*node
 	// byKind lists the objects that can answer a reference to a kind.
 	byKind map[string][]*node
+	// byName narrows those down by the name that they answer to.
+	byName map[[2]string][]*node
 }
 
 func newGraph(r Rendering) *graph {
@@ -81,13 +83,30 @@ func clusterScoped(kind, declared string) bool {
 
 // targets returns the objects that a reference resolves to, ports aside.
 func (g *graph) targets(holder *node, ref reference) []*node {
+	candidates := g.byKind[ref.kind]
+	if ref.selector == nil {
+		candidates = g.named(ref.kind, ref.name)
+	}
 	var found []*node
-	for _, n := range g.byKind[ref.kind] {
+	for _, n := range candidates {
 		if ref.picks(n) && ref.reaches(holder, n) {
 			found = append(found, n)
 		}
 	}
 	return found
+}
+
+func (g *graph) named(kind, name string) []*node {
+	if g.byName == nil {
+		g.byName = make(map[[2]string][]*node, len(g.nodes))
+		for kind, nodes := range g.byKind {
+			for _, n := range nodes {
+				key := [2]string{kind, n.nameAs(kind)}
+				g.byName[key] = append(g.byName[key], n)
+			}
+		}
+	}
+	return g.byName[[2]string{kind, name}]
 }
 
 // resolve returns the first object that satisfies a reference, or nil.
@@ -103,7 +122,7 @@ func (g *graph) resolve(holder *node, ref reference) *node {
 // picks reports whether an object has the reference's name or labels.
 func (r reference) picks(n *node) bool {
 	for key, value := range r.selector {
-		if !reflect.DeepEqual(n.labels[key], value) {
+		if _, isText := value.(string); isText && n.labels[key] != value || !isText && !reflect.DeepEqual(n.labels[key], value) {
 			return false
 		}
 	}

@@ -83,7 +83,7 @@ type definition struct {
 func (d *definitionSet) add(r *judge.Rendering) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	for _, object := range r.Objects {
+	for _, object := range r.Objects() {
 		if !judge.IsDefinition(object.Object) {
 			continue
 		}
@@ -127,7 +127,7 @@ func (s *Search) inspectScenes(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	anything := len(base.Objects) > 0
+	anything := len(base.Objects()) > 0
 	for i, sc := range slices.Concat([]*scene{s.base}, s.scenes) {
 		s.suspect(sc.Scene, sc.faults)
 		anything = anything || len(sc.added) > 0 || len(sc.faults) > 0

@@ -241,7 +241,7 @@ func (s *Search) withoutOwnOverrides(ctx context.Context, stage *judge.Rendering
 		return nil, err
 	}
 	return slices.DeleteFunc(faults, func(f judge.Fault) bool {
-		return stays(f) && slices.ContainsFunc(all.Objects, func(o judge.Object) bool {
+		return stays(f) && slices.ContainsFunc(all.Objects(), func(o judge.Object) bool {
 			return o.File == f.Place.File && o.Name() == f.Name && o.Namespace() == c.Value
 		})
 	}), nil

@@ -10,18 +10,40 @@ import (
 
 var namePath, namespacePath = model.Path{}.Key("Release").Key("Name"), model.Path{}.Key("Release").Key("Namespace")
 
-// startKeys gives each file a key that is the same for two renders only if they
+// changes says how some values differ from others.
+type changes struct {
+	// keys holds, for each file, a digest of the changes that can reach it.
+	keys []uint64
+	// newCode is set if a changed value holds template code, which the survey has not seen.
+	newCode bool
+}
+
+func (c *changes) add(more changes) {
+	for i, key := range more.keys {
+		c.keys[i] += key
+	}
+	c.newCode = c.newCode || more.newCode
+}
+
+// startKeys begins the keys, which are the same for two renders only if they
 // agree in all that the file can read.
-func (w *worker) startKeys(l *layout, r *release, values map[string]any) {
+func (w *worker) startKeys(l *layout, r *release) {
+	w.changes = changes{slices.Clone(l.change.keys), l.change.newCode}
 	// Facts about the cluster seldom change, so they count for every file.
 	ambient := hashPlain([]any{r.upgrade, r.kubeVersion, strings.Join(r.apiVersions, "\n")})
-	w.keys = make([]uint64, len(w.files))
 	for i := range w.keys {
-		w.keys[i] = mix(l.key+ambient, uint64(i))
+		w.keys[i] += ambient
 	}
 	w.change(namePath, hashText(r.name))
 	w.change(namespacePath, hashText(r.namespace))
-	w.compare(nil, w.base.values, values)
+}
+
+func (w *worker) changesBetween(before, after map[string]any) changes {
+	outer := w.changes
+	defer func() { w.changes = outer }()
+	w.changes = changes{keys: make([]uint64, len(w.files))}
+	w.compare(nil, before, after)
+	return w.changes
 }
 
 // absent is the digest of a key that is not there.

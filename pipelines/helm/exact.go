@@ -5,6 +5,7 @@ import (
 
 	"helm.sh/helm/v4/pkg/chart/common/util"
 	chart "helm.sh/helm/v4/pkg/chart/v2"
+	"helm.sh/helm/v4/pkg/chart/v2/loader"
 	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
 	"helm.sh/helm/v4/pkg/engine"
 
@@ -15,7 +16,11 @@ import (
 // schema, which Helm would compile again and follow onto the network.
 // fast is the fast path's error, whose wording is kept if Helm fails in the same place.
 func (t *target) renderExact(r *release, fast error) (*pipelines.Output, error) {
-	c, given := cloneChart(t.chart, nil), t.values(r)
+	overrides, err := t.overrides(r.inputs, r.via)
+	if err != nil {
+		return nil, err
+	}
+	c, given := cloneChart(t.chart, nil), copyMap(loader.MergeMaps(t.given, overrides))
 	if err := chartutil.ProcessDependencies(c, given); err != nil {
 		return nil, pipelines.Refuse("%w", err)
 	}

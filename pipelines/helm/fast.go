@@ -9,7 +9,6 @@ import (
 	"sync"
 
 	"helm.sh/helm/v4/pkg/chart/common"
-	"helm.sh/helm/v4/pkg/chart/v2/loader"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/instrument"
 	"github.com/manifestfuzz/manifestfuzz/internal/memo"
@@ -22,11 +21,11 @@ import (
 // change their values in place; the changes are undone afterwards.
 type worker struct {
 	*target
-	layouts *memo.Cache[uint64, *layout]
-	sets    *memo.Cache[uint64, *templateSet]
-	readers *memo.Cache[string, []int]
-	// base is the layout against which changes are found.
-	base *layout
+	layouts  *memo.Cache[uint64, *layout]
+	sets     *memo.Cache[uint64, *templateSet]
+	readers  *memo.Cache[string, []int]
+	sections *memo.Cache[uint64, *section]
+	laid     *memo.Cache[laidKey, *laidSection]
 
 	pass
 }
@@ -37,15 +36,13 @@ type pass struct {
 	set    *templateSet
 	scopes map[string]common.Values
 	file   *file
-	// keys holds a digest of the changes that can reach each of the files.
-	keys []uint64
+	changes
 	// tracing turns off everything that skips work.
 	tracing bool
 	// unsure is set once a template has changed something that keys do not follow.
 	unsure bool
-	// newCode is set if a changed value holds template code, which the survey has
-	// not seen, and ranCode if the file has run code from a value.
-	newCode, ranCode bool
+	// ranCode is set if the file has run code from a value.
+	ranCode bool
 	// effects counts the calls that keep an include from being reused.
 	effects  int
 	draws    uint64
@@ -70,10 +67,12 @@ func (t *target) withWorker(do func(*worker) error) error {
 	t.mu.Unlock()
 	if w == nil {
 		w = &worker{
-			target:  t,
-			layouts: memo.New[uint64, *layout](32 * memo.EntrySize),
-			sets:    memo.New[uint64, *templateSet](16 * memo.EntrySize),
-			readers: memo.New[string, []int](4 << 20),
+			target:   t,
+			layouts:  memo.New[uint64, *layout](32 * memo.EntrySize),
+			sets:     memo.New[uint64, *templateSet](16 * memo.EntrySize),
+			readers:  memo.New[string, []int](4 << 20),
+			sections: memo.New[uint64, *section](sectionBudget),
+			laid:     memo.New[laidKey, *laidSection](sectionBudget),
 		}
 	}
 	err := do(w)
@@ -124,39 +123,13 @@ func (t *target) renderFast(ctx context.Context, r *release) (output *pipelines.
 
 // begin works out the values of a release, and checks them.
 func (w *worker) begin(ctx context.Context, r *release) (*layout, error) {
-	plain := w.values(r)
-	l, err := w.layout(w.split(plain, nil))
+	l, values, err := w.assemble(r)
 	if err != nil {
 		return nil, err
 	}
-	values := loader.MergeMaps(l.values, plain)
-	if !r.loose {
-		if err := w.validate(l, plain, values); err != nil {
-			return nil, err
-		}
-	}
-	if w.base == nil {
-		if w.base, err = w.layout(w.split(copyMap(w.given), nil)); err != nil {
-			return nil, err
-		}
-	}
 	w.set, w.scopes, w.included = w.templates(l), l.scopes(w.parts[0].id, r, values), map[inclusion]included{}
 	w.run = w.program.Start(ctx, instrument.Options{Timeout: userfile.RenderTimeout, MaxOutput: userfile.MaxOutput, Trace: w.tracing})
-	w.startKeys(l, r, values)
 	return l, nil
-}
-
-func (w *worker) layout(special map[string]any) (*layout, error) {
-	key := hashPlain(special)
-	l, ok := w.layouts.Get(key)
-	if ok {
-		return l, nil
-	}
-	l, err := w.newLayout(special)
-	if err == nil {
-		w.layouts.Put(key, l, 0)
-	}
-	return l, err
 }
 
 // render returns the output of the i-th file, from the memo if it can.

@@ -23,6 +23,8 @@ type layout struct {
 	enabled map[*part]bool
 	// key tells one set of enabled parts from another.
 	key uint64
+	// change is how values differs from the chart's defaults.
+	change changes
 	// scope is the dot that Helm's engine gives to the root chart's templates.
 	scope map[string]any
 	// valid says, for the parts already checked, whether values meets the schema.

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"helm.sh/helm/v4/pkg/chart/common"
-	"helm.sh/helm/v4/pkg/chart/v2/loader"
 	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/memo"
@@ -34,8 +34,9 @@ type release struct {
 	name, namespace, kubeVersion string
 	upgrade, loose               bool
 	apiVersions                  []string
-	// overrides is the request's values file. It shares nothing with the request.
-	overrides    map[string]any
+	// inputs and via are the request's.
+	inputs       pipelines.Values
+	via          string
 	capabilities *common.Capabilities
 }
 
@@ -78,37 +79,55 @@ func (t *target) translate(req pipelines.Request) (*release, error) {
 	}
 	r := &release{
 		name: t.name, namespace: t.namespace, kubeVersion: t.kubeVersion, loose: req.Loose,
-		apiVersions: slices.Clip(t.apiVersions), overrides: map[string]any{},
+		apiVersions: slices.Clip(t.apiVersions), inputs: req.Values, via: req.Via,
 	}
-	for _, name := range req.Values.Names() {
-		value := req.Values[name]
-		path, err := model.ParsePath(name)
-		if err != nil {
-			return nil, err
+	others := pipelines.Values{}
+	for name, value := range req.Values {
+		if !isValue(name) {
+			others[name] = value
 		}
-		if _, ok := path[0].Key(); !ok {
-			return nil, pipelines.Refuse("the input %s does not start with a key", name)
-		}
-		switch {
-		case name == nameInput:
+	}
+	for _, name := range others.Names() {
+		switch value := others[name]; name {
+		case nameInput:
 			r.name = text(value)
-		case name == namespaceInput:
+		case namespaceInput:
 			r.namespace = cmp.Or(text(value), "default")
-		case name == upgradeInput:
+		case upgradeInput:
 			r.upgrade = value == true
-		case name == kubeVersionInput:
+		case kubeVersionInput:
 			r.kubeVersion = text(value)
-		case path[:min(2, len(path))].String() == apiVersionsInput:
+		default:
 			model.Walk(value, func(_ model.Path, item any) {
 				if version, _ := item.(string); version != "" {
 					r.apiVersions = append(r.apiVersions, version)
 				}
 			})
-		default:
-			t.override(r.overrides, path, deliver(value, req.Via))
 		}
 	}
 	return r, nil
+}
+
+// isValue reports whether an input belongs in a values file.
+func isValue(name string) bool {
+	switch name {
+	case nameInput, namespaceInput, upgradeInput, kubeVersionInput, apiVersionsInput:
+		return false
+	}
+	return !strings.HasPrefix(name, apiVersionsInput+"[")
+}
+
+// overrides returns the values file of some inputs. It shares nothing with them.
+func (t *target) overrides(inputs pipelines.Values, via string) (map[string]any, error) {
+	overrides := map[string]any{}
+	for _, name := range slices.DeleteFunc(inputs.Names(), func(name string) bool { return !isValue(name) }) {
+		path, err := keyedPath(name)
+		if err != nil {
+			return nil, err
+		}
+		t.override(overrides, path, deliver(inputs[name], via))
+	}
+	return overrides, nil
 }
 
 // override sets one value. Helm replaces lists, so a changed item brings its whole list.
@@ -135,11 +154,6 @@ func (t *target) override(overrides map[string]any, path model.Path, value any) 
 		}
 		overrides = next
 	}
-}
-
-// values returns a private copy of all that Helm would be given for a release.
-func (t *target) values(r *release) map[string]any {
-	return copyMap(loader.MergeMaps(t.given, r.overrides))
 }
 
 func (r *release) options() common.ReleaseOptions {

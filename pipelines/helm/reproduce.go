@@ -19,6 +19,10 @@ func (t *target) reproduce(req pipelines.Request) string {
 	if err != nil {
 		return ""
 	}
+	overrides, err := t.overrides(r.inputs, r.via)
+	if err != nil {
+		return ""
+	}
 	args := []string{"helm", "template", r.name, localPath(t.path), "--namespace", r.namespace, "--kube-version", r.kubeVersion, "--include-crds"}
 	if r.upgrade {
 		args = append(args, "--is-upgrade")
@@ -37,7 +41,7 @@ func (t *target) reproduce(req pipelines.Request) string {
 		args = append(args, "-f", name)
 	}
 	// The user's own --set would beat the request, so it is folded into the values.
-	values := copyMap(loader.MergeMaps(t.assigned, r.overrides))
+	values := copyMap(loader.MergeMaps(t.assigned, overrides))
 	model.Walk(values, func(path model.Path, value any) {
 		if n, ok := value.(int64); ok {
 			args = append(args, "--set", fmt.Sprintf("%s=%d", setKey(path), n))

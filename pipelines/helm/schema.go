@@ -86,7 +86,8 @@ func (s *schema) dropRemote(document any) {
 	}
 }
 
-// validate checks values, which are a layout's with plain laid over them.
+// validate checks values, which are a layout's with plain laid over them, and
+// with what has passed before.
 func (t *target) validate(l *layout, plain, values map[string]any) error {
 	for _, p := range t.parts {
 		if p.schema == nil || !l.has(p) {

@@ -150,6 +150,16 @@ func (w *worker) patchesSince(first int) (patches []patch, ok bool) {
 			}
 		}
 	}
+	// A file reaches only its own chart's values, and most writes go to dicts that it has made.
+	own, _ := asMap(w.scopes[w.file.part.id]["Values"])
+	touched := false
+	eachMap(own, make([]step, 0, 16), func(_ []step, dict map[string]any) bool {
+		touched = touched || written[identity(dict)] != nil
+		return !touched
+	})
+	if !touched {
+		return nil, true
+	}
 	ok = true
 	eachMap(w.rootValues(), make([]step, 0, 16), func(steps []step, dict map[string]any) bool {
 		for key, entry := range written[identity(dict)] {
