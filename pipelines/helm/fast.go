@@ -7,6 +7,7 @@ import (
 	"maps"
 	"strings"
 	"sync"
+	"unsafe"
 
 	"helm.sh/helm/v4/pkg/chart/common"
 
@@ -23,7 +24,6 @@ type worker struct {
 	*target
 	layouts  *memo.Cache[uint64, *layout]
 	sets     *memo.Cache[uint64, *templateSet]
-	readers  *memo.Cache[string, []int]
 	sections *memo.Cache[uint64, *section]
 	laid     *memo.Cache[laidKey, *laidSection]
 
@@ -41,6 +41,9 @@ type pass struct {
 	tracing bool
 	// unsure is set once a template has changed something that keys do not follow.
 	unsure bool
+	// shared is the layout's, and aliased is set once a template may have added to it.
+	shared  map[unsafe.Pointer]bool
+	aliased bool
 	// ranCode is set if the file has run code from a value.
 	ranCode bool
 	// effects counts the calls that keep an include from being reused.
@@ -70,7 +73,6 @@ func (t *target) withWorker(do func(*worker) error) error {
 			target:   t,
 			layouts:  memo.New[uint64, *layout](32 * memo.EntrySize),
 			sets:     memo.New[uint64, *templateSet](16 * memo.EntrySize),
-			readers:  memo.New[string, []int](4 << 20),
 			sections: memo.New[uint64, *section](sectionBudget),
 			laid:     memo.New[laidKey, *laidSection](sectionBudget),
 		}
@@ -128,6 +130,7 @@ func (w *worker) begin(ctx context.Context, r *release) (*layout, error) {
 		return nil, err
 	}
 	w.set, w.scopes, w.included = w.templates(l), l.scopes(w.parts[0].id, r, values), map[inclusion]included{}
+	w.shared = l.shared
 	w.run = w.program.Start(ctx, instrument.Options{Timeout: userfile.RenderTimeout, MaxOutput: userfile.MaxOutput, Trace: w.tracing})
 	return l, nil
 }

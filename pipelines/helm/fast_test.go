@@ -37,14 +37,17 @@ labels: {team: a}
 {{ include "labels" . }}`,
 	"templates/y.yaml": `{{ range .Values.ports }}{{ $_ := set . "seen" $.Release.Name }}{{ end }}
 {{ if .Values.share }}{{ $_ := set . "Shared" .Values.note }}{{ end }}`,
-	"templates/c.yaml":           `c: {{ include "labels" . }} {{ include "me" . }} {{ .Values.image.registry }} {{ toYaml .Values.ports }}`,
-	"templates/b.yaml":           `b: {{ tpl .Values.note . }} {{ .Values.imported }} {{ .Files.Get "crds/thing.yaml" | len }}`,
-	"templates/a.yaml":           `a: {{ .Shared }} {{ .Chart.Name }} {{ with .Subcharts.main }}{{ .Values.size }}{{ end }}`,
-	"conf/app.conf":              `{{ .Values.app }} {{ .Values.image.tag }}`,
-	"templates/conf.yaml":        `conf: {{ tpl (.Files.Get "conf/app.conf") . | quote }}`,
-	"templates/NOTES.txt":        `{{ if eq (print .Values.image.name) "no" }}{{ fail "not that" }}{{ end }}`,
-	"charts/db/Chart.yaml":       "apiVersion: v2\nname: db\nversion: 1.0.0\n",
-	"charts/db/values.yaml":      "size: 1\nshared: {port: 5}\nglobal: {tier: low}\n",
+	"templates/c.yaml":      `c: {{ include "labels" . }} {{ include "me" . }} {{ .Values.image.registry }} {{ toYaml .Values.ports }}`,
+	"templates/b.yaml":      `b: {{ tpl .Values.note . }} {{ .Values.imported }} {{ .Files.Get "crds/thing.yaml" | len }}`,
+	"templates/a.yaml":      `a: {{ .Shared }} {{ .Chart.Name }} {{ with .Subcharts.main }}{{ .Values.size }}{{ end }}`,
+	"conf/app.conf":         `{{ .Values.app }} {{ .Values.image.tag }}`,
+	"templates/conf.yaml":   `conf: {{ tpl (.Files.Get "conf/app.conf") . | quote }}`,
+	"templates/NOTES.txt":   `{{ if eq (print .Values.image.name) "no" }}{{ fail "not that" }}{{ end }}`,
+	"charts/db/Chart.yaml":  "apiVersion: v2\nname: db\nversion: 1.0.0\n",
+	"charts/db/values.yaml": "size: 1\nshared: {port: 5}\nmark: false\nglobal: {tier: low}\n",
+	"charts/db/templates/b.yaml": `{{ if .Values.mark }}{{ $_ := set .Values.global.image "by" .Values.size }}{{ end }}
+{{ $_ := set .Values.shared "size" .Values.size }}`,
+	"templates/d.yaml":           `d: {{ .Values.global.image.by }} {{ with .Values.main.shared }}{{ .size }}{{ end }}`,
 	"charts/db/templates/a.yaml": `{{ .Chart.Name }}: {{ if .Values.size }}{{ .Values.size }}{{ end }} {{ .Values.global }} {{ .Release.Namespace }}`,
 }
 

@@ -50,7 +50,10 @@ type target struct {
 	program     *instrument.Program
 	description *pipelines.Description
 
-	memo    *memo.Cache[uint64, *rendered]
+	memo *memo.Cache[uint64, *rendered]
+	// readers holds the files that can read a value, by its name.
+	readers *memo.Cache[string, []int]
+
 	mu      sync.Mutex
 	workers []*worker
 }
@@ -69,7 +72,7 @@ type part struct {
 
 func load(path string, s settings) (*target, error) {
 	s.kubeVersion, s.name, s.namespace = cmp.Or(s.kubeVersion, "1.34.3"), cmp.Or(s.name, "rel"), cmp.Or(s.namespace, "apps")
-	t := &target{settings: s, path: path, memo: memo.New[uint64, *rendered](32 << 20)}
+	t := &target{settings: s, path: path, memo: memo.New[uint64, *rendered](32 << 20), readers: memo.New[string, []int](16 << 20)}
 	if _, err := common.ParseKubeVersion(s.kubeVersion); err != nil {
 		return nil, fmt.Errorf("the Kubernetes version: %w", err)
 	}

@@ -2,6 +2,7 @@ package helm
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"unsafe"
 
@@ -150,18 +151,16 @@ func (w *worker) patchesSince(first int) (patches []patch, ok bool) {
 			}
 		}
 	}
-	// A file reaches only its own chart's values, and most writes go to dicts that it has made.
-	own, _ := asMap(w.scopes[w.file.part.id]["Values"])
-	touched := false
-	eachMap(own, make([]step, 0, 16), func(_ []step, dict map[string]any) bool {
-		touched = touched || written[identity(dict)] != nil
-		return !touched
-	})
-	if !touched {
-		return nil, true
+	// A file reaches only its own chart's values, but a map may lie in other charts' too.
+	start := w.file.part.values
+	for id := range written {
+		if w.aliased || w.shared[id] {
+			start = nil
+		}
 	}
+	values, _ := start.Get(w.rootValues())
 	ok = true
-	eachMap(w.rootValues(), make([]step, 0, 16), func(steps []step, dict map[string]any) bool {
+	eachMap(values, make([]step, 0, 16), func(steps []step, dict map[string]any) bool {
 		for key, entry := range written[identity(dict)] {
 			value, has := dict[key]
 			if _, plain := hashValue(value, 0); !plain {
@@ -169,7 +168,7 @@ func (w *worker) patchesSince(first int) (patches []patch, ok bool) {
 			} else if has != entry.had || !same(entry.old, value) {
 				// A copy of a map would not follow later writes to the original.
 				ok = ok && model.TypeOf(value)&(model.Map|model.List) == 0
-				patches = append(patches, patch{pathOf(steps).Key(key), value, !has})
+				patches = append(patches, patch{slices.Concat(start, pathOf(steps)).Key(key), value, !has})
 			}
 		}
 		return !w.unsure
@@ -177,10 +176,23 @@ func (w *worker) patchesSince(first int) (patches []patch, ok bool) {
 	if w.unsure {
 		return nil, false
 	}
+	w.aliased = w.aliased || !ok
 	for _, p := range patches {
 		w.note(p)
 	}
 	return patches, ok
+}
+
+// sharedMaps returns the maps that lie at several places of a document, as those inside globals do.
+func sharedMaps(values map[string]any) map[unsafe.Pointer]bool {
+	again := map[unsafe.Pointer]bool{}
+	eachMap(values, nil, func(_ []step, dict map[string]any) bool {
+		_, seen := again[identity(dict)]
+		again[identity(dict)] = seen
+		return true
+	})
+	maps.DeleteFunc(again, func(_ unsafe.Pointer, again bool) bool { return !again })
+	return again
 }
 
 func (w *worker) rootValues() map[string]any {
