@@ -93,7 +93,7 @@ func (p project) test(status int, text, name string) string {
 
 func (p project) fuzz(status int, text, name string, inputs int) string {
 	p.Helper()
-	return p.run(status, text, "subject.test", "-test.run=^$", "-test.fuzz=^"+name+"$", "-test.parallel=1",
+	return p.run(status, text, "subject.test", "-test.run=^$", "-test.fuzz=^"+name+"$", "-test.parallel=1", "-test.v",
 		fmt.Sprintf("-test.fuzztime=%dx", inputs), "-test.fuzzcachedir="+filepath.Join(p.dir, "cache"))
 }
 

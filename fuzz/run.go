@@ -128,6 +128,9 @@ func (t *target) judge(ctx context.Context, name, text string) ([]properties.Fin
 func (t *target) finish(f *testing.F, workers mailbox) {
 	f.Helper()
 	postponed, err := workers.read()
+	if cases := workers.cases(); cases > 0 {
+		f.Logf("manifestfuzz: the workers judged %d cases", cases)
+	}
 	for _, c := range postponed {
 		t.judgeAtLeisure(f, c.name, c.text)
 	}

@@ -25,7 +25,7 @@ func TestAllDriversShareWhatTheFuzzerSaves(t *testing.T) {
 	p.put(numericNamespace().Mended)
 	p.run(0, "", "manifestfuzz", "replay", "store")
 	p.test(0, "PASS", "(TestStore|FuzzStore|TestReplay)")
-	p.fuzz(0, "PASS", "FuzzStore", 1000)
+	p.fuzz(0, "the workers judged", "FuzzStore", 1000)
 
 	p.put(fstest.MapFS{
 		"store.yaml.tmpl": {Data: []byte(configMap + "  namespace: {{ quote .Home }}\n")},
@@ -42,6 +42,14 @@ func TestRunShrinksWhatOnlyMutationFinds(t *testing.T) {
 	if stored := p.entries(p.corpus()); len(stored) != 1 || len(stored[0].Value.(string)) != 41 {
 		t.Errorf("got %+v, want the shortest note that fails", stored)
 	}
+}
+
+func TestAFailureAmongSplicedValuesIsReplayed(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, numericNamespace().Mended)
+	p.test(0, "PASS", "FuzzOffline")
+	p.fuzz(1, "buffer too small", "FuzzOffline", 10_000)
+	p.test(1, stillFails, "FuzzOffline")
 }
 
 func TestRunGoesOnWhileItCollects(t *testing.T) {

@@ -5,13 +5,16 @@ import (
 	"errors"
 	"flag"
 	"io/fs"
+	"math/rand"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/search"
+	"github.com/manifestfuzz/manifestfuzz/properties"
 )
 
 const (
@@ -19,6 +22,9 @@ const (
 	caseTimeout = 6 * time.Second
 	// patience is the number of cases in a row that the harness may fail.
 	patience = 3
+	// spliceTime spreads the cost of one of the fuzzer's inputs, for which it clears and
+	// scans every counter. That takes as long as several cases of a template without a server.
+	spliceTime = 25 * time.Millisecond
 	// mailboxVariable tells the workers where their mailbox is.
 	mailboxVariable = "MANIFESTFUZZ_MAILBOX"
 )
@@ -31,6 +37,9 @@ func (t *target) work(f *testing.F) {
 	if err := t.open(f); err != nil {
 		f.Fatal(errors.Join(err, box.giveUp(err)))
 	}
+	splices, random := t.kind == "template" && t.search.Server == nil, rand.New(rand.NewSource(rand.Int63()))
+	// The count is only for the log.
+	defer func() { _ = box.post("count-", strconv.Itoa(t.searching.Result().Stats.Cases)) }()
 	setbacks := 0
 	f.Fuzz(func(test *testing.T, input, text string) {
 		if setbacks == patience {
@@ -40,6 +49,9 @@ func (t *target) work(f *testing.F) {
 		defer cancel()
 		name := t.nameFor(input)
 		findings, err := t.judge(ctx, name, text)
+		if splices && len(findings) == 0 && err == nil {
+			findings, err = t.judgeNear(ctx, random, name, text)
+		}
 		for _, finding := range findings {
 			if t.collected != nil || !t.fails(finding) {
 				t.searching.Record(finding)
@@ -54,7 +66,7 @@ func (t *target) work(f *testing.F) {
 			setbacks = 0
 			return
 		}
-		if setbacks++; setbacks < patience && box.postpone(name, text) == nil {
+		if setbacks++; setbacks < patience && box.post("case-", name+"\x00"+text) == nil {
 			return
 		}
 		setbacks = patience
@@ -63,6 +75,18 @@ func (t *target) work(f *testing.F) {
 			test.Fatalf("%s%v", harnessFailed, errors.Join(err, unheard))
 		}
 	})
+}
+
+// judgeNear tries values that are spliced from the text, until one has a finding or their time is up.
+func (t *target) judgeNear(ctx context.Context, random *rand.Rand, name, text string) (findings []properties.Finding, err error) {
+	subject := t.subjects[name][random.Intn(len(t.subjects[name]))]
+	values := valuesOf(subject.Domain, text)
+	for began := time.Now(); time.Since(began) < spliceTime && len(findings) == 0 && err == nil; {
+		value := subject.Spliced(random, values[random.Intn(len(values))])
+		values = append(values, value)
+		findings, err = t.searching.Try(ctx, subject, value)
+	}
+	return findings, err
 }
 
 // interruptCoordinator ends the run as Ctrl-C does, which blames no input.
@@ -111,12 +135,12 @@ const lastWords = "last-words"
 // A postponedCase got no verdict in a worker. It may be a finding that takes long to shrink.
 type postponedCase struct{ name, text string }
 
-func (m mailbox) postpone(name, text string) error {
-	file, err := os.CreateTemp(string(m), "case-")
+func (m mailbox) post(prefix, text string) error {
+	file, err := os.CreateTemp(string(m), prefix)
 	if err != nil {
 		return err
 	}
-	_, err = file.WriteString(name + "\x00" + text)
+	_, err = file.WriteString(text)
 	return errors.Join(err, file.Close())
 }
 
@@ -144,4 +168,15 @@ func (m mailbox) read() ([]postponedCase, error) {
 		return cases, errors.New(string(words))
 	}
 	return cases, err
+}
+
+// cases sums up what the workers have judged. Each counts a value once.
+func (m mailbox) cases() (sum int) {
+	files, _ := fs.Glob(os.DirFS(string(m)), "count-*")
+	for _, file := range files {
+		text, _ := os.ReadFile(filepath.Join(string(m), file))
+		count, _ := strconv.Atoi(string(text))
+		sum += count
+	}
+	return sum
 }

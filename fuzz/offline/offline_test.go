@@ -1,7 +1,7 @@
 package offline
 
 import (
-	"fmt"
+	"math/rand"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -56,8 +56,8 @@ func TestTemplateFailsWithoutQuotes(t *testing.T) {
 	}
 }
 
-// BenchmarkTemplate is FuzzTemplate's judge in a plain loop. Compare its
-// inputs/s with the execs/sec of go test -fuzz Template -parallel 1.
+// BenchmarkTemplate is FuzzTemplate's judge in a plain loop, on the same sort of
+// values. Compare its cases/s with the cases that go test -v -fuzz Template logs.
 func BenchmarkTemplate(b *testing.B) {
 	searching, err := search.Open(b.Context(), store(storeText), search.Options{AskAlways: true})
 	if err != nil {
@@ -68,14 +68,15 @@ func BenchmarkTemplate(b *testing.B) {
 	if err != nil {
 		b.Fatal(err)
 	}
+	random := rand.New(rand.NewSource(1))
 	for i := 0; b.Loop(); i++ {
 		subject := subjects[i%len(subjects)]
-		findings, err := searching.Try(b.Context(), subject, subject.Domain.FromText(fmt.Sprint("team-", i)))
+		findings, err := searching.Try(b.Context(), subject, subject.Spliced(random, subject.Domain.Draw(random)))
 		if err != nil || len(findings) > 0 {
 			b.Fatal(findings, err)
 		}
 	}
-	b.ReportMetric(float64(b.N)/b.Elapsed().Seconds(), "inputs/s")
+	b.ReportMetric(float64(searching.Result().Stats.Cases)/b.Elapsed().Seconds(), "cases/s")
 }
 
 // The manual's faster build rests on a debug flag of the compiler.

@@ -14,13 +14,14 @@ const (
 	module      = "github.com/manifestfuzz/manifestfuzz"
 )
 
-// benchNative gives each side one core, and each fuzzer an empty corpus.
+// benchNative gives each side one core, and each fuzzer an empty corpus. A value
+// that comes up again counts once.
 func benchNative(work string) error {
-	loop, err := lastNumber(work, `([\d.]+) inputs/s`, nil, "-test.bench=Template", "-test.benchtime=10s", "-test.cpu=1")
+	loop, err := lastNumber(work, `([\d.]+) cases/s`, nil, "-test.bench=Template", fmt.Sprintf("-test.benchtime=%ds", fuzzSeconds), "-test.cpu=1")
 	if err != nil {
 		return err
 	}
-	fmt.Printf("a plain loop: %.0f inputs a second\n", loop)
+	fmt.Printf("a plain loop: %.0f cases a second\n", loop)
 	for _, build := range []struct {
 		name  string
 		flags []string
@@ -28,12 +29,12 @@ func benchNative(work string) error {
 		{"all packages", []string{"-fuzz=Template"}},
 		{"chosen packages", []string{"-gcflags=" + module + "/fuzz/...=-d=libfuzzer", "-gcflags=" + module + "/properties=-d=libfuzzer"}},
 	} {
-		inputs, err := lastNumber(work, `execs: (\d+)`, build.flags, "-test.fuzz=Template", "-test.parallel=1",
+		cases, err := lastNumber(work, `judged (\d+) cases`, build.flags, "-test.v", "-test.fuzz=Template", "-test.parallel=1",
 			fmt.Sprintf("-test.fuzztime=%ds", fuzzSeconds), "-test.fuzzcachedir="+filepath.Join(work, build.name))
 		if err != nil {
 			return err
 		}
-		fmt.Printf("the fuzzer, with %s instrumented: %.0f a second, or %.2f of that\n", build.name, inputs/fuzzSeconds, inputs/fuzzSeconds/loop)
+		fmt.Printf("the fuzzer, with %s instrumented: %.0f a second, or %.2f of that\n", build.name, cases/fuzzSeconds, cases/fuzzSeconds/loop)
 	}
 	return nil
 }

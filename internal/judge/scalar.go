@@ -63,7 +63,8 @@ func readsAs(spelling string, value any) bool {
 // If such a value comes out changed, the pipeline changed it on purpose.
 func Harmless(value any) bool {
 	text, ok := value.(string)
-	return !ok || wordLike.MatchString(text) && readsAs(text, text)
+	// A number starts with a digit, and none of YAML's own words is longer than false.
+	return !ok || wordLike.MatchString(text) && (len(text) > len("false") && text[0] > '9' || readsAs(text, text))
 }
 
 // misread reports whether got is what YAML makes of want, when want is pasted

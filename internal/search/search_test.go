@@ -3,6 +3,7 @@ package search_test
 import (
 	"errors"
 	"fmt"
+	"math/rand"
 	"reflect"
 	"slices"
 	"strings"
@@ -165,5 +166,27 @@ func TestDefaultsThatPassALimitEndTheSearch(t *testing.T) {
 	_, err := search.Check(t.Context(), chart(t, "", configMap+`{{ repeat 2000000000 "ab" }}`), search.Options{})
 	if !errors.Is(err, instrument.ErrLimit) || strings.Contains(err.Error(), "give the values") {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestSplicedValuesAreLegalAndDiffer(t *testing.T) {
+	s, err := search.Open(t.Context(), pipelines.Template(configMap+"  namespace: {{ .Namespace }}", map[string]any{"Namespace": "shop"}), search.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer s.Close()
+	subjects, err := s.Subjects(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	random, seen := rand.New(rand.NewSource(1)), map[any]bool{}
+	for range 100 {
+		value := subjects[0].Spliced(random, "team-a")
+		if seen[value] = true; !properties.Namespaces.Legal(value) {
+			t.Errorf("%q is no namespace", value)
+		}
+	}
+	if len(seen) < 50 {
+		t.Errorf("only %d of 100 values differ", len(seen))
 	}
 }

@@ -2,6 +2,7 @@ package search
 
 import (
 	"context"
+	"math/rand"
 	"slices"
 	"strings"
 
@@ -25,6 +26,12 @@ func (sub Subject) with(value any, via string) judge.Case {
 		Needs: sub.trace.Scene().Request.Values, Input: sub.Input, Value: value, Via: via,
 		Domain: sub.Domain, Certainty: sub.certainty,
 	}
+}
+
+// Spliced returns a legal value that starts as this one does, and ends as a random one does.
+func (sub Subject) Spliced(random *rand.Rand, value any) any {
+	start, end := judge.Printed(value), judge.Printed(sub.Domain.Draw(random))
+	return sub.Domain.FromText(start[:random.Intn(len(start)+1)] + end[random.Intn(len(end)+1):])
 }
 
 // A role is one input's part in the stages that can give it a scalar.

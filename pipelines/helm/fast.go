@@ -7,7 +7,6 @@ import (
 	"maps"
 	"strings"
 	"sync"
-	"unsafe"
 
 	"helm.sh/helm/v4/pkg/chart/common"
 
@@ -41,8 +40,7 @@ type pass struct {
 	tracing bool
 	// unsure is set once a template has changed something that keys do not follow.
 	unsure bool
-	// shared is the layout's, and aliased is set once a template may have added to it.
-	shared  map[unsafe.Pointer]bool
+	// aliased is set once a template has put a map into the values, where it may now lie twice.
 	aliased bool
 	// ranCode is set if the file has run code from a value.
 	ranCode bool
@@ -130,7 +128,6 @@ func (w *worker) begin(ctx context.Context, r *release) (*layout, error) {
 		return nil, err
 	}
 	w.set, w.scopes, w.included = w.templates(l), l.scopes(w.parts[0].id, r, values), map[inclusion]included{}
-	w.shared = l.shared
 	w.run = w.program.Start(ctx, instrument.Options{Timeout: userfile.RenderTimeout, MaxOutput: userfile.MaxOutput, Trace: w.tracing})
 	return l, nil
 }

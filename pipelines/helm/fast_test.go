@@ -19,7 +19,7 @@ var family = files{
 - {name: db, version: 1.0.0, alias: spare, tags: [extra]}
 `,
 	"values.yaml": `
-global: {region: north, image: {registry: hub}}
+global: {region: north, image: {registry: hub}, audit: {last: {at: noon}}}
 tags: {extra: false}
 main: {enabled: true, size: 2}
 image: {name: shop, tag: one}
@@ -45,9 +45,9 @@ labels: {team: a}
 	"templates/NOTES.txt":   `{{ if eq (print .Values.image.name) "no" }}{{ fail "not that" }}{{ end }}`,
 	"charts/db/Chart.yaml":  "apiVersion: v2\nname: db\nversion: 1.0.0\n",
 	"charts/db/values.yaml": "size: 1\nshared: {port: 5}\nmark: false\nglobal: {tier: low}\n",
-	"charts/db/templates/b.yaml": `{{ if .Values.mark }}{{ $_ := set .Values.global.image "by" .Values.size }}{{ end }}
+	"charts/db/templates/b.yaml": `{{ if .Values.mark }}{{ $_ := set .Values.global.audit.last "by" .Values.size }}{{ end }}
 {{ $_ := set .Values.shared "size" .Values.size }}`,
-	"templates/d.yaml":           `d: {{ .Values.global.image.by }} {{ with .Values.main.shared }}{{ .size }}{{ end }}`,
+	"templates/d.yaml":           `d: {{ .Values.global.audit.last.by }} {{ with .Values.main.shared }}{{ .size }}{{ end }}`,
 	"charts/db/templates/a.yaml": `{{ .Chart.Name }}: {{ if .Values.size }}{{ .Values.size }}{{ end }} {{ .Values.global }} {{ .Release.Namespace }}`,
 }
 

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"unsafe"
 
 	"helm.sh/helm/v4/pkg/chart/common"
 	"helm.sh/helm/v4/pkg/chart/common/util"
@@ -26,8 +25,6 @@ type layout struct {
 	key uint64
 	// change is how values differs from the chart's defaults.
 	change changes
-	// shared holds the maps that lie at several places of values.
-	shared map[unsafe.Pointer]bool
 	// scope is the dot that Helm's engine gives to the root chart's templates.
 	scope map[string]any
 	// valid says, for the parts already checked, whether values meets the schema.
@@ -86,7 +83,6 @@ func (t *target) newLayout(special map[string]any) (*layout, error) {
 	}
 	l := &layout{enabled: map[*part]bool{}, valid: map[*part]bool{}}
 	l.values, _ = asMap(top["Values"])
-	l.shared = sharedMaps(l.values)
 	// Only the engine can make .Files, so a template hands its dot over.
 	c.Templates = []*common.File{{Name: "scope", Data: []byte("{{ keep . }}")}}
 	keep := func(scope common.Values) string { l.scope = scope; return "" }

@@ -2,7 +2,6 @@ package helm
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"unsafe"
 
@@ -151,12 +150,11 @@ func (w *worker) patchesSince(first int) (patches []patch, ok bool) {
 			}
 		}
 	}
-	// A file reaches only its own chart's values, but a map may lie in other charts' too.
+	// A file reaches only its own chart's values. Helm shares the maps inside globals,
+	// but whoever reads one of those counts as reading each chart's.
 	start := w.file.part.values
-	for id := range written {
-		if w.aliased || w.shared[id] {
-			start = nil
-		}
+	if w.aliased {
+		start = nil
 	}
 	values, _ := start.Get(w.rootValues())
 	ok = true
@@ -181,18 +179,6 @@ func (w *worker) patchesSince(first int) (patches []patch, ok bool) {
 		w.note(p)
 	}
 	return patches, ok
-}
-
-// sharedMaps returns the maps that lie at several places of a document, as those inside globals do.
-func sharedMaps(values map[string]any) map[unsafe.Pointer]bool {
-	again := map[unsafe.Pointer]bool{}
-	eachMap(values, nil, func(_ []step, dict map[string]any) bool {
-		_, seen := again[identity(dict)]
-		again[identity(dict)] = seen
-		return true
-	})
-	maps.DeleteFunc(again, func(_ unsafe.Pointer, again bool) bool { return !again })
-	return again
 }
 
 func (w *worker) rootValues() map[string]any {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"flag"
 	"os"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -33,6 +34,21 @@ func FuzzUnlisted(f *testing.F) {
 		}
 		return []byte("apiVersion: v1\nkind: ConfigMap\nmetadata: {name: notes}\ndata: {note: '" + strings.ReplaceAll(d.Note, "'", "''") + "'}"), nil
 	}), fuzz.FailOn(properties.Low), fuzz.Against(&server{}))
+}
+
+// FuzzOffline has a fault that no listed value shows, in a template that asks no server.
+func FuzzOffline(f *testing.F) {
+	type data struct {
+		Note string `fuzz:"text"`
+	}
+	fit := func(note string) (string, error) {
+		if len(note) > 40 {
+			return "", errors.New("buffer too small")
+		}
+		return strconv.Quote(note), nil
+	}
+	const text = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: notes}\ndata: {note: {{ fit .Note }}}"
+	fuzz.Run(f, pipelines.Template(text, data{"hello"}, pipelines.WithFuncs(map[string]any{"fit": fit})), fuzz.FailOn(properties.Low))
 }
 
 // server refuses a namespace that is not text. SERVER says how it misbehaves.
