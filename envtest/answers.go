@@ -5,28 +5,24 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
-	"sync"
 
 	"golang.org/x/sync/singleflight"
 
+	"github.com/manifestfuzz/manifestfuzz/internal/memo"
 	"github.com/manifestfuzz/manifestfuzz/properties"
 )
 
-// answerBudget is how many bytes of questions one generation of answers covers.
-const answerBudget = 12 << 20
+// answerBudget is how many bytes of questions have their answers kept.
+const answerBudget = 24 << 20
 
-// answers remembers verdicts in two generations, and forgets the older one when
-// the newer is full.
+// answers remembers the latest verdicts.
 type answers struct {
 	flights singleflight.Group
-
-	mu           sync.Mutex
-	newer, older map[string]properties.Verdict
-	used, budget int
+	known   *memo.Cache[string, properties.Verdict]
 }
 
-func newAnswers(budget int) *answers {
-	return &answers{newer: map[string]properties.Verdict{}, budget: budget}
+func newAnswers() *answers {
+	return &answers{known: memo.New[string, properties.Verdict](answerBudget)}
 }
 
 // digest names a decoded value by its content, and tells its size.
@@ -41,18 +37,16 @@ func (a *answers) get(ctx context.Context, question any, ask func() (properties.
 	if err != nil {
 		return properties.Verdict{}, fmt.Errorf("encoding an object: %w", err)
 	}
-	if verdict, ok := a.lookup(key, size); ok {
+	if verdict, ok := a.known.Get(key); ok {
 		return verdict, nil
 	}
 	flight := a.flights.DoChan(key, func() (any, error) {
-		if verdict, ok := a.lookup(key, size); ok {
+		if verdict, ok := a.known.Get(key); ok {
 			return verdict, nil
 		}
 		verdict, err := ask()
 		if err == nil {
-			a.mu.Lock()
-			defer a.mu.Unlock()
-			a.keep(key, size, verdict)
+			a.known.Put(key, verdict, size)
 		}
 		return verdict, err
 	})
@@ -62,23 +56,4 @@ func (a *answers) get(ctx context.Context, question any, ask func() (properties.
 	case <-ctx.Done():
 		return properties.Verdict{}, ctx.Err()
 	}
-}
-
-func (a *answers) lookup(key string, size int) (properties.Verdict, bool) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	verdict, ok := a.newer[key]
-	if !ok {
-		if verdict, ok = a.older[key]; ok {
-			a.keep(key, size, verdict)
-		}
-	}
-	return verdict, ok
-}
-
-func (a *answers) keep(key string, size int, verdict properties.Verdict) {
-	if a.used += size; a.used > a.budget {
-		a.older, a.newer, a.used = a.newer, map[string]properties.Verdict{}, size
-	}
-	a.newer[key] = verdict
 }

@@ -141,7 +141,7 @@ func newHost(options Options) *host {
 	if offline := os.Getenv("MANIFESTFUZZ_OFFLINE"); offline != "" && offline != "0" && offline != "false" {
 		options.NoDownload = true
 	}
-	h := &host{options: options, answers: newAnswers(answerBudget)}
+	h := &host{options: options, answers: newAnswers()}
 	h.life, h.cancel = context.WithCancelCause(context.Background())
 	return h
 }

@@ -3,13 +3,11 @@ package pipelines
 import "github.com/manifestfuzz/manifestfuzz/internal/model"
 
 type (
-	// An Input is one thing that a user can set. Only Name is required; the
-	// page on writing a pipeline lists the other fields.
+	// An Input is one thing that a user can set. Only Name is required. The
+	// page on writing a pipeline lists the other fields that are yours to use.
 	Input = model.Input
 	// A Type is a set of JSON types.
 	Type = model.Type
-	// A Use is a set of things that templates do with an input.
-	Use = model.Use
 	// A Branch is the body of an if, else, with or range.
 	Branch = model.Branch
 	// An Origin is a place in a pipeline's source.

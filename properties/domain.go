@@ -4,13 +4,15 @@ import (
 	"math"
 	"reflect"
 	"slices"
+
+	"github.com/manifestfuzz/manifestfuzz/internal/model"
 )
 
 // A Domain is the set of legal values of an input. A value is a string, an
 // int64, a float64 or a bool. The zero Domain has no values.
 //
-// [ChooseDomain] may narrow a domain to fit an input, and keeps its name. So
-// tell domains apart by [Domain.Name].
+// A domain that is narrowed to fit an input keeps its name, so tell domains
+// apart by [Domain.Name].
 type Domain struct{ *domain }
 
 type domain struct {
@@ -66,7 +68,7 @@ func DomainNamed(name string) (Domain, bool) {
 func OneOf(values ...any) Domain {
 	d := &domain{name: "one-of", closed: true}
 	for _, value := range values {
-		if value = widenInt(value); value != nil && !isListed(d.common, value) {
+		if value = model.WidenInt(value); value != nil && !isListed(d.common, value) {
 			d.common = append(d.common, value)
 		}
 	}
@@ -91,8 +93,8 @@ func (d Domain) Legal(value any) bool {
 	if d.domain == nil {
 		return false
 	}
-	if value = widenInt(value); d.closed {
-		return isListed(d.common, value)
+	if value = model.WidenInt(value); d.closed {
+		return isListed(d.common, value) || isListed(d.rare, value)
 	}
 	switch value := value.(type) {
 	case string:
@@ -134,48 +136,20 @@ func (d Domain) Harmless() []any {
 // [Domain.Common] and [Domain.Harmless], and in some domains for more: every
 // legal namespace is common.
 func (d Domain) IsCommon(value any) bool {
-	if value = widenInt(value); !d.Legal(value) {
+	if value = model.WidenInt(value); !d.Legal(value) {
 		return false
 	}
 	return isListed(d.common, value) || isListed(d.harmless, value) || d.usual != nil && d.usual(value)
-}
-
-// variant returns an edited copy, less the listed values that the edit made illegal.
-func (d Domain) variant(edit func(*domain)) Domain {
-	copied := *d.domain
-	edit(&copied)
-	v := Domain{&copied}
-	for _, list := range []*[]any{&copied.common, &copied.rare, &copied.harmless} {
-		*list = slices.DeleteFunc(slices.Clone(*list), func(value any) bool { return !v.Legal(value) })
-	}
-	return v
-}
-
-// onlyCommon returns a variant in which these values are common, and the others rare.
-func (d Domain) onlyCommon(values ...any) Domain {
-	return d.variant(func(v *domain) {
-		v.rare = slices.DeleteFunc(slices.Concat(v.common, v.rare), func(value any) bool { return isListed(values, value) })
-		v.common, v.usual = values, nil
-	})
 }
 
 func isListed(list []any, value any) bool {
 	return slices.ContainsFunc(list, func(item any) bool { return reflect.DeepEqual(item, value) })
 }
 
-func widenInt(value any) any {
-	if v := reflect.ValueOf(value); v.CanInt() {
-		return v.Int()
-	} else if v.CanUint() && v.Uint() <= math.MaxInt64 {
-		return int64(v.Uint())
-	}
-	return value
-}
-
 // valueList lets a table spell whole numbers without a conversion.
 func valueList(values ...any) []any {
 	for i, value := range values {
-		values[i] = widenInt(value)
+		values[i] = model.WidenInt(value)
 	}
 	return values
 }

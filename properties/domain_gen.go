@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/leanovate/gopter"
+
+	"github.com/manifestfuzz/manifestfuzz/internal/model"
 )
 
 // Gen returns a generator of legal values, which shrink by [Domain.Simpler].
@@ -55,17 +57,11 @@ func (d Domain) Draw(random *rand.Rand) any {
 		return seed
 	}
 	for range 20 {
-		if value := d.drawLike(random, seed); d.Legal(value) && value != "" && !hasTemplateSyntax(value) {
+		if value := d.drawLike(random, seed); d.Legal(value) && value != "" && !model.HasTemplateSyntax(value) {
 			return value
 		}
 	}
 	return seed
-}
-
-// hasTemplateSyntax finds what tpl and envsubst are meant to expand.
-func hasTemplateSyntax(value any) bool {
-	text, _ := value.(string)
-	return strings.Contains(text, "{{") || strings.Contains(text, "${")
 }
 
 func (d Domain) drawLike(random *rand.Rand, seed any) any {

@@ -107,9 +107,6 @@ var (
 	}}
 )
 
-// plainLabels is for a label of one known purpose, such as a component's name.
-var plainLabels = LabelValues.onlyCommon("platform")
-
 func validBy(problems func(string) []string) func(string) bool {
 	return func(s string) bool { return len(problems(s)) == 0 }
 }

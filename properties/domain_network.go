@@ -82,12 +82,6 @@ var (
 	}}
 )
 
-// Nobody asks for the address "any" for a Service, or connects to it.
-var (
-	assignedAddresses = Addresses.onlyCommon("10.0.0.10", "fd00::1")
-	remoteEndpoints   = Endpoints.onlyCommon("db.example.com:5433", "192.0.2.10:5433")
-)
-
 func isPort(s string) bool {
 	n, err := strconv.Atoi(s)
 	return err == nil && strconv.Itoa(n) == s && len(validation.IsValidPortNum(n)) == 0

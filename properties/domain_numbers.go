@@ -99,20 +99,6 @@ var (
 	}}
 )
 
-var (
-	// replicaCounts stay small, because a template may print one object for each.
-	replicaCounts = Counts.variant(func(d *domain) { d.whole, d.rare = &wholeRange{0, 100}, valueList(100) })
-	// positiveCounts are periods, thresholds and workers, for which zero means "unset".
-	positiveCounts = Counts.variant(func(d *domain) { d.whole = &wholeRange{1, math.MaxInt32} })
-	// positiveSizes are buffers and batches, for which zero means "unset".
-	positiveSizes = Sizes.variant(func(d *domain) { d.whole = &wholeRange{1, math.MaxInt64} })
-
-	cpuQuantities = Quantities.onlyCommon("500m", int64(1), 0.5).variant(func(d *domain) {
-		d.harmless = valueList("370m", "590m")
-	})
-	byteQuantities = Quantities.onlyCommon("1Gi", "512Mi")
-)
-
 func wholeUpTo(limit int64) func(any) bool {
 	return func(value any) bool {
 		n, ok := value.(int64)

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/manifestfuzz/manifestfuzz/internal/model"
 )
 
 // Simpler returns the legal values that are one step simpler than this one, the
@@ -15,7 +17,7 @@ func (d Domain) Simpler(value any) []any {
 	if d.domain == nil {
 		return nil
 	}
-	if value = widenInt(value); d.closed {
+	if value = model.WidenInt(value); d.closed {
 		before := slices.IndexFunc(d.common, func(item any) bool { return isListed([]any{item}, value) })
 		return slices.Clone(d.common[:max(before, 0)])
 	}

@@ -105,6 +105,29 @@ func TestOnlyLikelyValuesAreCommon(t *testing.T) {
 	}
 }
 
+func TestNarrowedDomains(t *testing.T) {
+	tags := properties.ImageTags.WithCommon("stable", 7, "not a tag")
+	if !slices.Equal(tags.Common(), []any{"stable", int64(7)}) || tags.IsCommon("1.10") || !slices.Contains(tags.Rare(), "1.10") {
+		t.Errorf("the common tags are %#v, and the rare ones %#v", tags.Common(), tags.Rare())
+	}
+	if levels := properties.OneOf("info", "off").WithCommon("info"); !levels.Legal("off") {
+		t.Error("a value that is no longer common is no longer legal")
+	}
+	replicas := properties.Counts.Between(-5, 9).WithHarmless(4, 70)
+	if !replicas.Legal(9) || replicas.Legal(10) || replicas.Legal(-1) || !slices.Equal(slices.Concat(replicas.Rare(), replicas.Harmless()), []any{int64(9), int64(4)}) {
+		t.Errorf("the rare counts are %#v, and the harmless ones %#v", replicas.Rare(), replicas.Harmless())
+	}
+	if !properties.Counts.Legal(10) || !properties.ImageTags.IsCommon("1.10") {
+		t.Error("narrowing changed the domain that it started from")
+	}
+	defer func() {
+		if recover() == nil {
+			t.Error("namespaces took a range of numbers")
+		}
+	}()
+	properties.Namespaces.Between(1, 2)
+}
+
 func TestZeroDomainHasNoValues(t *testing.T) {
 	var d properties.Domain
 	if d.Name() != "" || d.Legal("a") || d.IsCommon("a") || d.Harmless() != nil || d.Simpler("ab") != nil ||

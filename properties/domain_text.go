@@ -75,9 +75,6 @@ var (
 	}}
 )
 
-// plainArguments is for a program's name, or an argument of one known purpose.
-var plainArguments = Arguments.onlyCommon("--log-level=debug")
-
 var identifierPattern = regexp.MustCompile(`^[A-Za-z\d][\w.@+-]{0,63}$`)
 
 func isLine(s string) bool { return s != "" && !strings.ContainsAny(s, "\n\t") && isLines(s) }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/manifestfuzz/manifestfuzz/corpus"
 	"github.com/manifestfuzz/manifestfuzz/internal/export"
+	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/internal/report"
 	"github.com/manifestfuzz/manifestfuzz/pipelines/helm"
 )
@@ -102,7 +103,7 @@ func (f *exportFlags) readChart() (map[string]any, error) {
 		return nil, err
 	}
 	f.target = description.Name
-	return export.Defaults(description.Inputs)
+	return model.Defaults(description.Inputs), nil
 }
 
 func (f *exportFlags) entries(corpusNamed bool) ([]corpus.Entry, error) {

@@ -12,6 +12,8 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/google/renameio/v2/maybe"
+
 	"github.com/manifestfuzz/manifestfuzz/internal/userfile"
 	"github.com/manifestfuzz/manifestfuzz/properties"
 )
@@ -146,12 +148,7 @@ func (f *File) Write() error {
 		return err
 	}
 	// A full disk must not cost the old baseline.
-	temp := fmt.Sprintf("%s.%d.tmp", f.path, os.Getpid())
-	if err = os.WriteFile(temp, append(data, '\n'), 0o666); err == nil {
-		err = os.Rename(temp, f.path)
-	}
-	if err != nil {
-		_ = os.Remove(temp)
+	if err := maybe.WriteFile(f.path, append(data, '\n'), 0o666); err != nil {
 		return fmt.Errorf("cannot write the baseline %s: %w", f.path, err)
 	}
 	return nil

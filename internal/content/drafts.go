@@ -16,13 +16,13 @@ const maxDepth = 12
 // the fields inside an item, which are made without a rendering.
 func (s subject) drafts(at *site) []draft {
 	declared := s.declared()
-	scalar := declared&^collections != 0 && (truthy(s.current) || !s.allows(collections) || declared != model.String)
+	scalar := declared&^model.Collections != 0 && (model.IsTruthy(s.current) || !s.allows(model.Collections) || declared != model.String)
 	switch {
 	case len(s.path) > maxDepth:
 		return nil
-	case scalar, len(s.Enum) > 0, !s.allows(collections):
+	case scalar, len(s.Enum) > 0, !s.allows(model.Collections):
 		return s.scalars(at)
-	case truthy(s.current):
+	case model.IsTruthy(s.current):
 		return s.grown(at)
 	case s.looped() && (!s.has(model.Serialized) && !s.item(0).passedOn() || s.item(0).has(model.Printed) && !s.item(0).has(model.Serialized)):
 		return s.collection()
@@ -30,7 +30,7 @@ func (s subject) drafts(at *site) []draft {
 		return s.block(at)
 	case len(s.readFields()) > 0:
 		return s.record()
-	case declared&collections != 0, s.has(model.Keyed):
+	case declared&model.Collections != 0, s.has(model.Keyed):
 		return s.block(at)
 	}
 	return s.scalars(at)
@@ -60,7 +60,7 @@ func (s subject) block(at *site) []draft {
 		landed = at.land(s.markerTypes()...)
 		sh, trusted = s.shapeFor(landed)
 	}
-	if sh != nil && sh.kind()&collections == 0 && declared&collections != 0 {
+	if sh != nil && sh.kind()&model.Collections == 0 && declared&model.Collections != 0 {
 		if landed.field != "" && s.allows(sh.kind()) {
 			return []draft{{value: sh.first(s), trust: plausible, source: "well-known field"}}
 		}
@@ -71,11 +71,11 @@ func (s subject) block(at *site) []draft {
 		return s.collection()
 	case sh == nil && len(s.readFields()) > 0:
 		return capped(s.record(), checked)
-	case sh == nil && declared&collections == 0 && landed.field.json()&collections == 0 && !s.has(model.Keyed):
+	case sh == nil && declared&model.Collections == 0 && landed.field.json()&model.Collections == 0 && !s.has(model.Keyed):
 		return s.scalars(at)
 	case sh == nil:
 		return s.freeForm(landed)
-	case sh.kind()&collections == 0:
+	case sh.kind()&model.Collections == 0:
 		return s.scalars(at)
 	case s.isItem() && sh.kind() == model.List && declared != model.List && !landed.whole:
 		return []draft{{value: sh.first(s).([]any)[0], trust: min(trusted, plausible), source: "well-known field"}}
@@ -205,7 +205,9 @@ func (s subject) grown(at *site) []draft {
 	return append(drafts, kept)[:max(1, len(drafts))]
 }
 
-func alike(a, b any) bool { return model.TypeOf(a)&collections == model.TypeOf(b)&collections }
+func alike(a, b any) bool {
+	return model.TypeOf(a)&model.Collections == model.TypeOf(b)&model.Collections
+}
 
 // anyItem returns the first item of a collection, or nil.
 func anyItem(collection any) any {

@@ -11,7 +11,7 @@ import (
 var placeholder = regexp.MustCompile(`<[^>]*>|\.\.\.|…|\{\{|\$\{|^\w+\|\w+`)
 
 func (s subject) firstExample() any {
-	if i := slices.IndexFunc(s.Examples, truthy); i >= 0 {
+	if i := slices.IndexFunc(s.Examples, model.IsTruthy); i >= 0 {
 		return s.Examples[i]
 	}
 	return nil
@@ -22,7 +22,7 @@ func (s subject) firstExample() any {
 func (s subject) examples(made []draft) []draft {
 	var drafts []draft
 	for _, example := range s.Examples {
-		if !truthy(example) || !s.admits(example) || len(drafts) == 2 {
+		if !model.IsTruthy(example) || !s.admits(example) || len(drafts) == 2 {
 			continue
 		}
 		if len(made) > 0 && made[0].trust > checked && !alike(example, made[0].value) {
@@ -37,7 +37,7 @@ func (s subject) trustIn(example any) trust {
 	complete := true
 	model.Walk(example, func(path model.Path, value any) {
 		text, _ := value.(string)
-		if value == nil || !truthy(value) && model.TypeOf(value) == model.List || placeholder.MatchString(text) || placeholder.MatchString(path.LastKey()) {
+		if value == nil || !model.IsTruthy(value) && model.TypeOf(value) == model.List || placeholder.MatchString(text) || placeholder.MatchString(path.LastKey()) {
 			complete = false
 		}
 	})
@@ -47,7 +47,7 @@ func (s subject) trustIn(example any) trust {
 		return guess
 	case s.declared() != model.TypeOf(example), !s.covers(example):
 		return checked
-	case s.declared()&collections == 0:
+	case s.declared()&model.Collections == 0:
 		return plausible
 	case sh != nil && trusted >= plain && s.has(model.Serialized) && sh.describes(example):
 		return evident

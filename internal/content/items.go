@@ -20,7 +20,7 @@ func (s subject) collection() []draft {
 	}
 	one := s.wrap(kind, 0, first[0].value)
 	drafts := []draft{{value: one, trust: min(first[0].trust, limit), source: "use in the templates"}}
-	if more := second[0].value; kind == model.Map || model.TypeOf(more)&collections != 0 || more != first[0].value {
+	if more := second[0].value; kind == model.Map || !model.IsScalar(more) || more != first[0].value {
 		drafts = append(drafts, draft{value: join(one, s.wrap(kind, 1, more)), trust: drafts[0].trust, source: "use in the templates, several items", extends: true})
 	}
 	for _, d := range first[1:] {
@@ -38,10 +38,10 @@ func (s subject) newItem(serial int) []draft {
 	if len(item.readFields()) > 0 && !item.has(model.Printed|model.Serialized) {
 		return item.record()
 	}
-	if item.looped() || len(item.readFields()) > 0 || item.declared()&collections != 0 || len(item.Enum) > 0 {
+	if item.looped() || len(item.readFields()) > 0 || item.declared()&model.Collections != 0 || len(item.Enum) > 0 {
 		return []draft{item.best()}
 	}
-	if example := anyItem(s.firstExample()); model.TypeOf(example)&collections != 0 || item.has(model.Serialized) {
+	if example := anyItem(s.firstExample()); !model.IsScalar(example) || item.has(model.Serialized) {
 		d := item.best()
 		d.trust = min(d.trust, checked)
 		return []draft{d}
@@ -50,7 +50,7 @@ func (s subject) newItem(serial int) []draft {
 	// The plural names the items: hosts, args.
 	if sh, _ := s.namedShape(); sh != nil && sh.kind() == model.List && s.collectionType() == model.List {
 		value := anyItem([]any{sh.first(s), sh.second(s)}[serial])
-		if model.TypeOf(value)&^collections != 0 {
+		if model.TypeOf(value)&^model.Collections != 0 {
 			d.value = value
 		} else if text, err := yaml.Marshal(value); err == nil && sh.Type == "" && item.has(model.Templated) && len(item.Keys) == 0 {
 			d.value = string(text)

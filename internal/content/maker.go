@@ -36,10 +36,10 @@ type Maker struct {
 
 // New returns a Maker. probe renders and decodes, and returns nil if either fails.
 func New(d *pipelines.Description, probe func(pipelines.Values) []pipelines.Object) *Maker {
-	return &Maker{kind: d.Kind, inputs: treeOf(d), defaults: defaultsOf(d.Inputs), probe: probe}
+	return &Maker{kind: d.Kind, inputs: treeOf(d), defaults: model.Defaults(d.Inputs), probe: probe}
 }
 
-// Fill returns truthy values for an input, best first. A [*] in name stands for
+// Fill returns model.IsTruthy values for an input, best first. A [*] in name stands for
 // one item. base should reach the place where the templates use the input.
 func (m *Maker) Fill(name string, base pipelines.Values) []Candidate {
 	path, err := model.ParsePath(name)
@@ -53,20 +53,6 @@ func (m *Maker) Fill(name string, base pipelines.Values) []Candidate {
 	}
 	once, _ := m.filled.LoadOrStore(string(key), sync.OnceValue(fill))
 	return slices.Clone(once.(func() []Candidate)())
-}
-
-// MapKey reports whether a collection is a map, and gives a legal key for a new
-// item. It is the key that [Maker.Fill] gives to its first new item.
-func (m *Maker) MapKey(name string) (key string, isMap bool) {
-	path, err := model.ParsePath(name)
-	if err != nil {
-		return "", false
-	}
-	s := m.subjectAt(path, m.defaults)
-	if s.collectionType() != model.Map {
-		return "", false
-	}
-	return s.newKey(0), true
 }
 
 // A draft is a value that has yet to be tried.
@@ -85,7 +71,7 @@ func (at *site) candidates() []Candidate {
 	vouched := false
 	for _, d := range at.drafts() {
 		same := func(c Candidate) bool { return reflect.DeepEqual(c.Value, d.value) }
-		if len(list) == maxCandidates || !truthy(d.value) || slices.ContainsFunc(list, same) {
+		if len(list) == maxCandidates || !model.IsTruthy(d.value) || slices.ContainsFunc(list, same) {
 			continue
 		}
 		if d.extends && vouched {
@@ -121,14 +107,4 @@ func (at *site) drafts() []draft {
 		return append(examples, made...)
 	}
 	return append(made, examples...)
-}
-
-func truthy(value any) bool {
-	switch value := value.(type) {
-	case []any:
-		return len(value) > 0
-	case map[string]any:
-		return len(value) > 0
-	}
-	return value != nil && !reflect.ValueOf(value).IsZero()
 }

@@ -165,16 +165,6 @@ func TestFieldOfAnItemThatIsNotThereYet(t *testing.T) {
 	}
 }
 
-func TestMapKey(t *testing.T) {
-	f := newFixture(t, head+"# {{ range .hosts }}{{ . }}{{ end }}{{ range $k, $v := .extraEnv }}{{ $k }}{{ end }}", "{hosts: []}", nil)
-	if key, isMap := f.MapKey("hosts"); isMap {
-		t.Errorf("a list has the key %q", key)
-	}
-	if key, isMap := f.MapKey("extraEnv"); !isMap || key != "EXTRA_ENV_A" {
-		t.Errorf("got %q, %v", key, isMap)
-	}
-}
-
 func TestConcurrentCallsShareTheirProbes(t *testing.T) {
 	template, defaults := custom+"  tuning: {{ toJson .tuning }}", "{tuning: {}}"
 	alone, f := newFixture(t, template, defaults, nil), newFixture(t, template, defaults, nil)

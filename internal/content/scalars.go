@@ -3,22 +3,22 @@ package content
 import (
 	"slices"
 
+	"github.com/manifestfuzz/manifestfuzz/internal/choose"
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
-	"github.com/manifestfuzz/manifestfuzz/properties"
 )
 
 // scalars makes values for an input that is no collection.
 func (s subject) scalars(at *site) []draft {
 	var drafts []draft
 	for _, value := range s.Enum {
-		if truthy(value) {
+		if model.IsTruthy(value) {
 			drafts = append(drafts, draft{value: value, trust: evident, source: "schema"})
 		}
 	}
 	switch {
 	case len(drafts) > 0:
 		return drafts
-	case truthy(s.current):
+	case model.IsTruthy(s.current):
 		return []draft{{value: s.current, trust: evident, source: "default"}}
 	case s.declared() == model.Boolean:
 		return []draft{{value: true, trust: evident, source: "type"}}
@@ -46,11 +46,11 @@ func (s subject) scalar(at *site) []draft {
 	}
 	sh, trusted := s.namedShape()
 	var landed landing
-	if trusted < evident || sh.kind()&collections != 0 {
+	if trusted < evident || sh.kind()&model.Collections != 0 {
 		landed = at.land(model.String)
 		sh, trusted = s.shapeFor(landed)
 	}
-	if sh != nil && sh.kind()&collections != 0 {
+	if sh != nil && sh.kind()&model.Collections != 0 {
 		if s.has(model.Indented) && s.allows(model.String) && !landed.inText && landed.field != "string" {
 			return s.yamlText(sh, trusted)
 		}
@@ -111,7 +111,7 @@ func (s subject) harmless() any {
 	case slices.ContainsFunc(s.printedUnder(), func(keys model.Path) bool { return keys.LastKey() == "name" }):
 		return own
 	}
-	if domain, _ := properties.ChooseDomain(s.Input, nil); domain.Name() != "" && !domain.Legal(own) {
+	if domain, _ := choose.Domain(s.Input, nil); domain.Name() != "" && !domain.Legal(own) {
 		if values := domain.Harmless(); len(values) > 0 && s.admits(values[s.serial%len(values)]) {
 			return values[s.serial%len(values)]
 		}

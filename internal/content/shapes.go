@@ -122,7 +122,7 @@ func (s subject) shapeOfField(keys model.Path, field fieldType) *shape {
 	// The key above tells one type from another: strategy.type, hostPath.type.
 	for _, name := range []string{keys[max(0, len(keys)-2):].String(), keys.LastKey(), s.path.LastKey()} {
 		sh, _ := shapeCalled(name)
-		if sh != nil && (sh.Type == field || sh.kind()&collections == 0 && field.misfits(sh.first(s)) == 0) {
+		if sh != nil && (sh.Type == field || sh.kind()&model.Collections == 0 && field.misfits(sh.first(s)) == 0) {
 			return sh
 		}
 	}
@@ -155,7 +155,7 @@ func (s subject) namedShape() (*shape, trust) {
 		}
 		sh, strongKey := shapeCalled(keys.LastKey())
 		typed := s.shapeOfField(keys, typeUnder(keys))
-		if typed != nil && typed.kind()&collections != 0 && !s.has(model.Serialized|model.Indented|model.Ranged) {
+		if typed != nil && typed.kind()&model.Collections != 0 && !s.has(model.Serialized|model.Indented|model.Ranged) {
 			// Text inside a list or a map says nothing of the input's own shape.
 			continue
 		}
@@ -200,7 +200,7 @@ func (s subject) shapeFor(at landing) (*shape, trust) {
 		return byKey, max(plausible, min(trusted, plain))
 	case at.whole && at.field == "" && trusted < evident:
 		return named, min(trusted, checked)
-	case at.whole && trusted == plain && named.kind()&collections != 0:
+	case at.whole && trusted == plain && named.kind()&model.Collections != 0:
 		return named, evident
 	case at.broke && trusted == plausible && s.passedOn():
 		// Neither a map nor a list renders, so the choice of shape is not the cause.

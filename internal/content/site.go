@@ -58,7 +58,7 @@ func (m *Maker) siteOf(path model.Path, base pipelines.Values) *site {
 func (m *Maker) isOrphan(path model.Path, document map[string]any) bool {
 	for n := len(path) - 1; n > 0; n-- {
 		parent := m.subjectAt(path[:n], document)
-		if truthy(parent.current) {
+		if model.IsTruthy(parent.current) {
 			break
 		}
 		own, _ := path[n].Key()
@@ -72,7 +72,7 @@ func (m *Maker) isOrphan(path model.Path, document map[string]any) bool {
 // enter returns a base in which a collection has an item, and the step to it.
 func (m *Maker) enter(path model.Path, step model.Step, base pipelines.Values) (pipelines.Values, model.Step) {
 	collection, _ := path.Get(m.document(base))
-	if !truthy(collection) {
+	if !model.IsTruthy(collection) {
 		if candidates := m.Fill(path.String(), base); len(candidates) > 0 {
 			collection = candidates[0].Value
 			base = base.With(path.String(), collection)
@@ -203,7 +203,7 @@ func (at *site) land(types ...model.Type) landing {
 func findMarker(objects []pipelines.Object, sent model.Type) landing {
 	found := landing{rendered: true}
 	for _, o := range objects {
-		if found.field != "" || o.Kind() == "CustomResourceDefinition" {
+		if found.field != "" || o.Kind() == model.DefinitionKind {
 			continue
 		}
 		model.Walk(o.Content, func(path model.Path, value any) {

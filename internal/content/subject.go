@@ -77,24 +77,6 @@ func (n *node) markRead(inherited model.Use) {
 	}
 }
 
-// defaultsOf puts the document of defaults together again from its leaves.
-func defaultsOf(inputs []model.Input) map[string]any {
-	document := map[string]any{}
-	for _, input := range inputs {
-		path, err := model.ParsePath(input.Name)
-		if err != nil || input.Default == nil || slices.Contains(path, every) {
-			continue
-		}
-		if old, _ := path.Get(document); truthy(old) {
-			continue
-		}
-		if next, ok := path.With(document, input.Default).(map[string]any); ok {
-			document = next
-		}
-	}
-	return document
-}
-
 // A subject is all that is known of one input, under its own name and under
 // the names with wildcards that cover it.
 type subject struct {
@@ -206,14 +188,14 @@ func (s subject) allows(t model.Type) bool { return s.Types == 0 || s.Types&t !=
 
 // collectionType says whether a collection is a list or a map.
 func (s subject) collectionType() model.Type {
-	if t := s.declared() & collections; t != 0 {
+	if t := s.declared() & model.Collections; t != 0 {
 		return t
 	}
-	if t := s.Types & collections; t == model.List || t == model.Map {
+	if t := s.Types & model.Collections; t == model.List || t == model.Map {
 		return t
 	}
 	for _, example := range s.Examples {
-		if t := model.TypeOf(example) & collections; t != 0 {
+		if t := model.TypeOf(example) & model.Collections; t != 0 {
 			return t
 		}
 	}
@@ -225,8 +207,6 @@ func (s subject) collectionType() model.Type {
 	}
 	return model.List
 }
-
-const collections = model.List | model.Map
 
 // admits reports whether the schema's types and lists of values allow a value.
 func (s subject) admits(value any) bool {

@@ -10,10 +10,10 @@ import (
 	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/yaml"
 
+	"github.com/manifestfuzz/manifestfuzz/internal/goscan"
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/internal/userfile"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
-	"github.com/manifestfuzz/manifestfuzz/pipelines/gosource"
 )
 
 const (
@@ -81,7 +81,7 @@ func readIfKubernetes(path string) (string, bool) {
 func isTemplate(name string) bool { return strings.HasSuffix(name, ".tmpl") }
 
 func holdsGoTemplates(dir string, files []string) bool {
-	return slices.ContainsFunc(files, func(name string) bool { return filepath.Ext(name) == ".go" }) && gosource.Holds(dir)
+	return slices.ContainsFunc(files, func(name string) bool { return filepath.Ext(name) == ".go" }) && goscan.Holds(dir)
 }
 
 func hasValues(files []string) bool {

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
-	"github.com/manifestfuzz/manifestfuzz/internal/survey"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 )
 
@@ -24,16 +23,12 @@ type pattern struct {
 }
 
 func newCatalog(d *pipelines.Description) *catalog {
-	c := &catalog{defaults: map[string]any{}, named: map[string]model.Input{}}
+	c := &catalog{defaults: model.Defaults(d.Inputs), named: map[string]model.Input{}}
 	for _, in := range d.Inputs {
 		path := pathOf(in.Name)
 		c.named[in.Name] = in
 		if slices.ContainsFunc(path, model.Step.Wildcard) {
 			c.patterns = append(c.patterns, pattern{path, in})
-		} else if old, _ := survey.Get(c.defaults, path); in.Default != nil && !survey.Truthy(old) {
-			if next, ok := path.With(c.defaults, in.Default).(map[string]any); ok {
-				c.defaults = next
-			}
 		}
 	}
 	return c
@@ -49,7 +44,7 @@ func pathOf(name string) model.Path {
 func (c *catalog) input(path model.Path) model.Input {
 	in := c.named[path.String()]
 	in.Name = path.String()
-	in.Default, _ = survey.Get(c.defaults, path)
+	in.Default, _ = path.Get(c.defaults)
 	for _, p := range c.patterns {
 		if len(p.path) == len(path) && path.HasPrefix(p.path) {
 			in.Types = cmp.Or(in.Types, p.Types)
@@ -71,7 +66,7 @@ func (c *catalog) valueAt(d draft, path model.Path) any {
 			document = at.With(document, d.values[name])
 		}
 	}
-	value, _ := survey.Get(document, path)
+	value, _ := path.Get(document)
 	return value
 }
 
@@ -111,7 +106,7 @@ func admits(in model.Input, value any) bool {
 	if value == nil {
 		return true
 	}
-	if len(in.Enum) > 0 && model.TypeOf(value)&collections == 0 && !slices.Contains(in.Enum, value) {
+	if len(in.Enum) > 0 && model.IsScalar(value) && !slices.Contains(in.Enum, value) {
 		return false
 	}
 	if in.Types != 0 || in.Default == nil {
@@ -122,8 +117,6 @@ func admits(in model.Input, value any) bool {
 	// Authors write "" for an unset number as well.
 	return have == want || have&numbers != 0 && (want&numbers != 0 || in.Default == "")
 }
-
-const collections = model.List | model.Map
 
 // hasRoom reports whether an input can be set without changing the type of one above it.
 func (c *catalog) hasRoom(d draft, path model.Path) bool {
@@ -175,7 +168,7 @@ func (d draft) unset(path model.Path) (draft, bool) {
 			continue
 		}
 		within := path[len(at) : len(path)-1]
-		found, _ := survey.Get(d.values[name], within)
+		found, _ := within.Get(d.values[name])
 		if parent, ok := found.(map[string]any); ok && len(parent) > 1 {
 			parent = maps.Clone(parent)
 			delete(parent, key)

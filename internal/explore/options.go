@@ -47,7 +47,7 @@ func (e *explorer) options(d draft, want demand, others []demand) []draft {
 		same := func(o draft) bool { return reflect.DeepEqual(o.values[in.Name], c.Value) && o.last == in.Name }
 		if fits && survey.Holds(want.Condition, c.Value) && !slices.ContainsFunc(drafts, same) {
 			next := d.with(want.path, c.Value, c.Sure)
-			next.blind = d.blind || !c.Sure && c.Source == "" && survey.Truthy(c.Value) && want.Test != model.InRange
+			next.blind = d.blind || !c.Sure && c.Source == "" && model.IsTruthy(c.Value) && want.Test != model.InRange
 			drafts = append(drafts, next)
 		}
 	}
@@ -144,7 +144,7 @@ func emptied(in model.Input, now any) []content.Candidate {
 	if in.Ambient || in.Domain != "" && strings.HasPrefix(in.Name, "Release.") {
 		return nil
 	}
-	if !survey.Truthy(in.Default) && in.Default != nil {
+	if !model.IsTruthy(in.Default) && in.Default != nil {
 		return append(sure(in.Default), guesses(nil)...)
 	}
 	// Helm merges an empty map with the default, so only null empties a map.
@@ -156,7 +156,7 @@ func emptied(in model.Input, now any) []content.Candidate {
 // either that or a string expect the string to be.
 func asText(value any) []content.Candidate {
 	text, err := yaml.Marshal(value)
-	if err != nil || model.TypeOf(value)&collections == 0 {
+	if err != nil || model.IsScalar(value) {
 		return nil
 	}
 	return guesses(string(text))

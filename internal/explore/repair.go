@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
-	"github.com/manifestfuzz/manifestfuzz/internal/survey"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 )
 
@@ -194,7 +193,7 @@ func (e *explorer) schemaFaults(r trial) []model.Path {
 func (e *explorer) wanted(r trial) []string {
 	var names []string
 	for _, want := range e.remedies(r) {
-		if !want.Not || survey.Truthy(e.valueAt(r.draft, want.path)) {
+		if !want.Not || model.IsTruthy(e.valueAt(r.draft, want.path)) {
 			names = append(names, want.Input)
 		}
 	}

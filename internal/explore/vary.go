@@ -7,7 +7,6 @@ import (
 
 	"github.com/manifestfuzz/manifestfuzz/internal/content"
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
-	"github.com/manifestfuzz/manifestfuzz/internal/survey"
 )
 
 const (
@@ -61,10 +60,10 @@ func (e *explorer) worthVarying(in model.Input) bool {
 		return in.Uses&shown != 0 && !path[len(path)-1].Wildcard() && !e.hasContent(path)
 	case isSwitch(in):
 		return true
-	case model.TypeOf(in.Default)&collections != 0:
+	case !model.IsScalar(in.Default):
 		return in.Uses&shown != 0
 	}
-	return in.Uses&shown != 0 && !survey.Truthy(in.Default) || len(choices(in)) > 0
+	return in.Uses&shown != 0 && !model.IsTruthy(in.Default) || len(choices(in)) > 0
 }
 
 func isSwitch(in model.Input) bool {
@@ -75,7 +74,7 @@ func isSwitch(in model.Input) bool {
 func choices(in model.Input) []any {
 	var list []any
 	for _, value := range slices.Concat(in.Compared, in.Enum) {
-		if in.Uses&model.Tested != 0 && survey.Truthy(value) && model.TypeOf(value)&collections == 0 &&
+		if in.Uses&model.Tested != 0 && model.IsTruthy(value) && model.IsScalar(value) &&
 			value != in.Default && admits(in, value) && !slices.Contains(list, value) {
 			list = append(list, value)
 		}
@@ -90,7 +89,7 @@ func (e *explorer) hasContent(pattern model.Path) bool {
 			return false
 		}
 		d := draft{values: s.Values}
-		return slices.ContainsFunc(e.expand(d, pattern), func(path model.Path) bool { return survey.Truthy(e.valueAt(d, path)) })
+		return slices.ContainsFunc(e.expand(d, pattern), func(path model.Path) bool { return model.IsTruthy(e.valueAt(d, path)) })
 	})
 }
 
@@ -140,7 +139,7 @@ func (t *task) varyAt(at trial, path model.Path) (isCollection bool) {
 	case isSwitch(in) && in.Default == nil:
 		candidates = sure(true, false)
 	case isSwitch(in):
-		candidates = sure(!survey.Truthy(in.Default))
+		candidates = sure(!model.IsTruthy(in.Default))
 	case len(choices(in)) > 0:
 		candidates = sure(choices(in)...)
 	default:
@@ -148,11 +147,11 @@ func (t *task) varyAt(at trial, path model.Path) (isCollection bool) {
 	}
 	done := false
 	for _, c := range candidates {
-		several := model.TypeOf(c.Value)&collections != 0
+		several := !model.IsScalar(c.Value)
 		if done && !several || reflect.DeepEqual(c.Value, now) {
 			continue
 		}
-		keep := []demand{{model.Condition{Test: model.Truthy, Not: !survey.Truthy(c.Value)}, path}}
+		keep := []demand{{model.Condition{Test: model.Truthy, Not: !model.IsTruthy(c.Value)}, path}}
 		if !several {
 			keep[0].Condition = model.Condition{Test: model.Equals, Value: c.Value}
 		}

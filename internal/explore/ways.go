@@ -143,7 +143,7 @@ func (t *task) bind(at trial, demands []demand, i int) (trial, bool) {
 			return at, true
 		}
 		collection := demands[i].path[:n:n]
-		if !survey.Truthy(t.valueAt(at.draft, collection)) && n > 0 {
+		if !model.IsTruthy(t.valueAt(at.draft, collection)) && n > 0 {
 			at, _ = t.meet(at, demand{model.Condition{Test: model.Truthy}, collection}, demands, false)
 		}
 		items := steps(t.valueAt(at.draft, collection))

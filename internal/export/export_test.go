@@ -16,6 +16,7 @@ import (
 	"github.com/manifestfuzz/manifestfuzz/corpus"
 	"github.com/manifestfuzz/manifestfuzz/envtest"
 	"github.com/manifestfuzz/manifestfuzz/internal/export"
+	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 )
 
@@ -80,9 +81,9 @@ func TestHelmValuesKeepTheRestOfAList(t *testing.T) {
 	if bundle := export.HelmValues(entries, nil); len(bundle.Files) != 0 || len(bundle.Skipped) != 1 {
 		t.Errorf("without the chart, got %+v", bundle)
 	}
-	defaults := must(export.Defaults([]pipelines.Input{
+	defaults := model.Defaults([]pipelines.Input{
 		{Name: "hosts[0].name", Default: "a"}, {Name: "hosts[0].path", Default: "/"}, {Name: "password", Default: "secret"},
-	}))
+	})
 	if _, got := onlyFile(t, export.HelmValues(entries, defaults)); !strings.HasSuffix(got, "yaml\nhosts:\n- name: \"1.10\"\n  path: /\n") {
 		t.Errorf("got:\n%s", got)
 	}

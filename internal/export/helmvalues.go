@@ -35,17 +35,6 @@ func HelmValues(entries []corpus.Entry, defaults map[string]any) Bundle {
 	return bundle
 }
 
-// Defaults puts the defaults of a chart's inputs back together.
-func Defaults(inputs []pipelines.Input) (map[string]any, error) {
-	values := pipelines.Values{}
-	for _, input := range inputs {
-		if input.Default != nil && !strings.Contains(input.Name, "[*]") {
-			values[input.Name] = input.Default
-		}
-	}
-	return values.Over(map[string]any{})
-}
-
 // A release is an entry in Helm's terms.
 type release struct {
 	name, namespace, kubeVersion string

@@ -6,9 +6,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
+
+	"github.com/google/renameio/v2/maybe"
 
 	"github.com/manifestfuzz/manifestfuzz/corpus"
 	"github.com/manifestfuzz/manifestfuzz/internal/shipped"
@@ -79,10 +80,7 @@ func writeCatalog(file string, catalog corpus.Catalog) error {
 		return err
 	}
 	// The file is compiled in, so half of it must never be left behind.
-	if err := os.WriteFile(file+".new", data, 0o644); err != nil {
-		return err
-	}
-	return os.Rename(file+".new", file)
+	return maybe.WriteFile(file, data, 0o644)
 }
 
 // FormatCatalog returns a catalog's file. Each value has one line, which keeps diffs easy to review.

@@ -185,7 +185,7 @@ func (c comparison) sinkFault(s sink, marked, actual Object) (Fault, bool) {
 	switch {
 	case !present:
 		return Fault{}, false
-	case isNumber(c.Value):
+	case model.IsNumber(c.Value):
 		return c.numberFault(want, got)
 	case equalScalars(want, got):
 		return c.embeddedFault(s, got)
@@ -201,7 +201,7 @@ func (c comparison) textFault(s sink, actual Object, want string, got any) (Faul
 	verbatim := strings.Contains(actual.Document.Text, Printed(c.Value))
 	text, isText := got.(string)
 	switch {
-	case !isScalar(got):
+	case !model.IsScalar(got):
 		fault.Kind = properties.StructureChanged
 		fault.Message = fmt.Sprintf("%s arrives as %s: %s", shown(want), model.TypeName(got), shown(got))
 		return fault, verbatim && !Harmless(c.Value)

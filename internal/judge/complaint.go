@@ -76,7 +76,7 @@ func (j *Judge) complaintFault(r *Rendering, object Object, complaint properties
 		fault.Kind, fault.Cause = properties.FieldPruned, properties.CauseLayout
 		fault.Message = fmt.Sprintf("a %s has no field %s", object.Kind(), field.Field())
 	default:
-		if got, _ := field.Get(object.Content); isScalar(got) {
+		if got, _ := field.Get(object.Content); model.IsScalar(got) {
 			fault.Got = got
 		}
 		fault.Kind, fault.Cause = properties.ServerRejected, properties.CauseInvalid

@@ -19,7 +19,7 @@ type difference struct {
 
 // reshapes reports whether the difference is more than one scalar for another.
 func (d difference) reshapes() bool {
-	return !d.hasOld || !d.hasNew || !isScalar(d.old) || !isScalar(d.new)
+	return !d.hasOld || !d.hasNew || !model.IsScalar(d.old) || !model.IsScalar(d.new)
 }
 
 func differences(old, new any) []difference {
@@ -54,7 +54,7 @@ func diff(path pipelines.Path, old, new any, found *[]difference) {
 			return
 		}
 	default:
-		if model.TypeOf(new)&(model.List|model.Map) == 0 && sameScalar(old, new) {
+		if model.IsScalar(new) && sameScalar(old, new) {
 			return
 		}
 	}
@@ -95,11 +95,7 @@ func diffLists(path pipelines.Path, old, new []any, found *[]difference) {
 	}
 }
 
-func isScalar(value any) bool { return model.TypeOf(value)&(model.List|model.Map) == 0 }
-
-func isNumber(value any) bool { return model.TypeOf(value)&(model.Integer|model.Float) != 0 }
-
-func equalScalars(a, b any) bool { return isScalar(a) && isScalar(b) && sameScalar(a, b) }
+func equalScalars(a, b any) bool { return model.IsScalar(a) && model.IsScalar(b) && sameScalar(a, b) }
 
 // sameScalar compares numbers by value.
 func sameScalar(a, b any) bool {

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 	"github.com/manifestfuzz/manifestfuzz/properties"
 )
@@ -37,7 +38,7 @@ func (c comparison) droppedFault(s sink, marked, actual Object) (Fault, bool) {
 		// share of zero is a setting.
 		fault.Silent, fault.offline = true, true
 		fault.Doubtful = c.Domain.Name() != properties.Ratios.Name()
-		return fault, isNumber(c.Value) && (!fault.Doubtful || c.Input.Default != nil && !IsZero(c.Input.Default))
+		return fault, model.IsNumber(c.Value) && (!fault.Doubtful || c.Input.Default != nil && !IsZero(c.Input.Default))
 	}
 	// If the block around the field went too, the zero is a switch for that block.
 	_, hasParent := s.field[:len(s.field)-1].Get(actual.Content)

@@ -48,7 +48,7 @@ func (c comparison) embeddedFault(s sink, got any) (Fault, bool) {
 		case isText:
 			fault.Kind, fault.Silent = properties.ValueChanged, true
 			return fault, misread(want, text)
-		case isScalar(got):
+		case model.IsScalar(got):
 			// Many programs take a number or a boolean where they want text.
 			fault.Kind, fault.Doubtful = properties.TypeChanged, true
 		default:

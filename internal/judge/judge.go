@@ -12,6 +12,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/manifestfuzz/manifestfuzz/internal/choose"
+	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 	"github.com/manifestfuzz/manifestfuzz/properties"
 )
@@ -82,7 +84,7 @@ func (j *Judge) Define(ctx context.Context, objects []pipelines.Object) (release
 }
 
 // IsDefinition reports whether an object is a CustomResourceDefinition.
-func IsDefinition(object pipelines.Object) bool { return object.Kind() == "CustomResourceDefinition" }
+func IsDefinition(object pipelines.Object) bool { return object.Kind() == model.DefinitionKind }
 
 // Renders returns the number of renderings so far.
 func (j *Judge) Renders() int { return int(j.renders.Load()) }
@@ -95,7 +97,7 @@ type Case struct {
 	Via   string
 	// Domain holds Value, and Certainty says how well it is known to be the input's.
 	Domain    properties.Domain
-	Certainty properties.Certainty
+	Certainty choose.Certainty
 	// Exact renders the value on the user's unmodified engine.
 	Exact bool
 	// Skip spares the server the faults that the caller knows already. It may be nil.
@@ -107,4 +109,4 @@ func (c Case) request() pipelines.Request {
 }
 
 // known reports whether the value is legal whatever the pipeline builds from it.
-func (c Case) known() bool { return c.Certainty >= properties.FromName }
+func (c Case) known() bool { return c.Certainty >= choose.FromName }

@@ -52,7 +52,7 @@ func (j *Judge) Move(ctx context.Context, t *Trace, c Case) ([]Fault, error) {
 	for _, before := range befores {
 		moved := placement.Compare(before.placed(), after.placed(), Printed(c.Value))
 		moved = slices.DeleteFunc(moved, func(f placement.Fault) bool {
-			return f.Kind == string(properties.WrongNamespace) && j.pinned(after.nth(f.Object))
+			return f.Kind == properties.WrongNamespace && j.pinned(after.nth(f.Object))
 		})
 		faults = append(faults, Without(after.placementFaults(moved), faults)...)
 	}
@@ -68,10 +68,6 @@ func (j *Judge) pinned(object Object) bool {
 
 // nameFaults returns the collisions and the unmet expectations.
 func (j *Judge) nameFaults(r *Rendering) []Fault {
-	expect := make([]placement.Expectation, len(j.options.Expect))
-	for i, expectation := range j.options.Expect {
-		expect[i] = placement.Expectation(expectation)
-	}
 	placed := r.placed()
 	collisions := placement.Collisions(placed)
 	for i, collision := range collisions {
@@ -80,7 +76,7 @@ func (j *Judge) nameFaults(r *Rendering) []Fault {
 			collisions[i].Doubtful = true
 		}
 	}
-	return r.placementFaults(slices.Concat(collisions, placement.Unmet(placed, expect)))
+	return r.placementFaults(slices.Concat(collisions, placement.Unmet(placed, j.options.Expect)))
 }
 
 func (r *Rendering) repeatsInFile(i int) bool {
@@ -98,7 +94,7 @@ func (r *Rendering) placementFaults(found []placement.Fault) []Fault {
 	var faults []Fault
 	for _, f := range found {
 		fault := Fault{
-			Kind: properties.Kind(f.Kind), Stage: pipelines.StageUnstructured, Cause: properties.CausePlacement,
+			Kind: f.Kind, Stage: pipelines.StageUnstructured, Cause: properties.CausePlacement,
 			Place: Place{Object: f.ObjectKind, Field: unindexed(f.Field)}, Field: f.Field,
 			Want: f.Want, Got: f.Got, Message: f.Message, Doubtful: f.Doubtful,
 		}

@@ -1,7 +1,6 @@
 package judge
 
 import (
-	"encoding/json"
 	"fmt"
 	"regexp"
 	"strconv"
@@ -9,6 +8,8 @@ import (
 
 	kjson "k8s.io/apimachinery/pkg/util/json"
 	"sigs.k8s.io/yaml"
+
+	"github.com/manifestfuzz/manifestfuzz/internal/model"
 )
 
 var (
@@ -31,14 +32,12 @@ func Printed(value any) string {
 
 // shown returns a value for a message, so that "1" and 1 look different.
 func shown(value any) string {
-	var text strings.Builder
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	if encoder.Encode(value) != nil {
+	text, err := model.JSON(value)
+	if err != nil {
 		return fmt.Sprint(value)
 	}
 	const limit = 100
-	runes := []rune(strings.TrimSpace(text.String()))
+	runes := []rune(text)
 	if len(runes) > limit {
 		return string(runes[:limit]) + "..."
 	}
@@ -86,4 +85,6 @@ func exponentForm(value any) (string, bool) {
 }
 
 // IsZero reports whether a value is false or 0.
-func IsZero(value any) bool { return value == false || isNumber(value) && sameScalar(value, int64(0)) }
+func IsZero(value any) bool {
+	return value == false || model.IsNumber(value) && sameScalar(value, int64(0))
+}

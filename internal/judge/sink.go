@@ -4,6 +4,7 @@ import (
 	"encoding/base64"
 	"strings"
 
+	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 )
 
@@ -26,7 +27,7 @@ func sinkOf(value, marker any) (sink, bool) {
 	}
 	word := Printed(marker)
 	switch {
-	case isNumber(marker) && checksum.MatchString(text):
+	case model.IsNumber(marker) && checksum.MatchString(text):
 		return sink{}, false
 	case strings.Contains(text, word):
 		return sink{marked: text}, true

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/manifestfuzz/manifestfuzz/internal/choose"
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 	"github.com/manifestfuzz/manifestfuzz/properties"
@@ -50,7 +51,7 @@ func (j *Judge) Trace(ctx context.Context, scene *Rendering, input pipelines.Inp
 // markers returns values that survive any pipeline and occur in no manifest by
 // chance, the best first. input.Default is the value that the scene gives it.
 func markers(input pipelines.Input) []any {
-	domain, _ := properties.ChooseDomain(input, nil)
+	domain, _ := choose.Domain(input, nil)
 	fitting := slices.DeleteFunc(domain.Harmless(), func(value any) bool {
 		return value == input.Default || model.TypeOf(value) == model.Boolean
 	})
@@ -191,11 +192,11 @@ func renameKey(content any, field pipelines.Path, key string) any {
 }
 
 // Sinks returns the places where the input shows, for the choice of its domain.
-func (t *Trace) Sinks() []properties.Sink {
-	sinks := make([]properties.Sink, len(t.sinks))
+func (t *Trace) Sinks() []choose.Sink {
+	sinks := make([]choose.Sink, len(t.sinks))
 	for i, s := range t.sinks {
 		before, after, _ := strings.Cut(Printed(s.marked), Printed(t.marker))
-		sinks[i] = properties.Sink{
+		sinks[i] = choose.Sink{
 			Kind: s.object.kind, Field: s.field, Whole: s.whole(t.marker), Block: t.inBlock(s),
 			Key: s.key, Encoded: s.encoded, Before: before, After: after,
 		}

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/manifestfuzz/manifestfuzz/internal/choose"
+	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 	"github.com/manifestfuzz/manifestfuzz/properties"
 )
@@ -158,7 +160,7 @@ func (h hearing) uphold(ctx context.Context, fault Fault) (Fault, bool, error) {
 	if !exists || fault.offline || fault.Kind == properties.ParseError {
 		return fault, true, nil
 	}
-	if !isScalar(fault.Got) || fault.Kind != properties.StructureChanged && !fault.leftOut {
+	if !model.IsScalar(fault.Got) || fault.Kind != properties.StructureChanged && !fault.leftOut {
 		// Each site is heard alone, or one refusal would uphold them all.
 		got, _ := fault.Field.Get(object.Content)
 		object.Content = fault.Field.With(content, got).(map[string]any)
@@ -195,7 +197,7 @@ func (h hearing) decide(fault Fault, intended, actual answer, inMetadata bool) (
 		fault.Got = stored
 	}
 	fault.Silent, fault.Server = true, "accepted, and stored something else"
-	if stored != nil && isScalar(stored) {
+	if stored != nil && model.IsScalar(stored) {
 		fault.Server = "accepted, and stored " + shown(stored)
 	}
 	return fault, differs
@@ -208,7 +210,7 @@ func (h hearing) decideAlone(fault Fault) (Fault, bool) {
 	}
 	// These may be written as numbers wherever they go.
 	numeric := []string{properties.Quantities.Name(), properties.Percentages.Name(), properties.Ports.Name()}
-	if isNumber(fault.Got) && fault.Kind == properties.TypeChanged && slices.Contains(numeric, h.Domain.Name()) {
+	if model.IsNumber(fault.Got) && fault.Kind == properties.TypeChanged && slices.Contains(numeric, h.Domain.Name()) {
 		return fault, false
 	}
 	// The unknown schema may well ask for a full version, or a UUID.
@@ -275,7 +277,7 @@ func (h hearing) copiedFrom(s sink, actual Object, complaint properties.Complain
 // usersOwn reports whether a refusal is about the value as the user gave it,
 // which shows that the input's domain is narrower than its name suggests.
 func (h hearing) usersOwn(s sink, atSink bool) bool {
-	if h.Certainty == properties.Declared {
+	if h.Certainty == choose.Declared {
 		return false
 	}
 	if !atSink {

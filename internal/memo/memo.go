@@ -56,8 +56,8 @@ func Func3[V any](f func(a, b, c string) (V, error)) func(a, b, c string) (V, er
 	return within(1<<20, f)
 }
 
-// Large is like [Func1], for arguments of up to some megabytes.
-func Large[V any](f func(string) (V, error)) func(string) (V, error) {
+// Func1 is like [Func3], with room for arguments of up to some megabytes.
+func Func1[V any](f func(string) (V, error)) func(string) (V, error) {
 	remembered := within(32<<20, func(a, _, _ string) (V, error) { return f(a) })
 	return func(a string) (V, error) { return remembered(a, "", "") }
 }
@@ -81,10 +81,4 @@ func within[V any](budget int, f func(a, b, c string) (V, error)) func(a, b, c s
 func Func2[V any](f func(a, b string) (V, error)) func(a, b string) (V, error) {
 	remembered := Func3(func(a, b, _ string) (V, error) { return f(a, b) })
 	return func(a, b string) (V, error) { return remembered(a, b, "") }
-}
-
-// Func1 is like [Func3].
-func Func1[V any](f func(string) (V, error)) func(string) (V, error) {
-	remembered := Func3(func(a, _, _ string) (V, error) { return f(a) })
-	return func(a string) (V, error) { return remembered(a, "", "") }
 }

@@ -6,6 +6,8 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+
+	"github.com/manifestfuzz/manifestfuzz/properties"
 )
 
 // Compare reports what one changed input leaves behind: first the objects that
@@ -136,7 +138,7 @@ func (c *comparison) followed(l link) bool {
 func (c *comparison) dangling(l link) Fault {
 	ref, target := l.ref, l.target
 	fault := Fault{
-		Kind: danglingReference, Object: l.holder.index, ObjectKind: l.holder.kind, Field: ref.field,
+		Kind: properties.DanglingReference, Object: l.holder.index, ObjectKind: l.holder.kind, Field: ref.field,
 		// A subchart's objects are named and placed by its own inputs.
 		Doubtful: ref.optional || l.holder.chart() != target.chart() && !c.followed(l) || !c.broad() && !c.followed(l),
 	}

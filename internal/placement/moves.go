@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/manifestfuzz/manifestfuzz/properties"
 )
 
 // A home is the objects of one chart that shared a namespace before.
@@ -59,7 +61,7 @@ func (c *comparison) leftBehind() []Fault {
 			continue
 		}
 		fault := Fault{
-			Kind: wrongNamespace, Object: n.index, ObjectKind: n.kind, Field: namespaceField, Want: m.to, Got: n.namespace,
+			Kind: properties.WrongNamespace, Object: n.index, ObjectKind: n.kind, Field: namespaceField, Want: m.to, Got: n.namespace,
 			Message: fmt.Sprintf("%s stays in namespace %q while the others move to %q", n, n.namespace, m.to),
 		}
 		if n.written == "" {

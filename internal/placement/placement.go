@@ -9,14 +9,7 @@ import (
 	"strings"
 
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
-)
-
-// The kinds of finding that this package gives.
-const (
-	nameCollision     = "name-collision"
-	danglingReference = "dangling-reference"
-	wrongNamespace    = "wrong-namespace"
-	nameDrift         = "name-drift"
+	"github.com/manifestfuzz/manifestfuzz/properties"
 )
 
 var (
@@ -33,8 +26,7 @@ type Rendering struct {
 
 // A Fault is one place where names or namespaces do not fit together.
 type Fault struct {
-	// Kind is the kind of finding.
-	Kind string
+	Kind properties.Kind
 	// Object is an index into the judged rendering's Objects, or -1.
 	Object     int
 	ObjectKind string
@@ -45,15 +37,7 @@ type Fault struct {
 	Doubtful bool
 }
 
-// An Expectation says that an object of a kind and name exists, that it is in a
-// namespace, or that every object of the kind is there.
-type Expectation struct {
-	Kind      string `json:"kind"`
-	Name      string `json:"name,omitempty"`
-	Namespace string `json:"namespace,omitempty"`
-}
-
-func (e Expectation) covers(n *node) bool {
+func covers(e properties.Expectation, n *node) bool {
 	return e.Kind == n.kind && (e.Name == "" || e.Name == n.name)
 }
 
@@ -73,7 +57,7 @@ func Collisions(r Rendering) []Fault {
 		at := key{n.group, n.identity()}
 		if i := slices.IndexFunc(seen[at], n.coexistsWith); i >= 0 {
 			faults = append(faults, Fault{
-				Kind: nameCollision, Object: n.index, ObjectKind: n.kind, Field: nameField, Got: n.name,
+				Kind: properties.NameCollision, Object: n.index, ObjectKind: n.kind, Field: nameField, Got: n.name,
 				Message: fmt.Sprintf("two objects of kind %s are named %q; the other comes from %s", n.kind, n.name, seen[at][i].file),
 				// Helm deletes a hook before it creates another of the same name.
 				Doubtful: len(n.hooks) > 0,
@@ -90,20 +74,20 @@ func (n *node) coexistsWith(other *node) bool {
 }
 
 // Unmet reports the expectations that do not hold.
-func Unmet(r Rendering, expect []Expectation) []Fault {
+func Unmet(r Rendering, expect []properties.Expectation) []Fault {
 	if len(expect) == 0 {
 		return nil
 	}
 	var faults []Fault
 	g := newGraph(r)
 	for _, e := range expect {
-		if !slices.ContainsFunc(g.nodes, e.covers) {
+		if !slices.ContainsFunc(g.nodes, func(n *node) bool { return covers(e, n) }) {
 			faults = append(faults, missing(g, e, expect))
 		}
 		for _, n := range g.nodes {
-			if e.covers(n) && e.Namespace != "" && n.namespace != "" && n.namespace != e.Namespace {
+			if covers(e, n) && e.Namespace != "" && n.namespace != "" && n.namespace != e.Namespace {
 				faults = append(faults, Fault{
-					Kind: wrongNamespace, Object: n.index, ObjectKind: n.kind, Field: namespaceField, Want: e.Namespace, Got: n.namespace,
+					Kind: properties.WrongNamespace, Object: n.index, ObjectKind: n.kind, Field: namespaceField, Want: e.Namespace, Got: n.namespace,
 					Message: fmt.Sprintf("%s is in namespace %q, but is expected in %q", n, n.namespace, e.Namespace),
 				})
 			}
@@ -114,15 +98,15 @@ func Unmet(r Rendering, expect []Expectation) []Fault {
 
 // missing blames the object of the kind whose name is most like the expected
 // one, among those that no other expectation names.
-func missing(g *graph, e Expectation, all []Expectation) Fault {
-	fault := Fault{Kind: nameDrift, Object: -1, ObjectKind: e.Kind, Field: nameField, Message: "no " + e.Kind + " is rendered, but one is expected"}
+func missing(g *graph, e properties.Expectation, all []properties.Expectation) Fault {
+	fault := Fault{Kind: properties.NameDrift, Object: -1, ObjectKind: e.Kind, Field: nameField, Message: "no " + e.Kind + " is rendered, but one is expected"}
 	if e.Name == "" {
 		return fault
 	}
 	fault.Want = e.Name
 	fault.Message = fmt.Sprintf("no %s is named %q, as one is expected to be", e.Kind, e.Name)
 	spare := slices.DeleteFunc(slices.Clone(g.nodes), func(n *node) bool {
-		return n.kind != e.Kind || slices.ContainsFunc(all, func(other Expectation) bool { return other.Name != "" && other.covers(n) })
+		return n.kind != e.Kind || slices.ContainsFunc(all, func(other properties.Expectation) bool { return other.Name != "" && covers(other, n) })
 	})
 	if len(spare) > 0 {
 		n := slices.MaxFunc(spare, func(a, b *node) int { return cmp.Compare(sharedWords(a.name, e.Name), sharedWords(b.name, e.Name)) })

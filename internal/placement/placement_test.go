@@ -11,6 +11,7 @@ import (
 
 	"github.com/manifestfuzz/manifestfuzz/internal/placement"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
+	"github.com/manifestfuzz/manifestfuzz/properties"
 )
 
 // rendering decodes one object a line, written as "[file:]Kind name[@namespace] [fields]".
@@ -212,16 +213,16 @@ func TestCollisions(t *testing.T) {
 func TestUnmet(t *testing.T) {
 	r := rendering(t, "Service other@hub\nService blue-hooks@blue")
 	for _, row := range []struct {
-		expect placement.Expectation
+		expect properties.Expectation
 		want   string
 		object int
 	}{
-		{placement.Expectation{Kind: "Service", Name: "other", Namespace: "hub"}, "", 0},
-		{placement.Expectation{Kind: "Service", Name: "stamper-hooks"}, "name-drift Service metadata.name", 1},
-		{placement.Expectation{Kind: "Service", Namespace: "hub"}, "wrong-namespace Service metadata.namespace", 1},
-		{placement.Expectation{Kind: "Secret", Namespace: "hub"}, "name-drift Secret metadata.name", -1},
+		{properties.Expectation{Kind: "Service", Name: "other", Namespace: "hub"}, "", 0},
+		{properties.Expectation{Kind: "Service", Name: "stamper-hooks"}, "name-drift Service metadata.name", 1},
+		{properties.Expectation{Kind: "Service", Namespace: "hub"}, "wrong-namespace Service metadata.namespace", 1},
+		{properties.Expectation{Kind: "Secret", Namespace: "hub"}, "name-drift Secret metadata.name", -1},
 	} {
-		faults := placement.Unmet(r, []placement.Expectation{row.expect})
+		faults := placement.Unmet(r, []properties.Expectation{row.expect})
 		if got := strings.Join(summary(faults), "\n"); got != row.want || got != "" && faults[0].Object != row.object {
 			t.Errorf("%+v: got %+v", row.expect, faults)
 		}

@@ -76,21 +76,6 @@ func byRemedy(f located) groupKey {
 	return key
 }
 
-// split keeps the order: a group stands where its first finding did.
-func (g group) split(key func(located) groupKey) []group {
-	var groups []group
-	index := map[groupKey]int{}
-	for _, f := range g {
-		i, ok := index[key(f)]
-		if !ok {
-			i, groups = len(groups), append(groups, nil)
-			index[key(f)] = i
-		}
-		groups[i] = append(groups[i], f)
-	}
-	return groups
-}
-
 // lines counts the distinct lines of source that the group hits.
 func (g group) lines() int {
 	seen := map[string]bool{}

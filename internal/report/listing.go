@@ -5,6 +5,7 @@ import (
 	"io"
 
 	"github.com/fatih/color"
+	"github.com/samber/lo"
 
 	"github.com/manifestfuzz/manifestfuzz/corpus"
 	"github.com/manifestfuzz/manifestfuzz/internal/search"
@@ -77,7 +78,7 @@ func (l *Listing) Text(w io.Writer, o Options, explain bool) error {
 			failing = append(failing, located{e.Finding, target})
 		}
 	}
-	for _, g := range failing.split(byRemedy) {
+	for _, g := range lo.PartitionBy(failing, byRemedy) {
 		p.finding(g[0])
 		p.line("")
 	}

@@ -167,7 +167,8 @@ func withoutNulls(findings []Finding) []Finding {
 
 func writeJSON(w io.Writer, document any) error {
 	var text, safe strings.Builder
-	indenting := encoder(&text)
+	indenting := json.NewEncoder(&text)
+	indenting.SetEscapeHTML(false)
 	indenting.SetIndent("", "  ")
 	if err := indenting.Encode(document); err != nil {
 		return err
@@ -182,11 +183,4 @@ func writeJSON(w io.Writer, document any) error {
 	}
 	_, err := io.WriteString(w, safe.String())
 	return err
-}
-
-// encoder leaves <, > and & as they are.
-func encoder(w io.Writer) *json.Encoder {
-	e := json.NewEncoder(w)
-	e.SetEscapeHTML(false)
-	return e
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/fatih/color"
+	"github.com/samber/lo"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/search"
 	"github.com/manifestfuzz/manifestfuzz/properties"
@@ -98,16 +99,7 @@ func gapName(gap search.Gap) string {
 
 // gapsByReason puts the commonest reason first.
 func gapsByReason(gaps []search.Gap) [][]search.Gap {
-	var groups [][]search.Gap
-	index := map[string]int{}
-	for _, gap := range gaps {
-		i, ok := index[gap.Why]
-		if !ok {
-			i, groups = len(groups), append(groups, nil)
-			index[gap.Why] = i
-		}
-		groups[i] = append(groups[i], gap)
-	}
+	groups := lo.PartitionBy(gaps, func(gap search.Gap) string { return gap.Why })
 	slices.SortStableFunc(groups, func(a, b []search.Gap) int { return len(b) - len(a) })
 	return groups
 }

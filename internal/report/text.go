@@ -12,6 +12,7 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 	"github.com/fatih/color"
+	"github.com/samber/lo"
 
 	"github.com/manifestfuzz/manifestfuzz/properties"
 )
@@ -32,7 +33,7 @@ func Text(w io.Writer, r *Report, o Options) error {
 	if len(findings) >= overviewFrom {
 		p.overview(findings)
 	}
-	for _, g := range findings.split(byCause) {
+	for _, g := range lo.PartitionBy(findings, byCause) {
 		p.cause(g)
 	}
 	p.summary(r)
@@ -95,7 +96,7 @@ func (p *printer) table(indent string, rows [][]string) {
 func (p *printer) overview(findings group) {
 	p.line("%s", p.paint(fmt.Sprintf("%s on %s. In this order:", Count(len(findings), "finding"), Count(findings.lines(), "line")), color.Bold))
 	p.line("")
-	groups := findings.split(byCause)
+	groups := lo.PartitionBy(findings, byCause)
 	for i, g := range groups {
 		if i == listLimit && !p.Verbose {
 			p.line("     and %d more below", len(groups)-i)
@@ -123,7 +124,7 @@ func task(f located) string {
 
 // cause tells the first few stories of one cause, and lists the other findings.
 func (p *printer) cause(findings group) {
-	stories := findings.split(byRemedy)
+	stories := lo.PartitionBy(findings, byRemedy)
 	var untold group
 	if !p.Verbose && len(stories) > storyLimit+1 {
 		stories, untold = stories[:storyLimit], slices.Concat(stories[storyLimit:]...)

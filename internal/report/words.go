@@ -62,11 +62,11 @@ func clip(text string, width int) string {
 
 // literal writes a value as JSON, in which "111" and 111 differ.
 func literal(value any) string {
-	var text strings.Builder
-	if err := encoder(&text).Encode(value); err != nil {
+	text, err := model.JSON(value)
+	if err != nil {
 		return fmt.Sprint(value)
 	}
-	return strings.TrimSpace(text.String())
+	return text
 }
 
 // Count writes "1 site" or "3 sites".

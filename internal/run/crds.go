@@ -11,14 +11,13 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/discover"
+	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/internal/userfile"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 	"github.com/manifestfuzz/manifestfuzz/pipelines/crd"
 	"github.com/manifestfuzz/manifestfuzz/pipelines/helm"
 	"github.com/manifestfuzz/manifestfuzz/pipelines/kustomize"
 )
-
-const definitionKind = "CustomResourceDefinition"
 
 // definitions holds the CustomResourceDefinitions of a run.
 type definitions struct {
@@ -60,7 +59,7 @@ func (d *definitions) named(ctx context.Context, paths []string) ([]map[string]a
 				return nil, fmt.Errorf("reading definitions from %s: %w", path, err)
 			}
 			if len(d.byPath[path]) == 0 {
-				return nil, fmt.Errorf("%s holds no %s", path, definitionKind)
+				return nil, fmt.Errorf("%s holds no %s", path, model.DefinitionKind)
 			}
 		}
 		all = append(all, d.byPath[path]...)
@@ -88,7 +87,7 @@ func definedBy(ctx context.Context, t discover.Target) ([]map[string]any, error)
 	objects, err := pipelines.Decode(output)
 	var found []map[string]any
 	for _, object := range objects {
-		if object.Kind() == definitionKind {
+		if object.Kind() == model.DefinitionKind {
 			found = append(found, object.Content)
 		}
 	}
@@ -107,7 +106,7 @@ func mayDefine(root string) bool {
 			return nil
 		}
 		data, _ := userfile.Read(path)
-		if found = path == root || filepath.Ext(path) == ".tgz" || bytes.Contains(data, []byte(definitionKind)); found {
+		if found = path == root || filepath.Ext(path) == ".tgz" || bytes.Contains(data, []byte(model.DefinitionKind)); found {
 			return fs.SkipAll
 		}
 		return nil

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/manifestfuzz/manifestfuzz/internal/choose"
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 	"github.com/manifestfuzz/manifestfuzz/properties"
@@ -109,7 +110,7 @@ func (c *catalogue) exists(name string) bool {
 	_, listed := c.byName[name]
 	return listed || c.parents[name] || slices.ContainsFunc(c.patterns, func(e entry) bool { return path.HasPrefix(e.path) }) ||
 		slices.ContainsFunc(c.listed, func(e entry) bool {
-			open := !isScalar(e.Default) || e.Uses&(model.Serialized|model.Ranged|model.Keyed) != 0
+			open := !model.IsScalar(e.Default) || e.Uses&(model.Serialized|model.Ranged|model.Keyed) != 0
 			return open && path.HasPrefix(e.path)
 		})
 }
@@ -152,14 +153,14 @@ func (c *catalogue) family(name string) string {
 }
 
 // domain chooses an input's domain, unless the user has declared it.
-func (c *catalogue) domain(input pipelines.Input, sinks []properties.Sink) (properties.Domain, properties.Certainty) {
+func (c *catalogue) domain(input pipelines.Input, sinks []choose.Sink) (properties.Domain, choose.Certainty) {
 	path, _ := pipelines.ParsePath(input.Name)
 	for _, d := range c.declared {
 		if matches(d.path, path) {
-			return d.domain, properties.Declared
+			return d.domain, choose.Declared
 		}
 	}
-	return properties.ChooseDomain(input, sinks)
+	return choose.Domain(input, sinks)
 }
 
 // scalars returns the inputs that hold a scalar, or may be given one, when
@@ -214,9 +215,9 @@ func replaced(values pipelines.Values, name string) bool {
 func (c *catalogue) takesScalar(input pipelines.Input) bool {
 	if input.Default != nil {
 		// A switch that is never printed has no value to lose.
-		return isScalar(input.Default) && (model.TypeOf(input.Default) != model.Boolean || c.mayBePrinted(input))
+		return model.IsScalar(input.Default) && (model.TypeOf(input.Default) != model.Boolean || c.mayBePrinted(input))
 	}
-	onlyCollections := input.Types != 0 && input.Types&^(model.List|model.Map) == 0
+	onlyCollections := input.Types != 0 && input.Types&^model.Collections == 0
 	return c.mayBePrinted(input) && !onlyCollections && !c.parents[input.Name] &&
 		input.Uses&(model.Serialized|model.Ranged|model.Keyed) == 0
 }
@@ -224,10 +225,6 @@ func (c *catalogue) takesScalar(input pipelines.Input) bool {
 func (c *catalogue) mayBePrinted(input pipelines.Input) bool {
 	return !c.surveyed || input.Uses&model.Printed != 0
 }
-
-func isScalar(value any) bool { return model.TypeOf(value)&(model.List|model.Map) == 0 }
-
-func isNumber(value any) bool { return model.TypeOf(value)&(model.Integer|model.Float) != 0 }
 
 // related reports whether one input is the other, or lies below it.
 func related(a, b string) bool { return below(a, b) || below(b, a) }

@@ -7,8 +7,10 @@ import (
 	"slices"
 	"time"
 
+	"github.com/manifestfuzz/manifestfuzz/internal/choose"
 	"github.com/manifestfuzz/manifestfuzz/internal/explore"
 	"github.com/manifestfuzz/manifestfuzz/internal/judge"
+	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 	"github.com/manifestfuzz/manifestfuzz/properties"
 )
@@ -154,13 +156,13 @@ func (f *fuzzer) mix(random *rand.Rand) explore.Scene {
 			continue
 		}
 		choices := slices.DeleteFunc(slices.Concat(input.Compared, input.Enum, subject.Domain.Common(), subject.Domain.Harmless()), func(value any) bool {
-			return !isScalar(value) || !judge.Harmless(value) || isNumber(value) != isNumber(input.Default) || !f.fits(subject, value)
+			return !model.IsScalar(value) || !judge.Harmless(value) || model.IsNumber(value) != model.IsNumber(input.Default) || !f.fits(subject, value)
 		})
 		if len(choices) == 0 {
 			continue
 		}
 		mix.Values[input.Name], mix.Last = choices[random.Intn(len(choices))], input.Name
-		if subject.certainty == properties.Guessed && !slices.Contains(input.Compared, mix.Values[input.Name]) {
+		if subject.certainty == choose.Guessed && !slices.Contains(input.Compared, mix.Values[input.Name]) {
 			mix.Guessed = append(mix.Guessed, input.Name)
 		}
 	}

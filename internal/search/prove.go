@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"github.com/manifestfuzz/manifestfuzz/internal/judge"
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
@@ -21,7 +23,7 @@ const proofTries = 3
 // under the worst witness that holds when it is replayed.
 func (s *Search) proveInput(ctx context.Context, suspects []suspect) ([]properties.Finding, error) {
 	var findings []properties.Finding
-	for _, group := range groupBy(suspects, func(sus suspect) properties.Cause { return sus.faults[0].Cause }) {
+	for _, group := range lo.PartitionBy(suspects, func(sus suspect) properties.Cause { return sus.faults[0].Cause }) {
 		slices.SortStableFunc(group, func(a, b suspect) int {
 			return cmp.Or(cmp.Compare(b.severity.Rank(), a.severity.Rank()), rankOf(a.unheard())-rankOf(b.unheard()))
 		})
@@ -181,7 +183,7 @@ func (s *Search) finding(ctx context.Context, sus suspect, others []judge.Fault)
 		// It was only kept for the scene to render, and the witness replaces it.
 		delete(finding.Needs, finding.Input)
 	}
-	if isNumber(finding.Value) && finding.Via == "" && len(s.description.Deliveries) > 0 {
+	if model.IsNumber(finding.Value) && finding.Via == "" && len(s.description.Deliveries) > 0 {
 		finding.Via = s.description.Deliveries[0]
 	}
 	if lead.Kind == properties.FieldPruned {

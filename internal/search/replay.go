@@ -6,6 +6,7 @@ import (
 
 	"github.com/manifestfuzz/manifestfuzz/corpus"
 	"github.com/manifestfuzz/manifestfuzz/internal/judge"
+	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 	"github.com/manifestfuzz/manifestfuzz/properties"
 )
@@ -39,7 +40,7 @@ func Entry(target, pipeline string, f properties.Finding) corpus.Entry {
 		site := f.Sites[0]
 		entry.Object, entry.Field = site.Object, site.Field
 		// A field that holds more than our value may hold one of the user's secrets.
-		if want, isText := site.Want.(string); f.Input != "" && isScalar(f.Value) && (site.Want == f.Value || isText && want == judge.Printed(f.Value)) {
+		if want, isText := site.Want.(string); f.Input != "" && model.IsScalar(f.Value) && (site.Want == f.Value || isText && want == judge.Printed(f.Value)) {
 			entry.Want, entry.Got = site.Want, site.Got
 		}
 	}

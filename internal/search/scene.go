@@ -9,6 +9,8 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/samber/lo"
+
 	"github.com/manifestfuzz/manifestfuzz/internal/explore"
 	"github.com/manifestfuzz/manifestfuzz/internal/instrument"
 	"github.com/manifestfuzz/manifestfuzz/internal/judge"
@@ -186,7 +188,7 @@ func (s *Search) suspect(sc explore.Scene, faults []judge.Fault) {
 			return contains(sc.Values, old.Needs) && slices.ContainsFunc(old.faults, func(f judge.Fault) bool { return f.Key() == fault.Key() })
 		})
 	})
-	for _, group := range groupBy(faults, func(f judge.Fault) properties.Cause { return f.Cause }) {
+	for _, group := range lo.PartitionBy(faults, func(f judge.Fault) properties.Cause { return f.Cause }) {
 		s.suspects = append(s.suspects, suspect{
 			Case: judge.Case{Needs: sc.Values}, method: inspecting, faults: group, guessed: sc.Guessed, last: sc.Last,
 		})
@@ -200,21 +202,6 @@ func contains(all, part pipelines.Values) bool {
 		}
 	}
 	return true
-}
-
-// groupBy keeps the order in which the keys first occur.
-func groupBy[T any, K comparable](items []T, key func(T) K) [][]T {
-	var groups [][]T
-	index := map[K]int{}
-	for _, item := range items {
-		i, ok := index[key(item)]
-		if !ok {
-			i, index[key(item)] = len(groups), len(groups)
-			groups = append(groups, nil)
-		}
-		groups[i] = append(groups[i], item)
-	}
-	return groups
 }
 
 // reportScenes turns the faults that scenes show by themselves into findings.

@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 
+	"github.com/samber/lo"
+
 	"github.com/manifestfuzz/manifestfuzz/internal/judge"
 )
 
@@ -51,7 +53,7 @@ func ensembles(plans []plan) []*ensemble {
 	var all []*ensemble
 	for _, p := range plans {
 		shared := slices.DeleteFunc(slices.Clone(p.trials), func(t *trial) bool { return !t.shared })
-		for _, member := range groupBy(shared, func(t *trial) *judge.Trace { return t.Trace }) {
+		for _, member := range lo.PartitionBy(shared, func(t *trial) *judge.Trace { return t.Trace }) {
 			trace := member[0].Trace
 			fields := trace.Fields()
 			i := slices.IndexFunc(all, func(e *ensemble) bool {

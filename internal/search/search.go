@@ -17,6 +17,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/manifestfuzz/manifestfuzz/internal/choose"
 	"github.com/manifestfuzz/manifestfuzz/internal/explore"
 	"github.com/manifestfuzz/manifestfuzz/internal/judge"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
@@ -72,7 +73,7 @@ type Search struct {
 	// guessed names the inputs whose content in a stage is only a guess.
 	guessed []string
 	// madeUp holds the fields in which a made-up default shows.
-	madeUp []properties.Sink
+	madeUp []choose.Sink
 	// suspects are the faults that scenes show by themselves.
 	suspects []suspect
 	// sparedLow is true if [Options.SpareLow] took effect.

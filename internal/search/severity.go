@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/manifestfuzz/manifestfuzz/internal/choose"
 	"github.com/manifestfuzz/manifestfuzz/internal/judge"
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
@@ -23,7 +24,7 @@ func (s *Search) rank(m method, c judge.Case, fault judge.Fault) properties.Seve
 // rankValue ranks the fault of an awkward value.
 func (s *Search) rankValue(c judge.Case, fault judge.Fault) properties.Severity {
 	switch {
-	case fault.Doubtful, c.Input.Constant, c.Certainty == properties.Guessed, s.insideGuess(c.Input.Name), !c.Domain.IsCommon(c.Value):
+	case fault.Doubtful, c.Input.Constant, c.Certainty == choose.Guessed, s.insideGuess(c.Input.Name), !c.Domain.IsCommon(c.Value):
 		return properties.Low
 	case fault.Kind == properties.DuplicateKey:
 		return properties.Medium
@@ -67,7 +68,7 @@ func (s *Search) rankScene(own pipelines.Values, guessed []string, fault judge.F
 	for name, value := range own {
 		input := s.inputs.input(name)
 		isSwitch := model.TypeOf(value) == model.Boolean && !s.inputs.passedThrough(name) || input.Ambient
-		isChoice := isScalar(value) && (slices.Contains(input.Compared, value) || slices.Contains(input.Enum, value))
+		isChoice := model.IsScalar(value) && (slices.Contains(input.Compared, value) || slices.Contains(input.Enum, value))
 		switches, choices = switches && isSwitch, choices && (isSwitch || isChoice)
 		isGuess = isGuess || slices.Contains(guessed, name)
 	}
@@ -92,7 +93,7 @@ func (s *Search) rankScene(own pipelines.Values, guessed []string, fault judge.F
 // passed-through block does not have.
 func (s *Search) isOurs(own pipelines.Values, fault judge.Fault) bool {
 	wrongType := fault.Reason == properties.ReasonWrongType
-	if wrongType && !isScalar(fault.Got) && slices.ContainsFunc(own.Names(), func(name string) bool {
+	if wrongType && !model.IsScalar(fault.Got) && slices.ContainsFunc(own.Names(), func(name string) bool {
 		return reflect.DeepEqual(own[name], fault.Got) && strings.HasSuffix("."+name, "."+fault.Field.LastKey())
 	}) {
 		return true
@@ -102,7 +103,7 @@ func (s *Search) isOurs(own pipelines.Values, fault judge.Fault) bool {
 		_, isText := value.(string)
 		_, alone := own[name]
 		switch {
-		case !isScalar(value):
+		case !model.IsScalar(value):
 		case wrongType && !isText && value == fault.Got && !takesAnyText.MatchString(fault.Place.Field):
 			// A default of false often means "not set", for a number or an address.
 			return true

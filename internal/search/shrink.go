@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/judge"
+	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 	"github.com/manifestfuzz/manifestfuzz/properties"
 )
@@ -197,7 +198,7 @@ func (s *Search) shrinkValue(ctx context.Context, sus suspect) (suspect, error) 
 	for step := 0; step < shrinkSteps && len(candidates) > 0 && !settled; step++ {
 		c := sus.Case
 		c.Value, candidates = candidates[0], candidates[1:]
-		if !c.Input.Types.Allows(c.Value) || isNumber(c.Value) != isNumber(sus.Value) {
+		if !c.Input.Types.Allows(c.Value) || model.IsNumber(c.Value) != model.IsNumber(sus.Value) {
 			continue
 		}
 		simpler, ok, err := s.retry(ctx, sus, c)

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/manifestfuzz/manifestfuzz/internal/choose"
 	"github.com/manifestfuzz/manifestfuzz/internal/judge"
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
@@ -17,7 +18,7 @@ type Subject struct {
 	Input  pipelines.Input
 	Domain properties.Domain
 
-	certainty properties.Certainty
+	certainty choose.Certainty
 	trace     *judge.Trace
 }
 
@@ -224,7 +225,7 @@ func (s *Search) traceIn(ctx context.Context, t *tracing, stage *judge.Rendering
 	case narrow != nil:
 		subject.trace = narrow
 		t.subjects = append(t.subjects, subject)
-	case !subject.trace.HasSinks() && subject.certainty >= properties.FromName:
+	case !subject.trace.HasSinks() && subject.certainty >= choose.FromName:
 		t.hidden = append(t.hidden, subject)
 	}
 	return nil
@@ -278,7 +279,7 @@ func (s *Search) trace(ctx context.Context, stage *judge.Rendering, input pipeli
 	}
 	domain, certainty := s.inputs.domain(input, trace.Sinks())
 	// Only its sinks tell that an empty input wants a number, and so a number for a marker.
-	if plain := domain.Harmless(); isEmpty(input.Default) && len(plain) > 0 && isNumber(plain[0]) && input.Types.Allows(plain[0]) {
+	if plain := domain.Harmless(); isEmpty(input.Default) && len(plain) > 0 && model.IsNumber(plain[0]) && input.Types.Allows(plain[0]) {
 		numeric := input
 		numeric.Default = plain[0]
 		trace, err = s.judge.Trace(ctx, stage, numeric)

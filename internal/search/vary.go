@@ -7,6 +7,8 @@ import (
 	"math/rand"
 	"slices"
 
+	"github.com/samber/lo"
+
 	"github.com/manifestfuzz/manifestfuzz/internal/judge"
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/properties"
@@ -158,7 +160,7 @@ func (s *Search) fits(subject Subject, value any) bool {
 		return false
 	}
 	// What is passed through arrives as it was given, so its type is the user's affair.
-	retyped := input.Default != nil && isNumber(input.Default) != isNumber(value)
+	retyped := input.Default != nil && model.IsNumber(input.Default) != model.IsNumber(value)
 	if retyped && s.inputs.passedThrough(input.Name) {
 		return false
 	}
@@ -188,7 +190,7 @@ func (s *Search) suspectsOf(m method, c judge.Case, faults []judge.Fault) []susp
 		unheard  bool
 	}
 	var suspects []suspect
-	for _, group := range groupBy(faults, func(f judge.Fault) class { return class{f.Cause, s.rank(m, c, f), f.Unheard} }) {
+	for _, group := range lo.PartitionBy(faults, func(f judge.Fault) class { return class{f.Cause, s.rank(m, c, f), f.Unheard} }) {
 		suspects = append(suspects, suspect{Case: c, method: m, faults: group, severity: s.rank(m, c, group[0])})
 	}
 	return suspects

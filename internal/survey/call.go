@@ -22,8 +22,7 @@ type call struct {
 	// refusal is set if it calls fail outside any branch.
 	refusal *Refusal
 	// lost is true if it runs a template that the survey cannot see.
-	lost    bool
-	mutates bool
+	lost bool
 	// writes is true if it changes a dict of its caller's.
 	writes  bool
 	running bool
@@ -55,7 +54,6 @@ func (w *walker) include(name, arg value) value {
 func (w *walker) lose(arg value) value {
 	result := w.derive("a template that is made at run time", arg)
 	w.frame.lost = true
-	w.frame.mutates = w.frame.mutates || result.shared
 	return single(term{kind: derived, reason: result.reason, foreign: true})
 }
 

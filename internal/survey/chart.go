@@ -47,7 +47,7 @@ func (w *walker) chartDot(values model.Path, entry Entry) value {
 		return dot
 	}
 	fixed := func(fields map[string]value) value {
-		return single(term{kind: dict, record: &record{fields: fields}, shared: true})
+		return single(term{kind: dict, record: &record{fields: fields}})
 	}
 	base := single(term{kind: derived, reason: "the template's name", truth: always})
 	template := map[string]value{"Name": base, "BasePath": base}

@@ -71,7 +71,7 @@ func (w *walker) collection(name string, args []value) (value, bool) {
 	case name == "join" && n == 2:
 		w.noteUse(last, model.Ranged)
 		text := w.derive("join", args...)
-		text.shared, text.truth = false, w.truthy(last)
+		text.truth = w.truthy(last)
 		return single(text), true
 	case slices.Contains([]string{"uniq", "compact", "sortAlpha", "reverse", "rest", "initial", "without", "slice", "toStrings"}, name):
 		w.derive("", args...)
@@ -110,7 +110,6 @@ func (w *walker) keys(maps []value) value {
 func (w *walker) change(target value) (followed bool) {
 	followed = w.frame.loops == 0
 	for _, t := range target.terms {
-		w.frame.mutates = w.frame.mutates || t.shared
 		if t.record == nil {
 			followed = false
 			continue
@@ -149,38 +148,11 @@ func (w *walker) merge(target value, sources []value) value {
 	if !w.change(target) {
 		w.derive("", merged)
 	}
-	// The target takes over nested maps as they are, and later sources change them.
-	for i, v := range append([]value{target}, sources...) {
-		w.frame.mutates = w.frame.mutates || i < len(sources) && holdsShared(v)
-	}
 	return w.each(target, func(t term) value {
 		if t.kind != dict {
-			return w.newRecord(dict, record{fields: map[string]value{}, bases: w.union(single(t), merged)}).sharedIf(t.shared)
+			return w.newRecord(dict, record{fields: map[string]value{}, bases: w.union(single(t), merged)})
 		}
 		t.record.bases = w.union(t.record.bases, merged.given(w.frame.here))
 		return single(t)
-	})
-}
-
-func (v value) sharedIf(shared bool) value {
-	v.terms[0].shared = shared
-	return v
-}
-
-// holdsShared reports whether an input's own maps may lie in or below a value.
-func holdsShared(v value) bool {
-	return slices.ContainsFunc(v.terms, func(t term) bool {
-		r := t.record
-		if t.shared || r == nil || r.busy {
-			return t.shared
-		}
-		r.busy = true
-		defer func() { r.busy = false }()
-		for _, field := range r.fields {
-			if holdsShared(field) {
-				return true
-			}
-		}
-		return holdsShared(r.rest) || holdsShared(r.bases)
 	})
 }

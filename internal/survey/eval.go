@@ -129,13 +129,13 @@ func (w *walker) field(v value, key string) value {
 }
 
 func (t term) below(path model.Path) term {
-	return term{kind: input, path: path, shared: t.shared, use: t.use & model.Templated}
+	return term{kind: input, path: path, use: t.use & model.Templated}
 }
 
 // part returns what is known of a part of a derived term. If the term was parsed
 // from YAML, that is the inputs which were printed under the key.
 func (t term) part(key string) term {
-	part := term{kind: derived, sources: t.sources, foreign: t.foreign, shared: t.shared, reason: t.reason}
+	part := term{kind: derived, sources: t.sources, foreign: t.foreign, reason: t.reason}
 	if t.truth == always && len(t.sources) == 0 && t.reason == "Chart.yaml" {
 		part.truth = always
 	}
@@ -222,7 +222,7 @@ func (w *walker) read(path model.Path) {
 // empty. A map is not while it keeps one of a few of its defaults.
 func (w *walker) readTruth(path model.Path) {
 	const witnesses = 3
-	preset, _ := Get(w.Defaults, path)
+	preset, _ := path.Get(w.Defaults)
 	entries, _ := preset.(map[string]any)
 	var scalars []string
 	for _, key := range slices.Sorted(maps.Keys(entries)) {

@@ -48,7 +48,7 @@ func (w *walker) control(name string, args []value) (value, bool) {
 		return value{}, true
 	case name == "required" && n == 2:
 		message := w.message(args[0])
-		if c, ok := args[1].only(); ok && !Truthy(c) || len(args[1].terms) == 0 {
+		if c, ok := args[1].only(); ok && !model.IsTruthy(c) || len(args[1].terms) == 0 {
 			w.refuse(Refusal(message))
 		}
 		for _, s := range w.derive("", args[1]).sources {
@@ -110,7 +110,7 @@ func (w *walker) conversion(name string, args []value) (value, bool) {
 					s.use |= model.Serialized
 				}
 			}
-			text.shared, text.truth, text.inner = false, w.truthy(single(t)), new(single(t))
+			text.truth, text.inner = w.truthy(single(t)), new(single(t))
 			return single(text)
 		}), true
 	case "fromYaml", "fromJson", "fromYamlArray", "fromJsonArray":
@@ -136,7 +136,7 @@ func (w *walker) conversion(name string, args []value) (value, bool) {
 // parseBack returns the document that a text holds.
 func (w *walker) parseBack(t term) value {
 	parsed := w.derive("parsed text", single(t))
-	parsed.shared, parsed.truth = false, t.truth
+	parsed.truth = t.truth
 	if t.inner == nil || t.kind != derived {
 		return single(parsed)
 	}
@@ -171,7 +171,7 @@ func (w *walker) convert(name string, args []value) value {
 			return single(t)
 		case t.kind == input && len(others.sources) == 0 && !others.foreign:
 			w.read(t.path)
-			t.converted, t.shared = true, false
+			t.converted = true
 			t.stringified = t.stringified || name == "toString" || name == "quote"
 			if indents {
 				t.use |= model.Indented
@@ -180,7 +180,7 @@ func (w *walker) convert(name string, args []value) value {
 		}
 		// What is known of the text still serves as a hint, but not as a key or a name.
 		text := w.derive(Unknown(name), single(t), single(others))
-		text.shared, text.truth, text.inner = false, w.truthy(single(t)), t.inner
+		text.truth, text.inner = w.truthy(single(t)), t.inner
 		if t.kind == derived && text.reason != Lookup {
 			text.reason = t.reason
 		} else if t.kind == constant {
@@ -208,7 +208,7 @@ func (w *walker) format(name string, args []value) value {
 		return w.convert("toString", args[len(args)-1:])
 	}
 	text := w.derive(Unknown(name), args...)
-	text.shared, text.truth = false, always
+	text.truth = always
 	if name == "print" {
 		text.prefix = head
 		text.suffix, _ = args[len(args)-1].text()

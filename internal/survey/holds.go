@@ -18,7 +18,7 @@ func Holds(c model.Condition, value any) bool { return passes(c, value) != c.Not
 func passes(c model.Condition, value any) bool {
 	switch c.Test {
 	case model.Truthy:
-		return Truthy(value)
+		return model.IsTruthy(value)
 	case model.Present:
 		return value != nil
 	case model.Equals:
@@ -52,28 +52,7 @@ func same(a, b any) bool {
 	if a == nil {
 		return b == nil || b == ""
 	}
-	return model.TypeOf(a)&(model.List|model.Map) == 0 && fmt.Sprint(a) == fmt.Sprint(b)
-}
-
-// Truthy reports whether a template's if takes a decoded value for true.
-func Truthy(value any) bool {
-	switch value := value.(type) {
-	case nil:
-		return false
-	case bool:
-		return value
-	case string:
-		return value != ""
-	case int64:
-		return value != 0
-	case float64:
-		return value != 0
-	case []any:
-		return len(value) > 0
-	case map[string]any:
-		return len(value) > 0
-	}
-	return true
+	return model.IsScalar(a) && fmt.Sprint(a) == fmt.Sprint(b)
 }
 
 // Number returns the number that a decoded value is or spells.
@@ -94,13 +73,13 @@ func Number(value any) (float64, bool) {
 func matches(document any, path model.Path) []any {
 	at := slices.IndexFunc(path, model.Step.Wildcard)
 	if at < 0 {
-		if value, ok := Get(document, path); ok {
+		if value, ok := path.Get(document); ok {
 			return []any{value}
 		}
 		return nil
 	}
 	var found []any
-	collection, _ := Get(document, path[:at])
+	collection, _ := path[:at].Get(document)
 	switch collection := collection.(type) {
 	case []any:
 		for _, item := range collection {
@@ -112,18 +91,4 @@ func matches(document any, path model.Path) []any {
 		}
 	}
 	return found
-}
-
-// Get returns the value at a path. Nothing lies below a scalar or a null.
-func Get(document any, path model.Path) (any, bool) {
-	for i := range path {
-		if model.TypeOf(document)&(model.List|model.Map) == 0 {
-			return nil, false
-		}
-		var ok bool
-		if document, ok = path[i : i+1].Get(document); !ok {
-			return nil, false
-		}
-	}
-	return document, true
 }

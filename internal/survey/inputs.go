@@ -93,7 +93,7 @@ func (w *walker) notePrinted(s source) {
 	f := w.fact(s.path)
 	if s.use&model.Keyed != 0 {
 		// What range yields for a list is an index, which makes no map of it.
-		if preset, _ := Get(w.Defaults, s.path); model.TypeOf(preset) == model.List {
+		if preset, _ := s.path.Get(w.Defaults); model.TypeOf(preset) == model.List {
 			return
 		}
 	} else if s.use&model.Serialized == 0 {
@@ -163,8 +163,8 @@ func (r *Result) newInput(f *fact, isParent bool) (model.Input, bool) {
 		in.Ambient = true
 		return in, in.Name == APIVersions || in.Name == KubeVersion || in.Name == IsUpgrade
 	}
-	in.Default, _ = Get(r.defaults, f.path)
-	if filled := Truthy(in.Default) && model.TypeOf(in.Default) == model.Map; filled || isParent {
+	in.Default, _ = f.path.Get(r.defaults)
+	if filled := model.IsTruthy(in.Default) && model.TypeOf(in.Default) == model.Map; filled || isParent {
 		return in, f.uses&^model.Tested != 0
 	}
 	return in, true

@@ -96,7 +96,7 @@ func (w *walker) truthy(v value) *formula {
 		case t.truth != nil:
 			return t.truth
 		case t.kind == constant:
-			return truthOf(Truthy(t.constant))
+			return truthOf(model.IsTruthy(t.constant))
 		case t.kind == input:
 			w.readTruth(t.path)
 			return w.test(t.path, model.Truthy, nil)
@@ -180,8 +180,8 @@ func (w *walker) equal(a, b value) *formula {
 
 // preset returns an input's default, if that is a scalar.
 func (w *walker) preset(t term) (any, bool) {
-	preset, _ := Get(w.Defaults, t.path)
-	return preset, t.kind == input && model.TypeOf(preset)&^(model.List|model.Map) != 0
+	preset, _ := t.path.Get(w.Defaults)
+	return preset, t.kind == input && model.TypeOf(preset)&^model.Collections != 0
 }
 
 func (w *walker) equals(t term, c any) *formula {
@@ -230,7 +230,7 @@ func (w *walker) inputEquals(t term, c any) *formula {
 	if len(t.path) > 0 {
 		f := w.fact(t.path)
 		f.compared = appendNew(f.compared, c)
-		if model.TypeOf(c)&(model.Integer|model.Float) != 0 {
+		if model.IsNumber(c) {
 			f.uses |= model.Counted
 		}
 	}

@@ -63,8 +63,8 @@ type Result struct {
 }
 
 type effects struct {
-	reads        []model.Path
-	all, mutates bool
+	reads []model.Path
+	all   bool
 }
 
 // Run surveys the templates. It leaves the trees as they are.
@@ -106,18 +106,11 @@ func (r *Result) Ways(body *parse.ListNode) [][]model.Condition { return r.ways[
 //
 // Of the text that goes through tpl, the survey knows only the defaults. While
 // any changed input holds "{{", in a key or a value, callers must assume that
-// every entry reads and mutates everything. What an entry that [Result.Mutates]
-// leaves behind for the others is not counted either.
+// every entry reads everything. What one entry writes into the inputs for the
+// others is not counted either.
 func (r *Result) Reads(entry string) (prefixes []model.Path, all bool) {
 	e, ok := r.effects[entry]
 	return e.reads, e.all || !ok
-}
-
-// Mutates reports whether an entry may change the inputs, or the dot that it
-// shares with other entries, in place.
-func (r *Result) Mutates(entry string) bool {
-	e, ok := r.effects[entry]
-	return e.mutates || !ok
 }
 
 // effectsOf sums up a call and all the calls below it.
@@ -128,7 +121,6 @@ func (w *walker) effectsOf(top *call) effects {
 	for queue := []*call{top}; len(queue) > 0; queue = queue[1:] {
 		c := queue[0]
 		sum.all = sum.all || c.lost
-		sum.mutates = sum.mutates || c.mutates
 		maps.Copy(reads, c.reads)
 		for _, callee := range c.callees {
 			if !seen[callee] {
@@ -138,7 +130,7 @@ func (w *walker) effectsOf(top *call) effects {
 		}
 	}
 	if _, whole := reads[""]; whole || sum.all {
-		return effects{all: true, mutates: sum.mutates}
+		return effects{all: true}
 	}
 	w.addGlobals(reads)
 	sum.reads = outermost(reads)

@@ -137,27 +137,26 @@ func TestWays(t *testing.T) {
 func TestReads(t *testing.T) {
 	for _, c := range []struct {
 		text, reads string
-		mutates     bool
 	}{
-		{`{{ $v := .Values }}{{ $v.a.b }}{{ if false }}{{ .Values.c }}{{ end }}`, "a.b c", false},
-		{`{{ $unused := .Values.a.b }}`, `a.b[""]`, false},
-		{`{{ range .Values.l }}{{ .x }}{{ end }}`, "l", false},
-		{`{{ index .Values.m .Values.k }}`, "k m", false},
-		{`{{ index .Values .Values.k }}`, "all", false},
-		{`{{ toYaml . }}`, "all", false},
-		{`{{ tpl .Values.greeting . }}`, "greeting name", false},
-		{`{{ tpl (.Files.Get "f") . }}`, "all", true},
-		{`{{ include .Values.helper . }}`, "all", true},
-		{`{{ include (print $.Template.BasePath "/b.yaml") . | sha256sum }}`, "fromB", false},
-		{`{{ include "db.port" .Subcharts.db }}`, "db.port", false},
-		{`{{ .Values.global.zone }}`, "db.global.zone global.zone", false},
-		{`{{ define "r" }}{{ .x }}{{ include "r" .next }}{{ end }}{{ include "r" .Values.a }}`, "a.next.next a.next.x a.x", false},
-		{`{{ $d := dict }}{{ $_ := set $d "k" .Values.a }}{{ $d.k }}`, "a", false},
-		{`{{ $_ := set .Values.a "k" 1 }}`, `a[""]`, true},
-		{`{{ $_ := set . "k" 1 }}`, "", true},
-		{`{{ toYaml (merge .Values.a .Values.b) }}`, "a b", true},
-		{`{{ toYaml (merge (dict) .Values.a .Values.b) }}`, "a b", true},
-		{`{{ toYaml (merge (deepCopy .Values.a) .Values.b) }}`, "a b", false},
+		{`{{ $v := .Values }}{{ $v.a.b }}{{ if false }}{{ .Values.c }}{{ end }}`, "a.b c"},
+		{`{{ $unused := .Values.a.b }}`, `a.b[""]`},
+		{`{{ range .Values.l }}{{ .x }}{{ end }}`, "l"},
+		{`{{ index .Values.m .Values.k }}`, "k m"},
+		{`{{ index .Values .Values.k }}`, "all"},
+		{`{{ toYaml . }}`, "all"},
+		{`{{ tpl .Values.greeting . }}`, "greeting name"},
+		{`{{ tpl (.Files.Get "f") . }}`, "all"},
+		{`{{ include .Values.helper . }}`, "all"},
+		{`{{ include (print $.Template.BasePath "/b.yaml") . | sha256sum }}`, "fromB"},
+		{`{{ include "db.port" .Subcharts.db }}`, "db.port"},
+		{`{{ .Values.global.zone }}`, "db.global.zone global.zone"},
+		{`{{ define "r" }}{{ .x }}{{ include "r" .next }}{{ end }}{{ include "r" .Values.a }}`, "a.next.next a.next.x a.x"},
+		{`{{ $d := dict }}{{ $_ := set $d "k" .Values.a }}{{ $d.k }}`, "a"},
+		{`{{ $_ := set .Values.a "k" 1 }}`, `a[""]`},
+		{`{{ $_ := set . "k" 1 }}`, ""},
+		{`{{ toYaml (merge .Values.a .Values.b) }}`, "a b"},
+		{`{{ toYaml (merge (dict) .Values.a .Values.b) }}`, "a b"},
+		{`{{ toYaml (merge (deepCopy .Values.a) .Values.b) }}`, "a b"},
 	} {
 		result, _ := run(t, c.text)
 		prefixes, all := result.Reads(entry)
@@ -168,8 +167,8 @@ func TestReads(t *testing.T) {
 		if all {
 			names = []string{"all"}
 		}
-		if got := strings.Join(names, " "); got != c.reads || result.Mutates(entry) != c.mutates {
-			t.Errorf("%s\n got %q, %t\nwant %q, %t", c.text, got, result.Mutates(entry), c.reads, c.mutates)
+		if got := strings.Join(names, " "); got != c.reads {
+			t.Errorf("%s\n got %q\nwant %q", c.text, got, c.reads)
 		}
 	}
 }

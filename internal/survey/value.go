@@ -36,8 +36,6 @@ type term struct {
 	// converted marks an input that went through a function which mostly keeps
 	// its meaning, such as lower or int. stringified marks toString among those.
 	converted, stringified bool
-	// shared is true if changing the term in place may change an input.
-	shared bool
 
 	// The rest describes a derived term.
 	sources        []source
@@ -94,7 +92,7 @@ func single(t term) value {
 }
 
 func constantOf(c any) value        { return single(term{kind: constant, constant: c}) }
-func inputAt(path model.Path) value { return single(term{kind: input, path: path, shared: true}) }
+func inputAt(path model.Path) value { return single(term{kind: input, path: path}) }
 func booleanOf(f *formula) value    { return single(term{kind: boolean, truth: f}) }
 
 // only returns the value's constant, if it can be nothing else.
@@ -158,7 +156,7 @@ func (t term) equal(o term) bool {
 	case constant:
 		return t.constant == o.constant
 	case input, keyOf:
-		return t.use == o.use && t.converted == o.converted && t.shared == o.shared && slices.Equal(t.path, o.path)
+		return t.use == o.use && t.converted == o.converted && slices.Equal(t.path, o.path)
 	case dict, list:
 		return t.record == o.record
 	}
@@ -196,7 +194,6 @@ func (w *walker) derive(reason Unknown, args ...value) term {
 
 func (w *walker) absorb(into *term, v value, keys model.Path) {
 	for _, t := range v.terms {
-		into.shared = into.shared || t.shared
 		switch t.kind {
 		case constant:
 			text, _ := t.constant.(string)
@@ -268,7 +265,6 @@ func (w *walker) newRecord(k kind, r record) value {
 // copyOf returns a value that shares nothing with v.
 func (w *walker) copyOf(v value) value {
 	return w.each(v, func(t term) value {
-		t.shared = false
 		r := t.record
 		if r == nil || r.busy {
 			return single(t)
@@ -290,7 +286,7 @@ func (w *walker) copyOf(v value) value {
 // cannot tell apart.
 func (w *walker) fingerprint(out *strings.Builder, v value) {
 	for _, t := range v.terms {
-		fmt.Fprint(out, "(", t.kind, w.number(t.when), t.use, t.converted, t.stringified, t.shared)
+		fmt.Fprint(out, "(", t.kind, w.number(t.when), t.use, t.converted, t.stringified)
 		switch r := t.record; {
 		case t.kind == constant:
 			fmt.Fprintf(out, "%#v", t.constant)

@@ -123,7 +123,6 @@ func (w *walker) concat(pieces []value) value {
 		return pieces[0]
 	}
 	whole := w.derive("text", pieces...)
-	whole.shared = false
 	truths := make([]*formula, len(pieces))
 	for i, piece := range pieces {
 		truths[i] = w.truthy(piece)
@@ -308,7 +307,7 @@ func (w *walker) print(node parse.Node, v value) value {
 			}
 			at.surround(s)
 		}
-		text.truth, text.shared = w.truthy(single(t)), false
+		text.truth = w.truthy(single(t))
 		text.prefix, text.suffix, text.inner = t.prefix, t.suffix, t.inner
 		if t.kind != derived {
 			t.stringified = true

@@ -131,13 +131,11 @@ func (c call) fill(match []string, document map[string]any) (string, error) {
 }
 
 func encode(value any) (string, error) {
-	var text strings.Builder
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(value); err != nil {
+	text, err := model.JSON(value)
+	if err != nil {
 		return "", pipelines.Refuse("the value cannot be written as JSON: %w", err)
 	}
-	return strings.TrimSuffix(text.String(), "\n"), nil
+	return text, nil
 }
 
 // normalize turns a Go value, such as an int, into a decoded one.

@@ -11,8 +11,6 @@ import (
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 )
 
-const definitionKind = "CustomResourceDefinition"
-
 type schema = apiextensions.JSONSchemaProps
 
 // A definition is a CustomResourceDefinition, and the place where it is written.
@@ -25,7 +23,7 @@ type definition struct {
 // addDefinitions appends those of a document whose names are new.
 func addDefinitions(known []definition, s source, part pipelines.Part, document *pipelines.Document) []definition {
 	for _, object := range document.Objects(s.name) {
-		if object.Kind() == definitionKind && !slices.ContainsFunc(known, func(d definition) bool { return d.Name() == object.Name() }) {
+		if object.Kind() == model.DefinitionKind && !slices.ContainsFunc(known, func(d definition) bool { return d.Name() == object.Name() }) {
 			known = append(known, definition{object, s, part})
 		}
 	}

@@ -63,7 +63,7 @@ func isForCluster(object pipelines.Object) bool {
 }
 
 func isPatch(object pipelines.Object, folder string) bool {
-	if object.Kind() == definitionKind {
+	if object.Kind() == model.DefinitionKind {
 		spec, _ := object.Content["spec"].(map[string]any)
 		return spec["names"] == nil && spec["group"] == nil
 	}

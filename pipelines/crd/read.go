@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/internal/userfile"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 )
@@ -120,14 +121,14 @@ func (s source) file(part pipelines.Part) pipelines.File {
 }
 
 func readDefinitions(root string) ([]definition, error) {
-	sources, err := readSources(root, definitionKind, nil)
+	sources, err := readSources(root, model.DefinitionKind, nil)
 	if err != nil {
 		return nil, err
 	}
 	var definitions []definition
 	for _, s := range sources {
 		for _, part := range pipelines.Split(s.text) {
-			if !strings.Contains(part.Text, definitionKind) {
+			if !strings.Contains(part.Text, model.DefinitionKind) {
 				continue
 			}
 			document := pipelines.DecodeDocument(part.Text)

@@ -111,7 +111,7 @@ func (u *use) assigned() bool {
 // scripts, configuration and environment values, ${...} is often the program's
 // own, and an OpenShift Template has parameters of the same look.
 func (u *use) telling() bool {
-	if u.field == nil || u.scripted() || u.kind == "Template" || u.kind == "CustomResourceDefinition" {
+	if u.field == nil || u.scripted() || u.kind == "Template" || u.kind == model.DefinitionKind {
 		return false
 	}
 	switch u.field.Field() {

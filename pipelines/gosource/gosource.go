@@ -26,9 +26,6 @@ func Dir(path string) pipelines.Pipeline {
 	return pipeline(sync.OnceValues(func() (*source, error) { return load(path) }))
 }
 
-// Holds reports whether a folder has Go source with a manifest template in it.
-func Holds(dir string) bool { return goscan.Holds(dir) }
-
 type pipeline func() (*source, error)
 
 type source struct {

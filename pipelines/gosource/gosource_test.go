@@ -11,6 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/manifestfuzz/manifestfuzz/fuzz"
+	"github.com/manifestfuzz/manifestfuzz/internal/goscan"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 	"github.com/manifestfuzz/manifestfuzz/pipelines/gosource"
 	"github.com/manifestfuzz/manifestfuzz/properties"
@@ -291,7 +292,7 @@ func TestHolds(t *testing.T) {
 		"a tool's settings":   {"a.go", "package a\nconst m = 'apiVersion: v1\nkind: Config\ncurrent-context: {{ .Name }}'", false},
 		"a circular constant": {"a.go", "package a\nvar b, c = c + c, b + b\n" + named + "{{ .Name }}' + b", false},
 	} {
-		if got := gosource.Holds(module(t, map[string]string{"app/" + c.file: c.text})); got != c.want {
+		if got := goscan.Holds(module(t, map[string]string{"app/" + c.file: c.text})); got != c.want {
 			t.Errorf("%s: Holds = %v", name, got)
 		}
 	}

@@ -88,7 +88,7 @@ func toYAML(value any) string {
 }
 
 // fromYAML has room for a chart that reads its definitions, which take megabytes.
-var fromYAML = memo.Large(func(text string) (map[string]any, error) {
+var fromYAML = memo.Func1(func(text string) (map[string]any, error) {
 	m := map[string]any{}
 	err := yaml.Unmarshal([]byte(text), &m)
 	return m, err

@@ -100,7 +100,7 @@ func (in *inputs) find(path model.Path) *model.Input {
 // filled reports whether the default at path is a list or a map with something in it.
 func (in *inputs) filled(path model.Path) bool {
 	value, _ := path.Get(in.defaults)
-	return model.TypeOf(value)&(model.List|model.Map) != 0 && survey.Truthy(value)
+	return !model.IsScalar(value) && model.IsTruthy(value)
 }
 
 // offer gives an example to the input at path, and its parts to the inputs
@@ -133,7 +133,7 @@ const maxExamples = 8
 
 func addExample(input *model.Input, example any) {
 	equal := func(other any) bool { return reflect.DeepEqual(example, other) }
-	empty := example == nil || model.TypeOf(example)&(model.String|model.List|model.Map) != 0 && !survey.Truthy(example)
+	empty := example == nil || model.TypeOf(example)&(model.String|model.List|model.Map) != 0 && !model.IsTruthy(example)
 	if !empty && !equal(input.Default) && len(input.Examples) < maxExamples && !slices.ContainsFunc(input.Examples, equal) {
 		input.Examples = append(input.Examples, example)
 	}

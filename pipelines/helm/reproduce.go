@@ -1,7 +1,6 @@
 package helm
 
 import (
-	"encoding/json"
 	"fmt"
 	"strings"
 	"unicode"
@@ -101,18 +100,14 @@ func setKey(path model.Path) string {
 // flowYAML returns one line of JSON that YAML reads alike: it escapes the
 // characters that YAML forbids or takes for a line break.
 func flowYAML(values map[string]any) (string, error) {
-	var encoded, escaped strings.Builder
-	encoder := json.NewEncoder(&encoded)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(values); err != nil {
-		return "", err
-	}
-	for _, r := range strings.TrimSpace(encoded.String()) {
+	encoded, err := model.JSON(values)
+	var escaped strings.Builder
+	for _, r := range encoded {
 		if unicode.IsPrint(r) || r > 0xffff {
 			escaped.WriteRune(r)
 		} else {
 			fmt.Fprintf(&escaped, `\u%04x`, r)
 		}
 	}
-	return escaped.String(), nil
+	return escaped.String(), err
 }

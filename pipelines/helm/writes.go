@@ -165,7 +165,7 @@ func (w *worker) patchesSince(first int) (patches []patch, ok bool) {
 				w.unsure = true
 			} else if has != entry.had || !same(entry.old, value) {
 				// A copy of a map would not follow later writes to the original.
-				ok = ok && model.TypeOf(value)&(model.Map|model.List) == 0
+				ok = ok && model.IsScalar(value)
 				patches = append(patches, patch{slices.Concat(start, pathOf(steps)).Key(key), value, !has})
 			}
 		}

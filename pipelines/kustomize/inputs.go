@@ -69,7 +69,7 @@ func knobsOf(k *types.Kustomization, resources []resource) []knob {
 	}
 	knobs = slices.Concat(knobs, labelKnobs(k), annotationKnobs(k), literalKnobs(k))
 	for _, r := range resources {
-		if r.kind == definitionKind {
+		if r.kind == model.DefinitionKind {
 			continue
 		}
 		for _, object := range r.objects() {

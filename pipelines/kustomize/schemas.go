@@ -3,6 +3,8 @@ package kustomize
 import (
 	"slices"
 	"strings"
+
+	"github.com/manifestfuzz/manifestfuzz/internal/model"
 )
 
 // The schemas of custom resource definitions are often nine tenths of a build,
@@ -10,9 +12,8 @@ import (
 // the text that the full build gave.
 
 const (
-	definitionKind = "CustomResourceDefinition"
-	schemaKey      = "openAPIV3Schema:"
-	emptySchema    = schemaKey + " {}\n"
+	schemaKey   = "openAPIV3Schema:"
+	emptySchema = schemaKey + " {}\n"
 )
 
 // detachSchemas returns the schemas of each default resource, if a quick build
@@ -20,7 +21,7 @@ const (
 func (t *target) detachSchemas() [][]string {
 	schemas := make([][]string, len(t.defaults))
 	for i, r := range t.defaults {
-		if r.kind == definitionKind {
+		if r.kind == model.DefinitionKind {
 			_, schemas[i] = cutSchemas(r.text)
 		}
 	}

@@ -1,44 +1,44 @@
-package properties_test
+package choose_test
 
 import (
 	"cmp"
 	"slices"
 	"testing"
 
+	"github.com/manifestfuzz/manifestfuzz/internal/choose"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
-	"github.com/manifestfuzz/manifestfuzz/properties"
 )
 
-func TestChooseDomain(t *testing.T) {
+func TestDomain(t *testing.T) {
 	const (
-		guessed, fromSinks = properties.Guessed, properties.FromSinks
-		fromName, declared = properties.FromName, properties.Declared
+		guessed, fromSinks = choose.Guessed, choose.FromSinks
+		fromName, declared = choose.FromName, choose.Declared
 		container          = "spec.containers[0]"
 	)
-	within := func(before, field, after string) properties.Sink {
+	within := func(before, field, after string) choose.Sink {
 		path, err := pipelines.ParsePath(field)
 		if err != nil {
 			t.Fatal(err)
 		}
-		return properties.Sink{Field: path, Before: before, After: after, Whole: before+after == ""}
+		return choose.Sink{Field: path, Before: before, After: after, Whole: before+after == ""}
 	}
-	at := func(fields ...string) (sinks []properties.Sink) {
+	at := func(fields ...string) (sinks []choose.Sink) {
 		for _, field := range fields {
 			sinks = append(sinks, within("", field, ""))
 		}
 		return sinks
 	}
-	block := func(before, field, after string) []properties.Sink {
+	block := func(before, field, after string) []choose.Sink {
 		sink := within(before, field, after)
 		sink.Block = true
-		return []properties.Sink{sink}
+		return []choose.Sink{sink}
 	}
 	type input = pipelines.Input
 	tests := []struct {
 		in        input
-		sinks     []properties.Sink
+		sinks     []choose.Sink
 		domain    string
-		certainty properties.Certainty
+		certainty choose.Certainty
 		// common is listed as common, and unlikely is not common.
 		common, unlikely any
 	}{
@@ -66,7 +66,7 @@ func TestChooseDomain(t *testing.T) {
 		{in: input{Name: "secretName"}, sinks: at("metadata.name", "spec.volumes[0].secret.secretName"), domain: "name", certainty: fromSinks},
 
 		{in: input{Name: "image.tag", Default: ""}, domain: "image-tag", certainty: fromName, common: "1.10"},
-		{in: input{Name: "Version", Default: "v1"}, sinks: []properties.Sink{within("app:", container+".image", "")}, domain: "image-tag", certainty: fromSinks},
+		{in: input{Name: "Version", Default: "v1"}, sinks: []choose.Sink{within("app:", container+".image", "")}, domain: "image-tag", certainty: fromSinks},
 		{in: input{Name: "image.tagSuffix", Default: ""}, domain: "word", certainty: guessed},
 		{in: input{Name: "image.registry", Default: "registry.example.com:5000"}, domain: "repository", certainty: fromSinks},
 		{in: input{Name: "apiVersion", Default: "v1"}, domain: "word", certainty: guessed},
@@ -125,7 +125,7 @@ func TestChooseDomain(t *testing.T) {
 		{in: input{Name: "extra", Default: "a: 1\nb: 2"}, sinks: at("spec.affinity"), domain: "file", certainty: guessed},
 	}
 	for _, test := range tests {
-		d, certainty := properties.ChooseDomain(test.in, test.sinks)
+		d, certainty := choose.Domain(test.in, test.sinks)
 		if d.Name() != test.domain || certainty != test.certainty {
 			t.Errorf("%s: got %s at certainty %d, want %s at %d", test.in.Name, cmp.Or(d.Name(), "none"), certainty, test.domain, test.certainty)
 			continue

@@ -1,12 +1,14 @@
-package properties
+package choose
 
 import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
+	"github.com/manifestfuzz/manifestfuzz/properties"
 )
 
 // evidence is what is known of one input, in the form that the rules ask for.
@@ -29,7 +31,7 @@ type evidence struct {
 }
 
 func newEvidence(in pipelines.Input, sinks []Sink) *evidence {
-	e := &evidence{Input: in, sinks: sinks, sample: widenInt(in.Default)}
+	e := &evidence{Input: in, sinks: sinks, sample: model.WidenInt(in.Default)}
 	path, _ := pipelines.ParsePath(in.Name)
 	for _, step := range path {
 		key, isKey := step.Key()
@@ -45,8 +47,8 @@ func newEvidence(in pipelines.Input, sinks []Sink) *evidence {
 	if n := len(e.own); n > 1 && e.own.endsIn("override") {
 		e.own = e.own[:n-1]
 	}
-	if (e.sample == nil || e.sample == "") && len(in.Examples) > 0 && model.TypeOf(in.Examples[0])&(model.List|model.Map) == 0 {
-		e.sample = widenInt(in.Examples[0])
+	if (e.sample == nil || e.sample == "") && len(in.Examples) > 0 && model.IsScalar(in.Examples[0]) {
+		e.sample = model.WidenInt(in.Examples[0])
 	}
 	e.text, _ = e.sample.(string)
 	return e
@@ -59,17 +61,17 @@ func (e *evidence) isCollection() bool {
 
 // allows reports whether the input's types leave something of the domain. A
 // string may also spell a number, as every variable of a shell does.
-func (e *evidence) allows(d Domain) bool {
-	return slices.ContainsFunc(d.harmless, e.Types.Allows) || slices.ContainsFunc(d.common, e.Types.Allows) ||
-		d.numeric && e.Types&model.String != 0
+func (e *evidence) allows(d properties.Domain) bool {
+	return slices.ContainsFunc(d.Harmless(), e.Types.Allows) || slices.ContainsFunc(d.Common(), e.Types.Allows) ||
+		d == properties.Ports && e.Types&model.String != 0
 }
 
 // unset reports whether the input has no value to go by.
 func (e *evidence) unset() bool { return e.sample == nil || e.sample == "" }
 
 // fits reports whether the sample, if there is one, is legal in the domain.
-func (e *evidence) fits(d Domain) bool {
-	return e.unset() || hasTemplateSyntax(e.sample) || d.Legal(e.sample)
+func (e *evidence) fits(d properties.Domain) bool {
+	return e.unset() || model.HasTemplateSyntax(e.sample) || d.Legal(e.sample)
 }
 
 // says reports whether the description has one of the phrases.
@@ -111,7 +113,7 @@ var (
 
 func splitWords(key string) nameWords {
 	key = wordBoundary.ReplaceAllString(acronymPlural.ReplaceAllString(key, "${1}S$2"), "$1$3 $2$4")
-	return strings.FieldsFunc(strings.ToLower(key), func(r rune) bool { return !isAlphanumeric(r) })
+	return strings.FieldsFunc(strings.ToLower(key), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 }
 
 // has reports whether any word, in the singular or the plural, is in the set.

@@ -1,9 +1,11 @@
-package properties
+package choose
 
 import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/manifestfuzz/manifestfuzz/properties"
 )
 
 var (
@@ -28,60 +30,60 @@ var (
 // fieldDomains are the fields that settle the domain of an input which fills them.
 var fieldDomains = []struct {
 	fields *regexp.Regexp
-	domain Domain
+	domain properties.Domain
 }{
-	{fieldEnding("secretKeyRef.key configMapKeyRef.key items.key env.name"), Words},
-	{fieldEnding("topologyKey tolerations.key matchExpressions.key"), LabelKeys},
-	{fieldEnding("hostIP"), Addresses},
+	{fieldEnding("secretKeyRef.key configMapKeyRef.key items.key env.name"), properties.Words},
+	{fieldEnding("topologyKey tolerations.key matchExpressions.key"), properties.LabelKeys},
+	{fieldEnding("hostIP"), properties.Addresses},
 	{fieldEnding("clusterIP clusterIPs loadBalancerIP externalIPs hostAliases.ip nameservers"), assignedAddresses},
-	{fieldEnding("loadBalancerSourceRanges ipBlock.cidr ipBlock.except"), CIDRs},
-	{fieldEnding("spec.schedule"), CronLines},
-	{fieldEnding("mountPath hostPath.path httpGet.path paths.path workingDir"), Paths},
+	{fieldEnding("loadBalancerSourceRanges ipBlock.cidr ipBlock.except"), properties.CIDRs},
+	{fieldEnding("spec.schedule"), properties.CronLines},
+	{fieldEnding("mountPath hostPath.path httpGet.path paths.path workingDir"), properties.Paths},
 	{fieldEnding("limits.cpu requests.cpu"), cpuQuantities},
 	{quantityFields, byteQuantities},
-	{imageFields, Images},
-	{labelNameFields, DNSLabels},
+	{imageFields, properties.Images},
+	{labelNameFields, properties.DNSLabels},
 }
 
 func chooseNamespace(e *evidence) choice {
 	named := e.own.endsIn("namespace ns") && !e.own.has("selector label") || e.own.endsIn("name") && e.qualifier().endsIn("namespace")
 	switch {
 	case e.fills(namespaceFields) && (named || !e.own.endsIn("name fullname")):
-		return certain(Namespaces)
-	case !named || !e.fits(Namespaces) && !strings.Contains(e.text, ","):
+		return certain(properties.Namespaces)
+	case !named || !e.fits(properties.Namespaces) && !strings.Contains(e.text, ","):
 		return choice{}
 	case e.qualifier().endsIn("vault metric statsd cloudwatch datadog temporal bus hub consul nomad key cache xml image registry"):
 		// These products have namespaces of their own.
-		return guess(Words)
+		return guess(properties.Words)
 	case e.own[len(e.own)-1] == "namespaces" && !e.item:
 		// One namespace is a legal list of them.
-		return likely(Namespaces)
+		return likely(properties.Namespaces)
 	}
-	return certain(Namespaces)
+	return certain(properties.Namespaces)
 }
 
 // chooseByField goes by the fields whose meaning Kubernetes fixes.
 func chooseByField(e *evidence) choice {
 	switch {
 	case slices.ContainsFunc(e.sinks, Sink.takesBase64):
-		return guess(Words)
+		return guess(properties.Words)
 	case e.isNameOverride():
-		return likely(DNSLabels)
+		return likely(properties.DNSLabels)
 	case e.fills(existingFields) && !e.fills(ownNameFields) && !e.fills(containerFields):
-		return certain(Names)
+		return certain(properties.Names)
 	case slices.ContainsFunc(e.sinks, Sink.isImageTag):
 		if e.own.endsIn("tag") {
-			return certain(ImageTags)
+			return certain(properties.ImageTags)
 		}
-		return likely(ImageTags)
+		return likely(properties.ImageTags)
 	case slices.ContainsFunc(e.sinks, Sink.isFile) && !e.hasScalarPurpose():
-		return likely(Files)
-	case e.fills(servedHostFields) && e.fits(IngressHosts):
+		return likely(properties.Files)
+	case e.fills(servedHostFields) && e.fits(properties.IngressHosts):
 		if e.own.endsIn("domain") || slices.ContainsFunc(e.sinks, func(s Sink) bool { return strings.HasSuffix(s.Before, "://") }) {
 			// The program calls itself by this name, so it is no wildcard.
-			return likely(Hosts)
+			return likely(properties.Hosts)
 		}
-		return likely(IngressHosts)
+		return likely(properties.IngressHosts)
 	}
 	for _, row := range fieldDomains {
 		if e.fills(row.fields) && e.fits(row.domain) {
@@ -89,7 +91,7 @@ func chooseByField(e *evidence) choice {
 		}
 	}
 	if e.fills(nameFields) || e.fills(ownNameFields) {
-		return likely(Names)
+		return likely(properties.Names)
 	}
 	return choice{}
 }
@@ -133,7 +135,7 @@ func (s Sink) isFile() bool {
 }
 
 // isFreeItem reports whether the input is an entry of a collection that takes anything.
-func (e *evidence) isFreeItem() bool { return chooseItem(e).domain.domain != nil }
+func (e *evidence) isFreeItem() bool { return chooseItem(e).domain.Name() != "" }
 
 // chooseItem takes the entries of collections whose purpose is up to the user.
 func chooseItem(e *evidence) choice {
@@ -148,18 +150,18 @@ func chooseItem(e *evidence) choice {
 	ofEnv := holder.endsIn("env environment") || holder.has("env environment") && holder.endsIn("var variable")
 	switch {
 	case holder.endsIn("annotation label") && e.indexed && !e.fills(labelFields):
-		return likely(LabelKeys)
+		return likely(properties.LabelKeys)
 	case holder.endsIn("annotation"):
-		return likely(Annotations)
+		return likely(properties.Annotations)
 	case holder.endsIn("label relabel"), holder.endsIn("selector") && (holder.has("node") || e.fills(labelFields)):
-		return likely(LabelValues)
+		return likely(properties.LabelValues)
 	case e.inItem && e.fills(envValueFields):
-		return likely(EnvValues)
+		return likely(properties.EnvValues)
 	case ofEnv && (e.item || e.inItem || e.Default == nil || e.key == strings.ToUpper(e.key)):
 		// An env.logLevel with a default is a setting of the author's, and not free.
-		return likely(EnvValues)
+		return likely(properties.EnvValues)
 	case e.item && holder.endsIn("arg argument flag"):
-		return likely(Arguments)
+		return likely(properties.Arguments)
 	case e.item && holder.endsIn("command cmd"):
 		return likely(plainArguments)
 	}
@@ -182,24 +184,24 @@ func (e *evidence) looksLikeAnotherType() bool {
 func chooseByPlace(e *evidence) choice {
 	switch {
 	case slices.ContainsFunc(e.sinks, func(s Sink) bool { return s.Key && labelFields.MatchString(s.keys()) }):
-		return likely(LabelKeys)
+		return likely(properties.LabelKeys)
 	case e.fills(labelFields):
 		if e.looksLikeAnotherType() || e.isNewEntry() {
-			return likely(LabelValues)
+			return likely(properties.LabelValues)
 		}
 		return likely(plainLabels)
 	case e.isNewEntry() && e.fills(annotationFields):
-		return likely(Annotations)
+		return likely(properties.Annotations)
 	case e.isNewEntry() && (e.fills(dataFields) || e.fills(envValueFields)):
-		return likely(EnvValues)
+		return likely(properties.EnvValues)
 	case e.item && e.fills(argumentFields):
-		return likely(Arguments)
+		return likely(properties.Arguments)
 	case e.looksLikeAnotherType() && e.Types.Allows(int64(0)):
-		return likely(Integers.onlyCommon(int64(2)))
-	case slices.ContainsFunc(e.sinks, func(s Sink) bool { return ownNameFields.MatchString(s.keys()) }), e.own.endsIn("name") && e.fits(DNSLabels):
-		return likely(DNSLabels)
+		return likely(properties.Integers.WithCommon(int64(2)))
+	case slices.ContainsFunc(e.sinks, func(s Sink) bool { return ownNameFields.MatchString(s.keys()) }), e.own.endsIn("name") && e.fits(properties.DNSLabels):
+		return likely(properties.DNSLabels)
 	case prosePattern.MatchString(e.text), e.says("free text", "free-form text", "any text", "human-readable"):
-		return likely(Text)
+		return likely(properties.Text)
 	}
 	return choice{}
 }

@@ -1,10 +1,11 @@
-package properties
+package choose
 
 import (
 	"regexp"
 	"strings"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
+	"github.com/manifestfuzz/manifestfuzz/properties"
 )
 
 const (
@@ -27,36 +28,36 @@ func chooseByLook(e *evidence) choice {
 	case strings.Contains(strings.TrimSpace(text), "\n"):
 		if e.sinks != nil && !e.isInText() {
 			// The lines are pasted into the manifest's own structure.
-			return guess(Files)
+			return guess(properties.Files)
 		}
-		return likely(Files)
+		return likely(properties.Files)
 	case text == "" || e.own.endsIn(passwordWords):
 		return choice{}
-	case isURL(text):
-		return likely(URLs)
-	case isCIDR(text):
-		return likely(CIDRs)
-	case text == "0.0.0.0" || text == "::", isAddress(text) && e.isListening():
-		return likely(Addresses)
-	case isAddress(text) && !e.own.endsIn("host hostname server"):
+	case properties.URLs.Legal(text):
+		return likely(properties.URLs)
+	case properties.CIDRs.Legal(text):
+		return likely(properties.CIDRs)
+	case text == "0.0.0.0" || text == "::", properties.Addresses.Legal(text) && e.isListening():
+		return likely(properties.Addresses)
+	case properties.Addresses.Legal(text) && !e.own.endsIn("host hostname server"):
 		return likely(assignedAddresses)
-	case isEndpoint(text) && !e.all.has("image registry repository"):
+	case properties.Endpoints.Legal(text) && !e.all.has("image registry repository"):
 		if e.isListening() || strings.HasPrefix(text, ":") || strings.HasPrefix(text, "0.0.0.0:") {
-			return likely(Endpoints)
+			return likely(properties.Endpoints)
 		}
 		return likely(remoteEndpoints)
 	case filePath.MatchString(text):
-		return likely(Paths)
-	case isCronLine(text):
-		return likely(CronLines)
+		return likely(properties.Paths)
+	case properties.CronLines.Legal(text):
+		return likely(properties.CronLines)
 	case byteAmount.MatchString(text):
 		return likely(byteQuantities)
 	case shareAmount.MatchString(text):
-		return likely(Percentages.onlyCommon("25%", "100%"))
-	case isDuration(text) && text != "0" && !e.own.has("cpu size memory"):
-		return likely(Durations)
-	case Digests.Legal(text):
-		return likely(Digests)
+		return likely(properties.Percentages.WithCommon("25%", "100%"))
+	case properties.Durations.Legal(text) && text != "0" && !e.own.has("cpu size memory"):
+		return likely(properties.Durations)
+	case properties.Digests.Legal(text):
+		return likely(properties.Digests)
 	}
 	return choice{}
 }
@@ -86,7 +87,7 @@ func (e *evidence) isIdentifier() bool {
 // chooseByName goes by the last word of the name, so that passwordKey is a key and portName a name.
 func chooseByName(e *evidence) choice {
 	for _, rule := range []func(*evidence) choice{chooseImagePart, chooseSecret, chooseObjectName, chooseLocation, chooseProse} {
-		if c := rule(e); c.domain.domain != nil && e.fits(c.domain) {
+		if c := rule(e); c.domain.Name() != "" && e.fits(c.domain) {
 			return c
 		}
 	}
@@ -97,19 +98,19 @@ func chooseImagePart(e *evidence) choice {
 	ofImage := e.all.has("image")
 	switch own := e.own; {
 	case own.endsIn("tag") && (ofImage || own.is("tag") && !e.item && e.sinks == nil):
-		return certain(ImageTags)
+		return certain(properties.ImageTags)
 	case own.endsIn("digest"):
-		return likely(Digests)
+		return likely(properties.Digests)
 	case own.endsIn("sha") && ofImage:
-		return guess(Words)
+		return guess(properties.Words)
 	case own.endsIn("registry"), own.endsIn("repository repo") && ofImage, own.endsIn("name") && e.qualifier().endsIn("image"):
-		return likely(Repositories)
+		return likely(properties.Repositories)
 	case own.endsIn("image"):
-		return likely(Images)
+		return likely(properties.Images)
 	case own.endsIn("version") && !own.has("api tls ssl min max protocol http ip schema"), e.Uses&model.Versioned != 0:
-		return likely(Versions)
+		return likely(properties.Versions)
 	case own.endsIn(enumWords):
-		return guess(Words)
+		return guess(properties.Words)
 	}
 	return choice{}
 }
@@ -121,27 +122,27 @@ func chooseSecret(e *evidence) choice {
 	case own.has("existing") || own.endsIn("key") && own.has(passwordWords+" user username token"):
 		return choice{}
 	case own.endsIn(passwordWords):
-		return likely(Passwords)
+		return likely(properties.Passwords)
 	case own.endsIn("secret") && (stored || own.has("client shared cookie jwt signing session")),
 		own.endsIn("token"), own.endsIn("key") && (own.has("api license access") || stored && own.has("secret encryption")):
 		// A machine makes these, mostly from letters and digits.
-		return likely(Passwords.onlyCommon("dGVhcG90+a2V0/dGxl=="))
+		return likely(properties.Passwords.WithCommon("dGVhcG90+a2V0/dGxl=="))
 	case e.isIdentifier() && e.qualifier().endsIn("instance cluster explicit node group"):
 		// People make these up, and do not copy them from a provider.
-		return likely(Identifiers.onlyCommon("shop-1"))
+		return likely(properties.Identifiers.WithCommon("shop-1"))
 	case e.isIdentifier():
-		return likely(Identifiers)
+		return likely(properties.Identifiers)
 	case own.endsIn("user username author") && e.all.has("git commit"):
 		if own.has("commit author") {
-			return likely(Text)
+			return likely(properties.Text)
 		}
-		return likely(Identifiers.onlyCommon("release-bot"))
+		return likely(properties.Identifiers.WithCommon("release-bot"))
 	case own.endsIn("user username login"), own.endsIn("name") && len(own) > 1 && e.qualifier().endsIn("user"):
 		if e.all.has("db database datasource postgres postgresql mysql mariadb mongodb redis admin root") {
-			return likely(Identifiers.onlyCommon("shop_app"))
+			return likely(properties.Identifiers.WithCommon("shop_app"))
 		}
 		// Hosted services hand out numbers as user names.
-		return likely(Identifiers.onlyCommon("482913", int64(482913)))
+		return likely(properties.Identifiers.WithCommon("482913", int64(482913)))
 	}
 	return choice{}
 }
@@ -153,20 +154,20 @@ func chooseObjectName(e *evidence) choice {
 	}
 	switch {
 	case own.endsIn("name") && about.endsIn("release"):
-		return certain(ReleaseNames)
+		return certain(properties.ReleaseNames)
 	case own.has("existing") && isStore(own), own.endsIn("name") && isStore(about) && e.all.has("existing"):
-		return certain(Names)
+		return certain(properties.Names)
 	case isStore(own), own.endsIn("name") && (isStore(about) || about.endsIn("class account issuer scheduler")),
 		own.endsIn("class"), own.endsIn("account") && own.has("service"):
-		return likely(Names)
+		return likely(properties.Names)
 	case own.endsIn("name") && about.endsIn("port container volume service"):
-		return likely(DNSLabels)
+		return likely(properties.DNSLabels)
 	case own.endsIn("prefix") && own.has("name"):
-		return likely(NamePrefixes)
+		return likely(properties.NamePrefixes)
 	case own.endsIn("suffix") && own.has("name"):
-		return likely(NameSuffixes)
+		return likely(properties.NameSuffixes)
 	case own.endsIn("key") && about.endsIn("label topology annotation"):
-		return likely(LabelKeys)
+		return likely(properties.LabelKeys)
 	}
 	return choice{}
 }
@@ -175,23 +176,23 @@ func chooseLocation(e *evidence) choice {
 	own := e.own
 	switch {
 	case own.endsIn("url uri"), own.endsIn("endpoint proxy webhook") && e.says("url", "http"):
-		return likely(URLs)
+		return likely(properties.URLs)
 	case own.endsIn("cidr subnet"), own.endsIn("range") && own.has("source ip"):
-		return likely(CIDRs)
+		return likely(properties.CIDRs)
 	case own.endsIn("ip address addr host") && e.isListening():
-		return likely(Addresses)
+		return likely(properties.Addresses)
 	case own.endsIn("ip"):
 		return likely(assignedAddresses)
 	case own.endsIn("host hostname") && e.sinks == nil && e.all.has("ingress route httproute"):
-		return likely(IngressHosts)
+		return likely(properties.IngressHosts)
 	case own.endsIn("host hostname domain fqdn"), own.endsIn("name") && e.qualifier().endsIn("host domain dns") && len(own) > 1:
-		return likely(Hosts)
+		return likely(properties.Hosts)
 	case own.endsIn("path dir directory folder"), own.endsIn("file filename") && !strings.Contains(e.text, " ") && !e.isInBlock() && !e.says("content"):
-		return likely(Paths)
+		return likely(properties.Paths)
 	case own.endsIn("schedule cron"):
-		return likely(CronLines)
+		return likely(properties.CronLines)
 	case own.endsIn("timeout interval period duration ttl retention delay age"):
-		return likely(Durations)
+		return likely(properties.Durations)
 	case own.endsIn("cpu"):
 		return likely(cpuQuantities)
 	case own.endsIn("memory storage"), own.endsIn("size") && e.all.has("persistence storage volume pvc disk"):
@@ -209,22 +210,22 @@ func chooseProse(e *evidence) choice {
 	own := e.own
 	switch {
 	case own.endsIn("subject") && e.all.has("cert certificate tls x509 jwt oidc token nats"):
-		return guess(Words)
+		return guess(properties.Words)
 	case own.endsIn("note description title subject message comment summary banner greeting motd text reason caption slogan"),
 		own.endsIn("name") && own.has("display friendly author sender company organization site"):
-		return likely(Text)
+		return likely(properties.Text)
 	case own.endsIn("color colour"):
-		return likely(Words.onlyCommon("#1a73e8"))
+		return likely(properties.Words.WithCommon("#1a73e8"))
 	case own.has("country") && own.endsIn("country code"):
-		return likely(Words.onlyCommon("NO"))
+		return likely(properties.Words.WithCommon("NO"))
 	case own.endsIn("origin") && e.all.has("cors allow allowed"):
-		return likely(Words.onlyCommon("*"))
+		return likely(properties.Words.WithCommon("*"))
 	case own.endsIn("regex regexp"):
-		return likely(Words.onlyCommon(`[a-z]+\.example\.com`, ".*"))
+		return likely(properties.Words.WithCommon(`[a-z]+\.example\.com`, ".*"))
 	case own.endsIn("file config configuration conf content") && (strings.Contains(e.text, " ") || e.isInBlock()),
 		own.endsIn("script snippet") && !e.item, e.says("multi-line", "multiline", "contents of"),
 		own.endsIn("cert certificate crt pem ca key bundle") && (e.isInBlock() || e.says("pem")) && !e.says("base64", "path"):
-		return likely(Files)
+		return likely(properties.Files)
 	}
 	return choice{}
 }

@@ -1,28 +1,29 @@
-package properties
+package choose
 
 import (
 	"regexp"
 	"strconv"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
+	"github.com/manifestfuzz/manifestfuzz/properties"
 )
 
 func chooseSwitch(e *evidence) choice {
 	if _, ok := e.sample.(bool); ok || e.Types == model.Boolean {
-		return certain(Booleans)
+		return certain(properties.Booleans)
 	}
 	if e.text == "true" || e.text == "false" {
 		if e.isFreeItem() {
 			return choice{}
 		}
-		return guess(Words)
+		return guess(properties.Words)
 	}
 	named := e.own.endsIn("enabled enable disabled create debug insecure") ||
 		len(e.own) > 1 && e.own.startsIn("enable disable use is skip automount") ||
 		e.own.startsIn("host") && e.own.endsIn("network pid ipc user")
 	// The items of enableFeatures are no switches.
 	if e.sample == nil && named && !e.item {
-		return likely(Booleans)
+		return likely(properties.Booleans)
 	}
 	return choice{}
 }
@@ -41,9 +42,9 @@ func chooseNumber(e *evidence) choice {
 	if zeroMentioned.MatchString(e.Doc) {
 		switch c.domain {
 		case positiveCounts:
-			c.domain = Counts
+			c.domain = properties.Counts
 		case positiveSizes:
-			c.domain = Sizes
+			c.domain = properties.Sizes
 		}
 	}
 	return c
@@ -59,7 +60,7 @@ func chooseAnyNumber(e *evidence) choice {
 	if !bare && (e.isFreeItem() || !isNumber && !e.unset()) {
 		return choice{}
 	}
-	if d := e.numberByPurpose(); d.domain != nil {
+	if d := e.numberByPurpose(); d.Name() != "" {
 		return likely(d)
 	}
 	if !bare && (e.Uses&model.Counted == 0 || e.own.endsIn("version tag")) {
@@ -67,17 +68,17 @@ func chooseAnyNumber(e *evidence) choice {
 	}
 	switch {
 	case e.own.endsIn("tag"):
-		return certain(ImageTags)
+		return certain(properties.ImageTags)
 	case e.own.endsIn("version"):
-		return guess(Versions)
+		return guess(properties.Versions)
 	case e.isIdentifier() && e.Types.Allows(""):
-		return likely(Identifiers)
+		return likely(properties.Identifiers)
 	case e.own.endsIn(passwordWords):
-		return likely(Passwords)
+		return likely(properties.Passwords)
 	case number != float64(int64(number)) || e.Types == model.Float:
-		return likely(Floats)
+		return likely(properties.Floats)
 	case number < 0:
-		return likely(Integers)
+		return likely(properties.Integers)
 	case e.own.endsIn("mode code status year"):
 		return guess(positiveCounts)
 	case e.own.has(timeWords):
@@ -87,9 +88,9 @@ func chooseAnyNumber(e *evidence) choice {
 	case e.own.has("size length"):
 		return likely(positiveCounts)
 	case e.own.has("max min limit"):
-		return likely(Counts)
+		return likely(properties.Counts)
 	}
-	return likely(Integers)
+	return likely(properties.Integers)
 }
 
 const timeWords = "timeout interval period duration delay ttl retention age deadline backoff frequency resync wait second minute hour day"
@@ -103,38 +104,38 @@ func (e *evidence) number() (float64, bool) {
 		return sample, true
 	}
 	f, err := strconv.ParseFloat(e.text, 64)
-	return f, err == nil && strconv.FormatFloat(f, 'f', -1, 64) == e.text && Floats.Legal(f)
+	return f, err == nil && strconv.FormatFloat(f, 'f', -1, 64) == e.text && properties.Floats.Legal(f)
 }
 
 // numberByPurpose knows the names and fields that are numbers whatever their default.
-func (e *evidence) numberByPurpose() Domain {
+func (e *evidence) numberByPurpose() properties.Domain {
 	number, isNumber := e.number()
 	own := e.own
 	switch {
 	case own.endsIn("port"), own.has("port") && number >= 1024 && number <= 65535, own.endsIn("number") && e.qualifier().endsIn("port"),
 		e.parent.endsIn("port") && !e.item && (isNumber || e.parent.has("node container")) && !own.has("name protocol weight"),
 		isNumber && e.fills(portFields):
-		return Ports
+		return properties.Ports
 	case own.endsIn("unavailable surge available") && own.startsIn("max min"), e.fills(percentFields):
-		return Percentages
+		return properties.Percentages
 	case own.endsIn("cpu"):
 		return cpuQuantities
 	case e.fills(quantityFields) && isNumber:
-		return Quantities
+		return properties.Quantities
 	case own.endsIn("ratio probability fraction"), own.endsIn("rate") && own.has("sample sampling") && number <= 1:
 		if number > 1 {
-			return Floats
+			return properties.Floats
 		}
-		return Ratios
+		return properties.Ratios
 	case number != float64(int64(number)):
-		return Domain{}
+		return properties.Domain{}
 	case own.endsIn("replica shard"), own.endsIn("count") && e.qualifier().endsIn("replica shard"), e.fills(replicaFields):
 		if own.has("max min shard") {
-			return replicaCounts.variant(func(d *domain) { d.whole = &wholeRange{1, 100} })
+			return replicaCounts.Between(1, 100)
 		}
 		return replicaCounts
 	case own.endsIn("uid gid") && isNumber, own.startsIn("run fs supplemental") && own.endsIn("user group"), e.fills(userFields):
-		return Sizes
+		return properties.Sizes
 	case e.fills(periodFields), own.endsIn("percentage percent utilization threshold worker thread concurrency parallelism qps burst") && (isNumber || len(own) > 1):
 		return positiveCounts
 	case own.endsIn("ms milli millisecond microsecond nanosecond byte"):
@@ -144,20 +145,20 @@ func (e *evidence) numberByPurpose() Domain {
 		case own.has("retention age expiry expiration lifetime validity"):
 			return positiveSizes
 		case own.has("grace delay ready ttl toleration"):
-			return Counts
+			return properties.Counts
 		}
 		return positiveCounts
 	case own.has("item sample series entries record row event message msg object document token file key line byte") &&
 		(own.startsIn("max") || own.endsIn("limit")) && (isNumber || !own.has("size age")) && !own.has(timeWords):
-		return Sizes
+		return properties.Sizes
 	case isNumber && own.has("buffer cache capacity quota body payload") && own.endsIn("size capacity quota limit length") && number >= 100,
 		isNumber && (own.endsIn("priority") || own.is("value") && e.parent.has("priority")):
 		return positiveSizes
 	case own.endsIn("count retries tries attempt"), own.has("per") && own.startsIn("max"), own.endsIn("limit") && own.has("history backoff retry"):
 		if number >= 1000 {
-			return Sizes
+			return properties.Sizes
 		}
-		return Counts
+		return properties.Counts
 	}
-	return Domain{}
+	return properties.Domain{}
 }

@@ -1,7 +1,9 @@
-package properties
+// Package choose tells the domain of an input that declares none.
+package choose
 
 import (
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
+	"github.com/manifestfuzz/manifestfuzz/properties"
 )
 
 // A Sink is a field in which an input's marker showed.
@@ -37,36 +39,36 @@ const (
 	Declared
 )
 
-// ChooseDomain returns the domain of a scalar input. It goes by what is
+// Domain returns the domain of a scalar input. It goes by what is
 // declared, then by the fields that the input fills, its name, its default and
 // its description. sinks may be nil. A list or a map gets the zero Domain.
-func ChooseDomain(in pipelines.Input, sinks []Sink) (Domain, Certainty) {
-	if d, ok := DomainNamed(in.Domain); ok {
+func Domain(in pipelines.Input, sinks []Sink) (properties.Domain, Certainty) {
+	if d, ok := properties.DomainNamed(in.Domain); ok {
 		return d, Declared
 	}
-	if d := OneOf(in.Enum...); len(d.common) > 0 {
+	if d := properties.OneOf(in.Enum...); len(d.Common()) > 0 {
 		return d, Declared
 	}
 	e := newEvidence(in, sinks)
 	if e.isCollection() {
-		return Domain{}, Guessed
+		return properties.Domain{}, Guessed
 	}
 	for _, rule := range []func(*evidence) choice{
 		chooseSwitch, chooseNamespace, chooseNumber, chooseByField, chooseItem, chooseByLook, chooseByName, chooseByPlace,
 	} {
-		if c := rule(e); c.domain.domain != nil && e.allows(c.domain) {
+		if c := rule(e); c.domain.Name() != "" && e.allows(c.domain) {
 			return c.domain, c.certainty
 		}
 	}
-	return Words, Guessed
+	return properties.Words, Guessed
 }
 
 // A choice is a rule's answer. The zero choice leaves the input to the next rule.
 type choice struct {
-	domain    Domain
+	domain    properties.Domain
 	certainty Certainty
 }
 
-func likely(d Domain) choice  { return choice{d, FromSinks} }
-func certain(d Domain) choice { return choice{d, FromName} }
-func guess(d Domain) choice   { return choice{d, Guessed} }
+func likely(d properties.Domain) choice  { return choice{d, FromSinks} }
+func certain(d properties.Domain) choice { return choice{d, FromName} }
+func guess(d properties.Domain) choice   { return choice{d, Guessed} }

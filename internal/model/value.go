@@ -1,0 +1,78 @@
+package model
+
+import (
+	"encoding/json"
+	"math"
+	"reflect"
+	"slices"
+	"strings"
+)
+
+// DefinitionKind is the kind of the objects that define custom kinds.
+const DefinitionKind = "CustomResourceDefinition"
+
+// Two sets of types.
+const (
+	Numbers     = Integer | Float
+	Collections = List | Map
+)
+
+// IsScalar reports whether a decoded value is neither a list nor a map. Null is one.
+func IsScalar(value any) bool { return TypeOf(value)&Collections == 0 }
+
+// IsNumber reports whether a decoded value is a number, whole or not.
+func IsNumber(value any) bool { return TypeOf(value)&Numbers != 0 }
+
+// IsTruthy reports whether a template's if takes a decoded value for true.
+func IsTruthy(value any) bool {
+	switch value := value.(type) {
+	case []any:
+		return len(value) > 0
+	case map[string]any:
+		return len(value) > 0
+	}
+	return value != nil && value != false && value != "" && value != int64(0) && value != 0.0
+}
+
+// JSON returns a value as one line of JSON, with <, > and & left as they are.
+func JSON(value any) (string, error) {
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(value)
+	return strings.TrimSuffix(text.String(), "\n"), err
+}
+
+// Defaults puts the document of defaults together again from the inputs.
+func Defaults(inputs []Input) map[string]any {
+	document := map[string]any{}
+	for _, input := range inputs {
+		path, err := ParsePath(input.Name)
+		if err != nil || input.Default == nil || slices.ContainsFunc(path, Step.Wildcard) {
+			continue
+		}
+		if old, _ := path.Get(document); IsTruthy(old) {
+			continue
+		}
+		if next, ok := path.With(document, input.Default).(map[string]any); ok {
+			document = next
+		}
+	}
+	return document
+}
+
+// WidenInt turns each of Go's integer types into int64, and leaves other values as they are.
+func WidenInt(value any) any {
+	if v := reflect.ValueOf(value); v.CanInt() {
+		return v.Int()
+	} else if v.CanUint() && v.Uint() <= math.MaxInt64 {
+		return int64(v.Uint())
+	}
+	return value
+}
+
+// HasTemplateSyntax finds what tpl and envsubst are meant to expand.
+func HasTemplateSyntax(value any) bool {
+	text, _ := value.(string)
+	return strings.Contains(text, "{{") || strings.Contains(text, "${")
+}
