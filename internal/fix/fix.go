@@ -38,7 +38,7 @@ var dialects = map[string]dialect{discover.Helm: sprig, discover.Template: sprig
 // Supports returns nil if the target has templates that can be edited, and otherwise says why not.
 func Supports(t discover.Target) error {
 	if _, ok := dialects[t.Pipeline]; !ok {
-		return fmt.Errorf("a %s target has no templates to edit", t.Pipeline)
+		return fmt.Errorf("the %s pipeline has no templates to edit", t.Pipeline)
 	}
 	if info, err := os.Stat(t.Dir()); err == nil && !info.IsDir() {
 		return errors.New("an archive cannot be edited; unpack it first")

@@ -74,7 +74,7 @@ func (j *Judge) complaintFault(r *Rendering, object Object, complaint properties
 	case properties.ReasonUnknownField:
 		fault.Want, _ = field.Get(object.Content)
 		fault.Kind, fault.Cause = properties.FieldPruned, properties.CauseLayout
-		fault.Message = fmt.Sprintf("a %s has no field %s", object.Kind(), field.Field())
+		fault.Message = fmt.Sprintf("the %s has no field %s", object.Kind(), field.Field())
 	default:
 		if got, _ := field.Get(object.Content); model.IsScalar(got) {
 			fault.Got = got

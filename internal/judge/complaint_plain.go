@@ -20,6 +20,9 @@ const (
 	goSourceKind  = "gosource"
 )
 
+// Blind reports whether the judge could find nothing, since only a server sees what the pipeline looks for.
+func (j *Judge) Blind() bool { return j.description.Kind == goTypeKind && j.options.Server == nil }
+
 // generatedFaults returns the fields that are pruned from an object that nobody
 // wrote. Its values prove nothing, but those of a Go type have the author's types.
 func (j *Judge) generatedFaults(ctx context.Context, r *Rendering, object Object, verdict properties.Verdict) ([]Fault, error) {

@@ -54,7 +54,10 @@ func extent(t *Target) string {
 	if t.Server != "" {
 		server = "Kubernetes " + cmp.Or(strings.Join(t.Servers, " and "), t.Server)
 	}
-	return fmt.Sprintf("%s, %s, %s, seed %d, %.1f s", text, Count(s.Cases, "case"), server, t.Seed, s.Seconds)
+	if text += ", " + Count(s.Cases, "case"); s.Inputs == 0 {
+		text = "no inputs, " + Count(s.ServerRequests, "server request")
+	}
+	return fmt.Sprintf("%s, %s, seed %d, %.1f s", text, server, t.Seed, s.Seconds)
 }
 
 func (p *printer) coverage(t *Target, detailed bool) {

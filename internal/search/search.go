@@ -89,6 +89,9 @@ func Open(ctx context.Context, pipeline pipelines.Pipeline, options Options) (*S
 	if err != nil {
 		return nil, err
 	}
+	if s.judge.Blind() {
+		return nil, fmt.Errorf("%w: only an API server holds a type against its definition; give one with fuzz.Against", ErrNothingChecked)
+	}
 	for _, step := range []func(context.Context) error{s.explore, s.inspectScenes, s.mergeScenes, s.traceMadeUp} {
 		if err := step(ctx); err != nil {
 			s.Close()

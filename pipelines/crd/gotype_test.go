@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
+	"github.com/manifestfuzz/manifestfuzz/fuzz"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 	"github.com/manifestfuzz/manifestfuzz/pipelines/crd"
 )
@@ -55,6 +56,13 @@ func TestTypeSurvivesItsDefinition(t *testing.T) {
 		if got := summary(find(t, crd.Type[Widget](dir, 1))); got != test.want {
 			t.Errorf("without %q: got %q, want %q", test.old, got, test.want)
 		}
+	}
+}
+
+func TestTypeWithoutAServerIsNoPass(t *testing.T) {
+	dir := folder(t, files{"crd.yaml": widgets(widgetSpec)})
+	if _, err := fuzz.Find(t.Context(), crd.Type[Widget](dir, 1)); err == nil || !strings.Contains(err.Error(), "nothing was checked") {
+		t.Errorf("got %v", err)
 	}
 }
 
