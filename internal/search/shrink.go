@@ -90,12 +90,20 @@ func (s *Search) shrinkNeeds(ctx context.Context, sus suspect) (suspect, error) 
 			fixed[name] = value
 		}
 	}
-	sus, err := s.shrinkAround(ctx, sus, fixed)
-	// Some scenes render only while the input has a value, which then has to stay as well.
-	if value, stayed := sus.Needs[sus.Input.Name]; stayed && err == nil {
-		return s.shrinkAround(ctx, sus, fixed.With(sus.Input.Name, value))
+	value, isSet := sus.Needs[sus.Input.Name]
+	if _, required := fixed[sus.Input.Name]; isSet && !required {
+		// Some scenes render only while the input has a value. It then stays until the rest is small.
+		without := sus.Case
+		without.Needs = sus.Needs.Without(sus.Input.Name)
+		smaller, ok, err := s.retry(ctx, sus, without)
+		if !ok && err == nil {
+			smaller, err = s.shrinkAround(ctx, sus, fixed.With(sus.Input.Name, value))
+		}
+		if sus = smaller; err != nil {
+			return sus, err
+		}
 	}
-	return sus, err
+	return s.shrinkAround(ctx, sus, fixed)
 }
 
 func (s *Search) shrinkAround(ctx context.Context, sus suspect, fixed pipelines.Values) (suspect, error) {
