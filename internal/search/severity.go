@@ -79,6 +79,7 @@ func (s *Search) rankScene(own pipelines.Values, guessed []string, fault judge.F
 		fault.Kind == properties.NameCollision && s.setsText(own), s.isOurs(own, fault), madeUp == wholeShare:
 		return "", false
 	case isGuess, fault.Doubtful, madeUp == someShare, s.onOtherCluster(own), byServer && len(own) == 0 && len(s.base.Guessed) > 0,
+		fault.Reason == properties.ReasonWrongType && len(own) > 0 && s.lacksText(own, fault),
 		fault.Kind == properties.NameDrift && len(own) > 0 && fault.Place.File == "",
 		fault.Kind == properties.ServerRejected && len(own) > 0 && (!switches || wantsMore(fault)):
 		return properties.Low, true
@@ -138,6 +139,16 @@ var takesAnyText = regexp.MustCompile(`(?i)(labels|annotations|selector|data)\.|
 // must give along with a switch.
 func wantsMore(fault judge.Fault) bool {
 	return fault.Reason == properties.ReasonMissing || fault.Got == nil || fault.Got == ""
+}
+
+// lacksText reports whether the field is built from an empty input that nothing
+// stands in for, which the user must then give along with a switch.
+func (s *Search) lacksText(own pipelines.Values, fault judge.Fault) bool {
+	return model.IsScalar(fault.Got) && slices.ContainsFunc(s.inputs.listed, func(e entry) bool {
+		_, given := own[e.Name]
+		return e.Default == "" && !given && e.Uses == model.Printed && slices.Contains(e.Keys, fault.Place.Field) &&
+			!slices.ContainsFunc(slices.Concat(e.Ways...), func(c model.Condition) bool { return c.Input == e.Name })
+	})
 }
 
 // setsText reports whether we chose a text, which may well be the name that collides.
