@@ -310,8 +310,12 @@ spec:
 }
 
 func TestASwitchMayNeedTextBesideIt(t *testing.T) {
-	for node, fails := range map[string]bool{"{{ .Values.prefix }}-0.{{ .Values.domain }}": false, "-0.{{ .Values.domain | default 5 }}": true} {
-		pipeline := chart(t, `{pinned: false, prefix: "", domain: ""}`, pod+"{{- if .Values.pinned }}\n  nodeName: "+node+"\n{{ end }}")
+	for node, fails := range map[string]bool{
+		"nodeName: {{ .Values.prefix }}-0.{{ .Values.domain }}": false,
+		"nodeName: -0.{{ .Values.domain | default 5 }}":         true,
+		"dnsConfig:\n    options:\n      - name: a\n        value: {{ quote .Values.prefix }}\n      - name: b\n        value: {{ .Values.pinned }}": true,
+	} {
+		pipeline := chart(t, `{pinned: false, prefix: "", domain: ""}`, pod+"{{- if .Values.pinned }}\n  "+node+"\n{{ end }}")
 		findings := check(t, pipeline, search.Options{})
 		if slices.ContainsFunc(findings, func(f properties.Finding) bool { return f.Input == "pinned" }) != fails {
 			t.Errorf("%s: got %+v", node, findings)

@@ -115,6 +115,11 @@ func (s *Search) proveScene(ctx context.Context, sus suspect) ([]properties.Find
 			continue
 		}
 		shrunk.severity = severity
+		if lacks, err := s.lacksText(ctx, shrunk); err != nil {
+			return nil, err
+		} else if lacks {
+			shrunk.severity = properties.Low
+		}
 		if name := blame(own, sus.last); name != "" {
 			shrunk.Input, shrunk.Value, shrunk.Needs = pipelines.Input{Name: name}, own[name], shrunk.Needs.Without(name)
 		}

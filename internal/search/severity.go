@@ -1,6 +1,7 @@
 package search
 
 import (
+	"context"
 	"maps"
 	"reflect"
 	"regexp"
@@ -79,7 +80,6 @@ func (s *Search) rankScene(own pipelines.Values, guessed []string, fault judge.F
 		fault.Kind == properties.NameCollision && s.setsText(own), s.isOurs(own, fault), madeUp == wholeShare:
 		return "", false
 	case isGuess, fault.Doubtful, madeUp == someShare, s.onOtherCluster(own), byServer && len(own) == 0 && len(s.base.Guessed) > 0,
-		fault.Reason == properties.ReasonWrongType && len(own) > 0 && s.lacksText(own, fault),
 		fault.Kind == properties.NameDrift && len(own) > 0 && fault.Place.File == "",
 		fault.Kind == properties.ServerRejected && len(own) > 0 && (!switches || wantsMore(fault)):
 		return properties.Low, true
@@ -141,14 +141,24 @@ func wantsMore(fault judge.Fault) bool {
 	return fault.Reason == properties.ReasonMissing || fault.Got == nil || fault.Got == ""
 }
 
-// lacksText reports whether the field is built from an empty input that nothing
-// stands in for, which the user must then give along with a switch.
-func (s *Search) lacksText(own pipelines.Values, fault judge.Fault) bool {
-	return model.IsScalar(fault.Got) && slices.ContainsFunc(s.inputs.listed, func(e entry) bool {
-		_, given := own[e.Name]
-		return e.Default == "" && !given && e.Uses == model.Printed && slices.Contains(e.Keys, fault.Place.Field) &&
-			!slices.ContainsFunc(slices.Concat(e.Ways...), func(c model.Condition) bool { return c.Input == e.Name })
-	})
+// lacksText reports whether a scene's wrong type goes away with text in the empty
+// inputs that nothing stands in for. The user must give those along with a switch.
+func (s *Search) lacksText(ctx context.Context, sus suspect) (bool, error) {
+	lead, filled := sus.faults[0], sus.Case
+	if lead.Reason != properties.ReasonWrongType || len(s.own(sus.Needs)) == 0 {
+		return false, nil
+	}
+	for _, e := range s.inputs.listed {
+		if _, given := sus.Needs[e.Name]; e.Default == "" && !given && e.Uses == model.Printed && slices.Contains(e.Keys, lead.Place.Field) &&
+			!slices.ContainsFunc(slices.Concat(e.Ways...), func(c model.Condition) bool { return c.Input == e.Name }) {
+			filled.Needs = filled.Needs.With(e.Name, "example")
+		}
+	}
+	if len(filled.Needs) == len(sus.Needs) {
+		return false, nil
+	}
+	faults, err := s.examine(ctx, inspecting, filled, lead)
+	return !slices.ContainsFunc(faults, func(f judge.Fault) bool { return f.Cause == lead.Cause || hides(f) }), err
 }
 
 // setsText reports whether we chose a text, which may well be the name that collides.
