@@ -153,30 +153,43 @@ func (m mailbox) read() ([]postponedCase, error) {
 	if m == "" {
 		return nil, nil
 	}
-	folder := os.DirFS(string(m))
-	files, err := fs.Glob(folder, "case-*")
+	texts, err := m.posted("case-")
+	if err != nil {
+		return nil, err
+	}
 	var cases []postponedCase
-	for _, file := range files {
-		data, err := fs.ReadFile(folder, file)
-		if err != nil {
-			return nil, err
-		}
-		name, text, _ := strings.Cut(string(data), "\x00")
+	for _, posted := range texts {
+		name, text, _ := strings.Cut(posted, "\x00")
 		cases = append(cases, postponedCase{name, text})
 	}
-	if words, err := fs.ReadFile(folder, lastWords); err == nil {
+	if words, err := os.ReadFile(filepath.Join(string(m), lastWords)); err == nil {
 		return cases, errors.New(string(words))
 	}
-	return cases, err
+	return cases, nil
 }
 
 // cases sums up what the workers have judged. Each counts a value once.
 func (m mailbox) cases() (sum int) {
-	files, _ := fs.Glob(os.DirFS(string(m)), "count-*")
-	for _, file := range files {
-		text, _ := os.ReadFile(filepath.Join(string(m), file))
-		count, _ := strconv.Atoi(string(text))
+	// The count is only for the log.
+	texts, _ := m.posted("count-")
+	for _, text := range texts {
+		count, _ := strconv.Atoi(text)
 		sum += count
 	}
 	return sum
+}
+
+// posted returns the texts that [mailbox.post] has left under a prefix.
+func (m mailbox) posted(prefix string) ([]string, error) {
+	folder := os.DirFS(string(m))
+	files, err := fs.Glob(folder, prefix+"*")
+	texts := make([]string, len(files))
+	for i, file := range files {
+		data, err := fs.ReadFile(folder, file)
+		if err != nil {
+			return nil, err
+		}
+		texts[i] = string(data)
+	}
+	return texts, err
 }

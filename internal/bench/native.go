@@ -14,7 +14,7 @@ const (
 	module      = "github.com/manifestfuzz/manifestfuzz"
 )
 
-// benchNative gives each side one core, and each fuzzer an empty corpus. A value
+// benchNative gives the loop one core, and each fuzzer one worker and an empty corpus. A value
 // that comes up again counts once.
 func benchNative(work string) error {
 	loop, err := lastNumber(work, `([\d.]+) cases/s`, nil, "-test.bench=Template", fmt.Sprintf("-test.benchtime=%ds", fuzzSeconds), "-test.cpu=1")

@@ -55,8 +55,7 @@ func newEvidence(in pipelines.Input, sinks []Sink) *evidence {
 }
 
 func (e *evidence) isCollection() bool {
-	const collections = model.List | model.Map
-	return model.TypeOf(e.Default)&collections != 0 || e.Types != 0 && e.Types&^collections == 0
+	return model.TypeOf(e.Default)&model.Collections != 0 || e.Types != 0 && e.Types&^model.Collections == 0
 }
 
 // allows reports whether the input's types leave something of the domain. A

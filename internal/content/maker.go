@@ -39,7 +39,7 @@ func New(d *pipelines.Description, probe func(pipelines.Values) []pipelines.Obje
 	return &Maker{kind: d.Kind, inputs: treeOf(d), defaults: model.Defaults(d.Inputs), probe: probe}
 }
 
-// Fill returns model.IsTruthy values for an input, best first. A [*] in name stands for
+// Fill returns truthy values for an input, best first. A [*] in name stands for
 // one item. base should reach the place where the templates use the input.
 func (m *Maker) Fill(name string, base pipelines.Values) []Candidate {
 	path, err := model.ParsePath(name)

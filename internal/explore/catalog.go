@@ -112,10 +112,9 @@ func admits(in model.Input, value any) bool {
 	if in.Types != 0 || in.Default == nil {
 		return in.Types.Allows(value)
 	}
-	const numbers = model.Integer | model.Float
 	have, want := model.TypeOf(value), model.TypeOf(in.Default)
 	// Authors write "" for an unset number as well.
-	return have == want || have&numbers != 0 && (want&numbers != 0 || in.Default == "")
+	return have == want || have&model.Numbers != 0 && (want&model.Numbers != 0 || in.Default == "")
 }
 
 // hasRoom reports whether an input can be set without changing the type of one above it.

@@ -125,8 +125,7 @@ func (in *inputs) offer(path model.Path, example any) (taken bool) {
 
 // fits reports whether an example has the shape of a default.
 func fits(value, example any) bool {
-	const shapes = model.List | model.Map
-	return value == nil || model.TypeOf(value)&shapes == model.TypeOf(example)&shapes
+	return value == nil || model.TypeOf(value)&model.Collections == model.TypeOf(example)&model.Collections
 }
 
 const maxExamples = 8
