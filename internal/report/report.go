@@ -26,6 +26,14 @@ type Report struct {
 	Targets []Target `json:"targets"`
 	// Gone lists the entries of the baseline that no longer occur.
 	Gone []Gone `json:"gone,omitempty"`
+	// Skipped lists what DIR/... met, and did not check.
+	Skipped []Skipped `json:"skipped,omitempty"`
+}
+
+// Skipped is a path that looks like a target, and is left out for a reason.
+type Skipped struct {
+	Path string `json:"path"`
+	Why  string `json:"why"`
 }
 
 // A Target is the outcome for one target.

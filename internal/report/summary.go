@@ -27,6 +27,10 @@ func (p *printer) summary(r *Report) {
 	if unchanged > 0 {
 		p.line("Skipped %s that the base has unchanged.", Count(unchanged, "target"))
 	}
+	if len(r.Skipped) > 0 {
+		p.line("Skipped %s:", Count(len(r.Skipped), "path"))
+		p.table("    ", lo.Map(r.Skipped, func(s Skipped, _ int) []string { return []string{s.Path + ": " + s.Why} }))
+	}
 	if len(r.Gone) > 0 {
 		p.line("No longer found, and safe to drop with --write-baseline: %s of the baseline.", Count(len(r.Gone), "entry"))
 		var rows [][]string

@@ -23,6 +23,7 @@ var errInterrupted = errors.New("interrupted")
 type searcher struct {
 	*Options
 	targets []target
+	skipped []report.Skipped
 	// known is nil without a baseline.
 	known  *baseline.File
 	keeper *keeper
@@ -44,7 +45,7 @@ func Search(ctx context.Context, o Options) (*report.Report, error) {
 		return nil, err
 	}
 
-	r := &report.Report{Version: report.Version, Targets: s.outline()}
+	r := &report.Report{Version: report.Version, Targets: s.outline(), Skipped: s.skipped}
 	turns, unspent := len(versions)*len(slices.DeleteFunc(slices.Clone(r.Targets), settled)), o.Duration
 	// The findings of the base, for each target.
 	known := make([]baseline.Known, len(s.targets))
@@ -97,7 +98,7 @@ func (s *searcher) prepare(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	if s.targets, err = s.resolve(); err != nil {
+	if s.targets, s.skipped, err = s.resolveAndList(); err != nil {
 		return err
 	}
 	if s.crds, err = s.definitions(ctx, s.targets); err != nil || s.Base == "" {

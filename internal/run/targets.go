@@ -8,6 +8,7 @@ import (
 
 	"github.com/manifestfuzz/manifestfuzz/internal/config"
 	"github.com/manifestfuzz/manifestfuzz/internal/discover"
+	"github.com/manifestfuzz/manifestfuzz/internal/report"
 )
 
 // A target is one that the command line names, or leads to.
@@ -21,6 +22,12 @@ type target struct {
 // resolve turns the arguments into targets. It fails only if there is no target
 // to report on.
 func (o *Options) resolve() ([]target, error) {
+	targets, _, err := o.resolveAndList()
+	return targets, err
+}
+
+// resolveAndList also returns what DIR/... leaves out.
+func (o *Options) resolveAndList() ([]target, []report.Skipped, error) {
 	var configs config.Loader
 	var targets []target
 	seen := map[string]bool{}
@@ -28,7 +35,7 @@ func (o *Options) resolve() ([]target, error) {
 		for _, t := range o.expand(argument, &configs) {
 			key, err := filepath.Abs(t.Path)
 			if err != nil {
-				return nil, err
+				return nil, nil, err
 			}
 			if seen[key] {
 				continue
@@ -41,13 +48,13 @@ func (o *Options) resolve() ([]target, error) {
 		}
 	}
 	if o.Exec != "" && len(targets) > 1 {
-		return nil, errors.New("--exec takes one target: the folder in which the command runs")
+		return nil, nil, errors.New("--exec takes one target: the folder in which the command runs")
 	}
 	usable := func(t target) bool { return t.err != nil || t.Pipeline == discover.Helm }
 	if len(o.ValuesFiles)+len(o.Set) > 0 && !slices.ContainsFunc(targets, usable) {
-		return nil, errors.New("--values and --set are for Helm charts, and no target is one")
+		return nil, nil, errors.New("--values and --set are for Helm charts, and no target is one")
 	}
-	return targets, nil
+	return targets, nil, nil
 }
 
 func (o *Options) expand(argument string, configs *config.Loader) []target {
