@@ -15,7 +15,7 @@ inputs:
     default: 1/1
   kube-version:
     description: The API server's version.
-    default: 1.34.3
+    default: "1.34"
   args:
     description: More arguments, one on each line.
     default: ""

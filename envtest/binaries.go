@@ -10,15 +10,12 @@ import (
 	"path/filepath"
 	"regexp"
 	"runtime"
+	"slices"
 	"strings"
-	"time"
 
-	"github.com/gofrs/flock"
+	"golang.org/x/mod/semver"
 	"k8s.io/apimachinery/pkg/util/version"
-	"sigs.k8s.io/controller-runtime/pkg/envtest"
 )
-
-const fetchTimeout = 15 * time.Minute
 
 var (
 	versionForm = regexp.MustCompile(`^\d+\.\d+(\.\d+)?$`)
@@ -28,17 +25,44 @@ var (
 
 type binaries struct{ apiServer, etcd string }
 
-func binariesIn(dir string) (binaries, error) {
-	dir, err := filepath.Abs(dir)
-	if err != nil {
-		return binaries{}, err
+// binariesIn returns a folder's binaries and their version, if it is the wanted
+// one. It runs both, since a file that was cut short looks like any other.
+func binariesIn(ctx context.Context, dir, want string) (bin binaries, have string, err error) {
+	if dir, err = filepath.Abs(dir); err != nil {
+		return binaries{}, "", err
 	}
-	apiServer, err := exec.LookPath(filepath.Join(dir, "kube-apiserver"))
-	if err != nil {
-		return binaries{}, err
+	if bin.apiServer, have, err = probe(ctx, filepath.Join(dir, "kube-apiserver")); err != nil {
+		return binaries{}, "", err
 	}
-	etcd, err := exec.LookPath(filepath.Join(dir, "etcd"))
-	return binaries{apiServer, etcd}, err
+	if want != "" && !serves(have, want) {
+		return binaries{}, "", fmt.Errorf("%s has the version %q", bin.apiServer, have)
+	}
+	bin.etcd, _, err = probe(ctx, filepath.Join(dir, "etcd"))
+	return bin, have, err
+}
+
+func probe(ctx context.Context, program string) (path, version string, err error) {
+	if path, err = exec.LookPath(program); err != nil {
+		return "", "", err
+	}
+	cmd := exec.CommandContext(ctx, path, "--version")
+	// etcd reads its settings from the environment, and some builds doubt their own architecture.
+	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "ETCD_UNSUPPORTED_ARCH=" + runtime.GOARCH}
+	out, err := cmd.Output()
+	if err != nil {
+		return "", "", fmt.Errorf("%s is damaged, or cannot run here: %w", path, err)
+	}
+	return path, plainVersion(string(out)), nil
+}
+
+// serves reports whether a version is the wanted one, or a patch of it.
+func serves(have, want string) bool { return have == want || strings.HasPrefix(have, want+".") }
+
+// newestFirst returns those of the versions that serve.
+func newestFirst(versions []string, want string) []string {
+	versions = slices.DeleteFunc(versions, func(have string) bool { return !versionForm.MatchString(have) || !serves(have, want) })
+	slices.SortFunc(versions, func(a, b string) int { return semver.Compare("v"+b, "v"+a) })
+	return versions
 }
 
 func findBinaries(ctx context.Context, options Options) (binaries, error) {
@@ -58,9 +82,9 @@ func findBinaries(ctx context.Context, options Options) (binaries, error) {
 	want = cmp.Or(want, DefaultVersion)
 	bin, err := fromCache(ctx, want, options)
 	if err != nil {
-		return binaries{}, fmt.Errorf("no kube-apiserver %s: %w; %w\n"+
+		return binaries{}, fmt.Errorf("no kube-apiserver %s:\n%w\n"+
 			"Set KUBEBUILDER_ASSETS to a folder that holds kube-apiserver and etcd (setup-envtest makes one), "+
-			"or put micromamba on the PATH and allow one fetch", want, assetsErr, err)
+			"or allow one fetch; %s names a mirror of envtest's release index", want, errors.Join(assetsErr, err), indexVariable)
 	}
 	return bin, nil
 }
@@ -70,19 +94,9 @@ func fromAssets(ctx context.Context, want string) (binaries, error) {
 	if dir == "" {
 		return binaries{}, errors.New("KUBEBUILDER_ASSETS is not set")
 	}
-	bin, err := binariesIn(dir)
+	bin, _, err := binariesIn(ctx, dir, want)
 	if err != nil {
 		return binaries{}, fmt.Errorf("KUBEBUILDER_ASSETS: %w", err)
-	}
-	if want == "" {
-		return bin, nil
-	}
-	out, err := exec.CommandContext(ctx, bin.apiServer, "--version").Output()
-	if err != nil {
-		return binaries{}, fmt.Errorf("%s --version: %w", bin.apiServer, err)
-	}
-	if have := plainVersion(string(out)); have != want && !strings.HasPrefix(have, want+".") {
-		return binaries{}, fmt.Errorf("KUBEBUILDER_ASSETS holds version %s", have)
 	}
 	return bin, nil
 }
@@ -90,122 +104,6 @@ func fromAssets(ctx context.Context, want string) (binaries, error) {
 var versionInText = regexp.MustCompile(`\d+\.\d+\.\d+`)
 
 func plainVersion(text string) string { return versionInText.FindString(text) }
-
-// fromCache fetches into a staging folder and renames it, so that a folder in
-// the cache is always complete.
-func fromCache(ctx context.Context, want string, options Options) (binaries, error) {
-	cache := options.CacheDir
-	if cache == "" {
-		base, err := os.UserCacheDir()
-		if err != nil {
-			return binaries{}, fmt.Errorf("set MANIFESTFUZZ_CACHE: %w", err)
-		}
-		cache = filepath.Join(base, "manifestfuzz")
-	}
-	dir, err := filepath.Abs(filepath.Join(cache, "server", want+"-"+runtime.GOOS+"-"+runtime.GOARCH))
-	if err != nil {
-		return binaries{}, err
-	}
-	if bin, err := binariesIn(dir); err == nil {
-		return bin, nil
-	}
-	if options.NoDownload {
-		return binaries{}, fmt.Errorf("%s does not hold it, and fetching is turned off", dir)
-	}
-	if err := os.MkdirAll(filepath.Dir(dir), 0o755); err != nil {
-		return binaries{}, err
-	}
-	ctx, cancel := context.WithTimeout(ctx, fetchTimeout)
-	defer cancel()
-	lock := flock.New(dir + ".lock")
-	if _, err := lock.TryLockContext(ctx, 100*time.Millisecond); err != nil {
-		return binaries{}, fmt.Errorf("locking %s: %w", lock.Path(), err)
-	}
-	defer func() { _ = lock.Close() }()
-	if bin, err := binariesIn(dir); err == nil {
-		return bin, nil
-	}
-	if options.Fetching != nil {
-		options.Fetching(want)
-	}
-	if err := fetch(ctx, want, dir); err != nil {
-		return binaries{}, err
-	}
-	return binariesIn(dir)
-}
-
-func fetch(ctx context.Context, want, dir string) error {
-	// A killed run's fetcher may still be writing, so no staging folder is used twice.
-	staging := dir + ".partial"
-	_ = os.RemoveAll(staging)
-	defer func() { _ = os.RemoveAll(staging) }()
-	if err := os.MkdirAll(staging, 0o755); err != nil {
-		return err
-	}
-	work, err := os.MkdirTemp(staging, "")
-	if err != nil {
-		return err
-	}
-	source := download
-	if _, err := exec.LookPath("micromamba"); err == nil {
-		source = install
-	}
-	bin, err := source(ctx, want, work)
-	if err != nil {
-		return err
-	}
-	complete := filepath.Join(work, "complete")
-	if err := os.Mkdir(complete, 0o755); err != nil {
-		return err
-	}
-	for _, file := range []string{bin.apiServer, bin.etcd} {
-		if err := os.Rename(file, filepath.Join(complete, filepath.Base(file))); err != nil {
-			return err
-		}
-	}
-	if err := os.RemoveAll(dir); err != nil {
-		return err
-	}
-	return os.Rename(complete, dir)
-}
-
-func install(ctx context.Context, want, work string) (binaries, error) {
-	prefix := filepath.Join(work, "env")
-	cmd := exec.CommandContext(ctx, "micromamba", "create", "--yes", "--quiet",
-		"--root-prefix", filepath.Join(work, "root"), "--prefix", prefix,
-		"--override-channels", "--channel", "conda-forge", "kubernetes-server="+want, "etcd")
-	cmd.WaitDelay = time.Second
-	if out, err := cmd.CombinedOutput(); err != nil {
-		return binaries{}, fmt.Errorf("micromamba: %w\n%s", err, lastLines(string(out)))
-	}
-	return binariesIn(filepath.Join(prefix, "bin"))
-}
-
-// download uses envtest's downloader, which only Start reaches. An argument
-// that is no valid template makes Start give up before it runs a server.
-func download(ctx context.Context, want, work string) (binaries, error) {
-	environment := &envtest.Environment{
-		UseExistingCluster:          new(false),
-		DownloadBinaryAssets:        true,
-		DownloadBinaryAssetsVersion: want,
-		BinaryAssetsDirectory:       work,
-	}
-	environment.ControlPlane.Etcd = &envtest.Etcd{DataDir: work, Args: []string{"{{"}}
-	done := make(chan error, 1)
-	go func() {
-		_, err := environment.Start()
-		done <- err
-	}()
-	select {
-	case <-ctx.Done():
-		return binaries{}, fmt.Errorf("downloading: %w", ctx.Err())
-	case err := <-done:
-		if etcd := environment.ControlPlane.Etcd.Path; etcd != "" {
-			return binariesIn(filepath.Dir(etcd))
-		}
-		return binaries{}, fmt.Errorf("downloading: %w", err)
-	}
-}
 
 func lastLines(text string) string {
 	lines := strings.Split(strings.TrimSpace(text), "\n")

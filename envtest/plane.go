@@ -22,6 +22,7 @@ import (
 
 const (
 	startTimeout = 2 * time.Minute
+	startTries   = 3
 	accessFile   = "access.json"
 )
 
@@ -57,7 +58,18 @@ type plane struct {
 	writing    sync.Mutex
 }
 
-func startPlane(ctx context.Context, bin binaries, timeout time.Duration) (*plane, error) {
+// startPlane tries again if a program dies as it starts: another process may have
+// taken its port, or the machine was short of memory.
+func startPlane(ctx context.Context, bin binaries, timeout time.Duration) (p *plane, err error) {
+	for range startTries {
+		if p, err = tryPlane(ctx, bin, timeout); err == nil || ctx.Err() != nil {
+			break
+		}
+	}
+	return p, err
+}
+
+func tryPlane(ctx context.Context, bin binaries, timeout time.Duration) (*plane, error) {
 	dir, err := newRunDir()
 	if err != nil {
 		return nil, fmt.Errorf("making a folder for the API server: %w", err)
@@ -80,7 +92,12 @@ func startPlane(ctx context.Context, bin binaries, timeout time.Duration) (*plan
 	})
 
 	defer context.AfterFunc(ctx, cut)()
-	if err = control.Start(); err == nil {
+	if err = control.Etcd.Start(); err == nil {
+		go watch(control.Etcd.URL.Host, cut, stopped)
+		control.APIServer.EtcdURL = control.Etcd.URL
+		err = control.APIServer.Start()
+	}
+	if err == nil {
 		p.access = access{
 			Address:     control.APIServer.HostPort(),
 			EtcdAddress: control.Etcd.URL.Host,
@@ -95,7 +112,6 @@ func startPlane(ctx context.Context, bin binaries, timeout time.Duration) (*plan
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("starting %s: %w\n%s", bin.apiServer, err, dir.logTail()), p.stop())
 	}
-	go p.watch(stopped)
 	return p, nil
 }
 
@@ -161,15 +177,16 @@ func joinPlane(dir string, timeout time.Duration) (*plane, error) {
 	return p, err
 }
 
-// watch stops the plane when etcd dies. Requests would hang otherwise.
-func (p *plane) watch(stopped <-chan struct{}) {
+// watch ends kube-apiserver when etcd dies. Its start, or a request, would hang otherwise.
+func watch(etcdAddress string, cut func(), stopped <-chan struct{}) {
 	for tick := time.Tick(time.Second); ; {
 		select {
 		case <-stopped:
 			return
 		case <-tick:
-			if refuses(p.EtcdAddress) {
-				_ = p.stop()
+			if refuses(etcdAddress) {
+				cut()
+				return
 			}
 		}
 	}

@@ -2,6 +2,8 @@ package envtest
 
 import (
 	"errors"
+	"io"
+	"math"
 	"os"
 	"path/filepath"
 	"strings"
@@ -31,7 +33,7 @@ func newRunDir() (*runDir, error) {
 	}
 	dir := &runDir{path: path, lock: flock.New(filepath.Join(path, "lock"))}
 	if err = dir.lock.Lock(); err == nil {
-		dir.log, err = os.OpenFile(filepath.Join(path, "log"), os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
+		dir.log, err = os.OpenFile(filepath.Join(path, "log"), os.O_CREATE|os.O_RDWR|os.O_APPEND, 0o600)
 	}
 	if err != nil {
 		return nil, errors.Join(err, dir.remove())
@@ -45,8 +47,9 @@ func (d *runDir) remove() error {
 	return os.RemoveAll(d.path)
 }
 
+// logTail reads the open file, since the folder may be gone.
 func (d *runDir) logTail() string {
-	text, _ := os.ReadFile(d.log.Name())
+	text, _ := io.ReadAll(io.NewSectionReader(d.log, 0, math.MaxInt64))
 	return lastLines(string(text))
 }
 

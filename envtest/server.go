@@ -19,14 +19,14 @@ import (
 	"github.com/manifestfuzz/manifestfuzz/properties"
 )
 
-// DefaultVersion is the Kubernetes version that is fetched when none is asked
-// for and KUBEBUILDER_ASSETS holds none.
-const DefaultVersion = "1.34.3"
+// DefaultVersion is the Kubernetes version that runs when none is asked for and
+// KUBEBUILDER_ASSETS holds none. Any patch of it serves.
+const DefaultVersion = "1.34"
 
 // Options say which server to run. The zero Options are ready to use.
 type Options struct {
-	// Version is a Kubernetes version, "1.33" or "1.33.4". Empty means the one
-	// in KUBEBUILDER_ASSETS, or else [DefaultVersion].
+	// Version is a Kubernetes version, "1.33.4", or "1.33" for any of its patches.
+	// Empty means the one in KUBEBUILDER_ASSETS, or else [DefaultVersion].
 	Version string
 	// NoDownload forbids fetching the binaries, as MANIFESTFUZZ_OFFLINE=1 does.
 	NoDownload bool

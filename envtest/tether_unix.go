@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"strings"
 	"syscall"
 
 	"al.essio.dev/pkg/shellescape"
@@ -35,10 +36,7 @@ func tether(dir string, bin binaries) (launchers binaries, cut func(), err error
 	write := func(program, help, environment string) (string, error) {
 		file := filepath.Join(dir, filepath.Base(program))
 		text := fmt.Sprintf(launcher, shellescape.Quote(dir), shellescape.Quote(program), help, environment)
-		// A child forked during the write would keep the file busy (golang/go#22315).
-		syscall.ForkLock.RLock()
-		defer syscall.ForkLock.RUnlock()
-		return file, os.WriteFile(file, []byte(text), 0o700)
+		return file, writeProgram(file, strings.NewReader(text))
 	}
 	// envtest reads the help to look for flags, and none that it seeks in kube-apiserver exists any more.
 	apiServer, apiServerErr := write(bin.apiServer, "exit", "GOGC=400 GOMEMLIMIT=1GiB")

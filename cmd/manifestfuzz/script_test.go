@@ -35,6 +35,7 @@ func TestScripts(t *testing.T) {
 		Dir: "testdata/script", UpdateScripts: *update, RequireExplicitExec: true,
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("KUBEBUILDER_ASSETS", os.Getenv("KUBEBUILDER_ASSETS"))
+			env.Setenv("MANIFESTFUZZ_SERVER_INDEX", os.Getenv("MANIFESTFUZZ_SERVER_INDEX"))
 			env.Setenv("MANIFESTFUZZ_CACHE", os.Getenv("MANIFESTFUZZ_CACHE"))
 			// The server's binaries may be in the user's cache.
 			env.Setenv("HOME", os.Getenv("HOME"))
