@@ -45,6 +45,9 @@ func cureFor(f properties.Finding, site properties.Site) (cure, bool) {
 			return unquote, true
 		}
 		return quote, true
+	case properties.CauseEngine:
+		// Only for a container's own variable does the refusal offer the escaped form.
+		return escape, strings.Contains(f.Message, "$${")
 	default:
 		return quote, f.Cause == properties.CauseUnquoted
 	}
@@ -206,6 +209,9 @@ func (f *fixer) mendFor(c claim, d draft) *mend {
 
 func (f *fixer) subjectOf(c claim) subject {
 	sub := subject{Input: pipelines.Input{Name: c.finding.Input}, witness: c.finding.Value, want: c.site.Want}
+	if c.finding.Cause == properties.CauseEngine {
+		sub.want = c.finding.Message
+	}
 	sub.domain, _ = properties.DomainNamed(c.finding.Domain)
 	if i := slices.IndexFunc(f.description.Inputs, func(in pipelines.Input) bool { return in.Name == sub.Name }); i >= 0 {
 		sub.Input = f.description.Inputs[i]

@@ -67,7 +67,7 @@ func (f *fixer) replayWitnesses(ctx context.Context, d draft) error {
 		})
 		switch {
 		case r.seen[m]:
-		case outcome.Status == search.Stale, finding.Kind == properties.RenderError:
+		case outcome.Status == search.Stale, finding.Kind == properties.RenderError && claims[i].finding.Kind != properties.RenderError:
 			r.seen[m] = true
 			f.reject(m, "the edit cannot be seen to work for "+witness(claims[i].finding))
 		case stays:

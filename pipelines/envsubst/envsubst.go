@@ -22,8 +22,8 @@ import (
 )
 
 // Dir returns the pipeline for the manifests directly in a folder, or for one
-// file. A folder with a kustomization is built first and substituted afterwards,
-// as Flux does it. The pipeline is also a [pipelines.Reproducer].
+// file. It does as the tool that the manifests are for: Flux, clusterctl, or a
+// filter over their text. The pipeline is also a [pipelines.Reproducer].
 func Dir(path string) pipelines.Pipeline {
 	return &pipeline{load: sync.OnceValues(func() (*target, error) { return load(path) })}
 }
@@ -47,6 +47,9 @@ func (p *pipeline) Render(ctx context.Context, req pipelines.Request) (*pipeline
 	if err != nil {
 		return nil, err
 	}
+	if t.refusal != nil {
+		return nil, t.refusal
+	}
 	output := &pipelines.Output{Files: make([]pipelines.File, len(t.sources))}
 	for i, s := range t.sources {
 		if output.Files[i], err = s.render(env); err != nil {
@@ -62,7 +65,7 @@ func (p *pipeline) Render(ctx context.Context, req pipelines.Request) (*pipeline
 // An environment holds the variables that are set.
 type environment map[string]string
 
-// lookup takes a variable that is not set for an empty one, as Flux does by default.
+// lookup takes a variable that is not set for an empty one. What a tool refuses is known beforehand.
 func (e environment) lookup(name string) (string, bool) { return e[name], true }
 
 func (t *target) environment(req pipelines.Request) (environment, error) {
@@ -79,8 +82,8 @@ func (t *target) environment(req pipelines.Request) (environment, error) {
 			return nil, pipelines.Refuse("%s: %w", name, err)
 		case value != nil && !req.Loose && !t.inputs[i].Types.Allows(value):
 			return nil, pipelines.Refuse("%s does not stand for a %T", name, value)
-		case t.built && strings.Contains(text, "\n"):
-			return nil, pipelines.Refuse("%s: Flux takes no line breaks in a variable", name)
+		case t.tool.oneLine && strings.Contains(text, "\n"):
+			return nil, pipelines.Refuse("%s: %s takes no line breaks in a variable", name, t.tool.name)
 		}
 		env[name] = text
 	}
@@ -100,19 +103,31 @@ func spell(value any) (string, error) {
 	return "", errors.New("a variable holds no list or map")
 }
 
-// Reproduce returns a command that substitutes with Flux's own program.
+// Reproduce returns a command that substitutes with the tool's own program. It
+// reads the user's values from their file. There is none if a shell would misread that.
 func (p *pipeline) Reproduce(req pipelines.Request) string {
 	t, err := p.load()
 	if err != nil {
 		return ""
 	}
 	env, err := t.environment(req)
-	if err != nil {
+	if err != nil || t.vars.values != nil && !t.vars.forShell {
 		return ""
 	}
-	words := []string{"env"}
-	for _, name := range slices.Sorted(maps.Keys(env)) {
-		words = append(words, name+"="+env[name])
+	var unset, set []string
+	for _, v := range variablesOf(t.sources) {
+		_, given := t.vars.values[v.name]
+		_, changed := req.Values[v.name]
+		switch text, ok := env[v.name]; {
+		case !ok:
+			unset = append(unset, "-u", v.name)
+		case !given || changed && text != t.defaults[v.name]:
+			set = append(set, v.name+"="+text)
+		}
 	}
-	return shellescape.QuoteCommand(t.printer) + " | " + shellescape.QuoteCommand(append(words, "flux", "envsubst"))
+	command := shellescape.QuoteCommand(slices.Concat([]string{"env"}, unset, set, t.tool.command))
+	if t.vars.values != nil {
+		command = "(set -a && . " + operand(t.vars.path) + " && " + command + ")"
+	}
+	return t.printer + " | " + command
 }

@@ -165,7 +165,7 @@ data: {run.sh: "ls ${DIR} ${a.b}"}
 	if _, err := p.Render(t.Context(), pipelines.Request{Values: pipelines.Values{"ID": "a\nb"}}); !errors.Is(err, pipelines.ErrRefused) {
 		t.Errorf("a line break gives %v", err)
 	}
-	const want = "kustomize build --load-restrictor LoadRestrictionsNone -- . | env 'ID=a b' flux envsubst"
+	const want = "kustomize build --load-restrictor LoadRestrictionsNone -- . | (set -a && . ./vars.env && env 'ID=a b' flux envsubst --strict)"
 	if got := p.(pipelines.Reproducer).Reproduce(pipelines.Request{Values: pipelines.Values{"ID": "a b"}}); got != want {
 		t.Errorf("got %s", got)
 	}
@@ -195,7 +195,7 @@ func TestFlavoursAreNotAppliedTogether(t *testing.T) {
 func TestWhatCannotBeReadIsNamed(t *testing.T) {
 	for archive, want := range map[string]string{
 		"-- vars.env --\nA=1\n":                          "holds no manifests",
-		"-- vars.env --\nA='open\n-- a.yaml --\n" + head: "vars.env: unterminated",
+		"-- vars.env --\nA='open\n-- a.yaml --\n" + head: "vars.env:1: ",
 	} {
 		if _, err := envsubst.Dir(unpack(t, archive)).Describe(); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)

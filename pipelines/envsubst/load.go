@@ -2,36 +2,39 @@ package envsubst
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/joho/godotenv"
+	"al.essio.dev/pkg/shellescape"
 	"sigs.k8s.io/kustomize/api/konfig"
+	"sigs.k8s.io/kustomize/api/types"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/userfile"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 	"github.com/manifestfuzz/manifestfuzz/pipelines/kustomize"
 )
 
-const (
-	varsFile = "vars.env"
-	// optOut is the label or annotation that keeps Flux from substituting in a resource.
-	optOut = "kustomize.toolkit.fluxcd.io/substitute"
-)
+// optOut is the label or annotation that keeps Flux from substituting in a resource.
+const optOut = "kustomize.toolkit.fluxcd.io/substitute"
 
 type target struct {
 	name    string
 	sources []*source
-	// built is true if the sources come out of kustomize.
-	built bool
-	// printer is a command that prints the sources.
-	printer []string
+	// tool is the program that the target is for.
+	tool *tool
+	// printer is a shell command that prints the sources.
+	printer string
+	vars    vars
+	// unset holds the variables for whose lack the tool refuses the target, and
+	// refusal is that error.
+	unset   []string
+	refusal error
 
 	inputs   []pipelines.Input
 	defaults environment
@@ -66,15 +69,16 @@ func load(path string) (*target, error) {
 	if err != nil {
 		return nil, err
 	}
-	t, dir := new(target), path
+	t, dir, built := new(target), path, info.IsDir() && hasKustomization(path)
 	switch {
-	case !info.IsDir():
+	case built:
+		t.printer = shellescape.QuoteCommand([]string{"kustomize", "build", "--load-restrictor", "LoadRestrictionsNone", "--", dir})
+		t.name, err = t.build(dir, dir)
+	case info.IsDir():
+		err = t.read(dir, manifestNames(dir))
+	default:
 		dir = filepath.Dir(path)
 		err = t.read(dir, []string{filepath.Base(path)})
-	case hasKustomization(dir):
-		err = t.build(dir)
-	default:
-		err = t.read(dir, manifestNames(dir))
 	}
 	if err != nil {
 		return nil, err
@@ -82,28 +86,19 @@ func load(path string) (*target, error) {
 	if len(t.sources) == 0 {
 		return nil, fmt.Errorf("%s holds no manifests", path)
 	}
-	given, err := readVars(filepath.Join(dir, varsFile))
-	if err != nil {
+	if t.tool = toolFor(dir, t.sources, built); t.tool.builds && !built {
+		if err := t.buildFiles(dir); err != nil {
+			return nil, err
+		}
+	}
+	if t.vars, err = readVars(filepath.Join(dir, varsFile)); err != nil {
 		return nil, err
 	}
-	t.describe(given)
+	for _, s := range t.sources {
+		s.parse(t.tool)
+	}
+	t.describe()
 	return t, nil
-}
-
-// readVars returns nil if there is no such file.
-func readVars(path string) (map[string]string, error) {
-	text, err := userfile.ReadText(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	}
-	if err != nil {
-		return nil, err
-	}
-	given, err := godotenv.Unmarshal(text)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	return given, nil
 }
 
 // manifestNames lists the YAML and JSON files of a folder. One that cannot be read has none.
@@ -150,7 +145,7 @@ func (t *target) read(dir string, names []string) error {
 	together := exists(filepath.Join(dir, varsFile))
 	// The plain flavour has the shortest name.
 	slices.SortStableFunc(sources, func(a, b *source) int { return len(a.name) - len(b.name) })
-	var defined, paths, left []string
+	var defined, left []string
 	for _, s := range sources {
 		if !together && len(sources) > 1 && len(s.uses) == 0 && bareAction.MatchString(s.text) {
 			t.notes = append(t.notes, s.name+" is another tool's template, and is left out.")
@@ -160,11 +155,7 @@ func (t *target) read(dir string, names []string) error {
 			left = append(left, s.name)
 			continue
 		}
-		path := filepath.Join(dir, s.name)
-		if filepath.IsLocal(path) {
-			path = "./" + path // Keeps awk from seeing a flag or an assignment.
-		}
-		t.sources, defined, paths = append(t.sources, s), append(defined, s.defines...), append(paths, path)
+		t.sources, defined = append(t.sources, s), append(defined, s.defines...)
 	}
 	if len(left) > 0 {
 		t.notes = append(t.notes, "These files define the same objects as another, and are left out; check each as a target of its own: "+strings.Join(left, ", ")+".")
@@ -172,29 +163,68 @@ func (t *target) read(dir string, names []string) error {
 	if len(t.sources) > 0 {
 		t.name = t.sources[0].name
 	}
-	t.printer = append([]string{"cat"}, paths...)
-	if len(paths) > 1 {
-		t.printer = append([]string{"awk", `FNR == 1 { print "---" } 1`}, paths...)
+	t.printer = "cat " + t.operands(dir)
+	if len(t.sources) > 1 {
+		t.printer = `awk 'FNR == 1 { print "---" } 1' ` + t.operands(dir)
 	}
 	return nil
 }
 
-func (t *target) build(dir string) error {
-	overlay := kustomize.Dir(dir, kustomize.Unrestricted())
-	description, err := overlay.Describe()
+// operand keeps a command from taking a path for a flag or an assignment.
+func operand(path string) string {
+	if filepath.IsLocal(path) {
+		path = "./" + path
+	}
+	return shellescape.Quote(path)
+}
+
+func (t *target) operands(dir string) string {
+	var words []string
+	for _, s := range t.sources {
+		words = append(words, operand(filepath.Join(dir, s.name)))
+	}
+	return strings.Join(words, " ")
+}
+
+// buildFiles puts the sources through a kustomization that lists them, as Flux
+// does where a folder has none.
+func (t *target) buildFiles(dir string) (err error) {
+	copied, err := os.MkdirTemp("", "manifestfuzz-flux-")
 	if err != nil {
 		return err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(copied)) }()
+	var names []string
+	for _, s := range t.sources {
+		names, err = append(names, s.name), errors.Join(err, os.WriteFile(filepath.Join(copied, s.name), []byte(s.text), 0o600))
+	}
+	list, listErr := json.Marshal(types.Kustomization{Resources: names})
+	if err = errors.Join(err, listErr, os.WriteFile(filepath.Join(copied, konfig.DefaultKustomizationFileName()), list, 0o600)); err != nil {
+		return err
+	}
+	t.printer = `(d=$(mktemp -d) && cp ` + t.operands(dir) + ` "$d" && cd "$d" && kustomize create --autodetect && kustomize build)`
+	t.sources = nil
+	if _, err := t.build(copied, dir); err != nil {
+		return fmt.Errorf("%s is for Flux, which builds it before it substitutes: %s", dir, strings.ReplaceAll(err.Error(), copied, dir))
+	}
+	return nil
+}
+
+// build takes the resources of a kustomization, whose files are written in dir, and returns its name.
+func (t *target) build(kustomization, dir string) (string, error) {
+	overlay := kustomize.Dir(kustomization, kustomize.Unrestricted())
+	description, err := overlay.Describe()
+	if err != nil {
+		return "", err
 	}
 	output, err := overlay.Render(context.Background(), pipelines.Request{Trace: true})
 	if err != nil {
-		return err
+		return "", err
 	}
-	t.name, t.built = description.Name, true
-	t.printer = []string{"kustomize", "build", "--load-restrictor", "LoadRestrictionsNone", "--", dir}
 	written := map[string]*source{}
 	for _, file := range output.Files {
 		if optsOut(file.Text) {
-			t.sources = append(t.sources, &source{name: file.Name, text: file.Text, rebuilt: file.Locate})
+			t.sources = append(t.sources, &source{name: file.Name, text: file.Text, rebuilt: file.Locate, optedOut: true})
 			continue
 		}
 		if _, ok := written[file.Name]; !ok {
@@ -207,7 +237,7 @@ func (t *target) build(dir string) error {
 		s.link(written[file.Name])
 		t.sources = append(t.sources, s)
 	}
-	return nil
+	return description.Name, nil
 }
 
 func optsOut(text string) bool {

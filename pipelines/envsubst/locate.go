@@ -30,7 +30,7 @@ func (s *source) locator(env environment) func(int, string) []pipelines.Origin {
 			if first > line {
 				break
 			}
-			value, _ := flux.Eval(u.expression, env.lookup)
+			value, _ := flux.Eval(tight(u.expression), env.lookup)
 			lead = lastLine(lead + strings.ReplaceAll(s.text[at:u.start], "$$", "$"))
 			breaks := strings.Count(value, "\n")
 			if line <= first+breaks {

@@ -1,6 +1,7 @@
 package envsubst
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -22,6 +23,8 @@ type source struct {
 	err             error
 	// errLine is the line of the first expression that does not parse.
 	errLine int
+	// optedOut is true for a resource that asks Flux to leave it as it is.
+	optedOut bool
 	// rebuilt leads from a line of a built resource back to its file.
 	rebuilt func(line int, part string) []pipelines.Origin
 }
@@ -39,13 +42,32 @@ type use struct {
 
 func newSource(name, text string) *source {
 	s := &source{name: name, text: text}
-	if !strings.Contains(text, "${") && !strings.Contains(text, "$$") {
-		return s
-	}
-	s.template, s.err = flux.Parse(text)
 	s.scan()
-	s.survey()
+	if len(s.uses) > 0 {
+		s.survey()
+	}
 	return s
+}
+
+var spacedName = regexp.MustCompile(`\$\{[ \t]*(\w+)[ \t]*\}`)
+
+// tight writes ${ VAR } as ${VAR}.
+func tight(text string) string { return spacedName.ReplaceAllString(text, "$${$1}") }
+
+func (u *use) spaced() bool { return tight(u.expression) != u.expression }
+
+// parse reads the text as a tool does.
+func (s *source) parse(t *tool) {
+	switch {
+	case s.optedOut, !strings.Contains(s.text, "${") && !strings.Contains(s.text, "$$"):
+	case t.spaces:
+		s.template, s.err = flux.Parse(tight(s.text))
+	default:
+		s.template, s.err = flux.Parse(s.text)
+		if i := slices.IndexFunc(s.uses, (*use).spaced); i >= 0 && (s.errLine == 0 || s.uses[i].origin.Line < s.errLine) {
+			s.errLine = s.uses[i].origin.Line
+		}
+	}
 }
 
 // scan finds the offsets of the expressions, which Flux's parser does not keep.
@@ -85,7 +107,7 @@ func expressionAt(text string) (*parse.FuncNode, string) {
 			break
 		}
 		end += next + 1
-		if tree, err := parse.Parse(text[:end]); err == nil {
+		if tree, err := parse.Parse(tight(text[:end])); err == nil {
 			node, _ := tree.Root.(*parse.FuncNode)
 			return node, text[:end]
 		}
@@ -124,7 +146,7 @@ func (s *source) keep(names map[string]bool) {
 		return u.expression
 	})
 	if escaped != s.text && s.err == nil {
-		s.meant, s.err = flux.Parse(escaped)
+		s.meant, s.err = flux.Parse(tight(escaped))
 	}
 }
 

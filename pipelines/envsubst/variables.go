@@ -1,6 +1,7 @@
 package envsubst
 
 import (
+	"errors"
 	"maps"
 	"regexp"
 	"slices"
@@ -8,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/fluxcd/pkg/envsubst/parse"
+	"github.com/samber/lo"
 
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 )
@@ -58,19 +60,26 @@ func variablesOf(sources []*source) []*variable {
 	return variables
 }
 
-// describe works out the inputs and their defaults. given is nil without a vars.env.
-func (t *target) describe(given map[string]string) {
+// describe works out the inputs and their defaults.
+func (t *target) describe() {
 	t.defaults = environment{}
 	kept := map[string]bool{}
 	var guessed, structured []string
-	for _, v := range variablesOf(t.sources) {
-		text, set := given[v.name]
+	variables, listed := variablesOf(t.sources), t.vars.values != nil
+	demanded := t.refuseUnset(variables)
+	for _, v := range variables {
+		text, set := t.vars.values[v.name]
+		if t.tool.oneLine {
+			text = strings.ReplaceAll(text, "\n", "")
+		}
 		fragment := slices.ContainsFunc(v.uses, func(u *use) bool { return u.fragment })
 		switch {
 		case set:
+		case slices.Contains(t.unset, v.name):
+			continue
 		case !v.needed:
 			text = v.fallback
-		case v.forContainer(given != nil):
+		case v.forContainer(listed):
 			kept[v.name], t.defaults[v.name] = true, ""
 			continue
 		case v.fallback != "" && v.fallback != `""`:
@@ -80,6 +89,8 @@ func (t *target) describe(given map[string]string) {
 		}
 		if set {
 			t.defaults[v.name] = text
+		} else if demanded[v.name] {
+			t.defaults[v.name] = ""
 		}
 		if match := quotedText.FindStringSubmatch(text); match != nil && !set && v.standsBare() && !fragment {
 			// The quotes of ${NAME:="a"} protect the default alone, and not the user's value.
@@ -103,6 +114,40 @@ func (t *target) describe(given map[string]string) {
 	if len(structured) > 0 {
 		t.notes = append(t.notes, "These variables hold YAML, and are not varied: "+strings.Join(structured, ", ")+".")
 	}
+}
+
+// refuseUnset finds the variables that the tool demands, and notes those that
+// are known to be unset: the list lacks them, or they are the container's own.
+func (t *target) refuseUnset(variables []*variable) (demanded map[string]bool) {
+	demanded = map[string]bool{}
+	listed := t.vars.values != nil
+	var first pipelines.Origin
+	var escaped []string
+	for _, s := range t.sources {
+		for _, d := range t.tool.demands(s.uses) {
+			demanded[d.name] = true
+			v := variables[slices.IndexFunc(variables, func(v *variable) bool { return v.name == d.name })]
+			if _, set := t.vars.values[d.name]; set || !listed && !v.forContainer(false) || slices.Contains(t.tool.supplies, d.name) {
+				continue
+			}
+			if len(t.unset) == 0 {
+				if first = s.literal(d.use.origin.Line); d.use.written != nil {
+					first = d.use.written.origin
+				}
+			}
+			if t.unset = append(t.unset, d.name); v.forContainer(listed) {
+				escaped = append(escaped, "$"+d.use.expression)
+			}
+		}
+	}
+	if t.unset = lo.Uniq(t.unset); len(t.unset) > 0 {
+		message := t.tool.name + " refuses a variable that is not set: " + strings.Join(t.unset, ", ") + ". Give it a value in " + varsFile
+		if len(escaped) > 0 {
+			message += ", or write " + strings.Join(lo.Uniq(escaped), ", ") + " for the container's own"
+		}
+		t.refusal = &pipelines.Error{Stage: pipelines.StageRender, File: first.File, Line: first.Line, Err: errors.New(message)}
+	}
+	return demanded
 }
 
 // forContainer reports whether a variable without a value is the container's
