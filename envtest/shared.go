@@ -15,10 +15,8 @@ const sharedVariable = "MANIFESTFUZZ_SHARED_SERVER"
 // workerTimeout stays below the 10 s after which Go's fuzzer blames the input.
 const workerTimeout = 8 * time.Second
 
-// Shared returns the test binary's one server, and fails the test if it cannot
-// start. The server ends with the process, so do not stop it; no TestMain is
-// needed. In a fuzz target, call Shared before f.Fuzz: the workers then use the
-// same server. MANIFESTFUZZ_KUBE_VERSION picks its version.
+// Shared returns [Default], and fails the test if it cannot start. In a fuzz
+// target, call Shared before f.Fuzz: the workers then use the same server.
 func Shared(tb testing.TB) *Server {
 	tb.Helper()
 	server, err := shared()
@@ -26,6 +24,23 @@ func Shared(tb testing.TB) *Server {
 		tb.Fatal(err)
 	}
 	return server
+}
+
+// Default returns the process's one server, and starts it on the first call. The
+// server ends with the process, so do not stop it; no TestMain is needed.
+// MANIFESTFUZZ_KUBE_VERSION picks its version. ctx limits only the wait.
+func Default(ctx context.Context) (*Server, error) {
+	started := make(chan struct{})
+	go func() {
+		defer close(started)
+		_, _ = shared()
+	}()
+	select {
+	case <-started:
+		return shared()
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
 }
 
 var shared = sync.OnceValues(func() (*Server, error) {

@@ -143,3 +143,26 @@ func TestFindingsSurviveACorpusThatCannotBeWritten(t *testing.T) {
 		t.Errorf("got %q, want the finding and the error", got)
 	}
 }
+
+func TestEveryDriverAsksTheRealServerByDefault(t *testing.T) {
+	const service = "apiVersion: v1\nkind: Service\nmetadata:\n  namespace: {{ printf \"%q\" .Namespace }}\n"
+	for rest, want := range map[string]string{
+		"  name: a\nspec: {ports: [{port: 80}]}":                   "",
+		"  name: a\nspec: {portz: [{port: 80}]}":                   "portz",
+		"  name: Bad_Name\nspec: {ports: [{port: 80}]}":            "Bad_Name",
+		"  name: a\nspec: {ports: [{port: eighty}]}":               "eighty",
+		"  name: a\n  labels: {v: 1}\nspec: {ports: [{port: 80}]}": "labels",
+	} {
+		pipeline, saved := pipelines.Template(service+rest, map[string]any{"Namespace": "shop"}), fuzz.Corpus(t.TempDir())
+		if got := strings.Join(check(t, pipeline, saved).failures, "\n"); !strings.Contains(got, want) || want == "" && got != "" {
+			t.Errorf("Check of %q: got %q, want %q", rest, got, want)
+		}
+		if findings, err := fuzz.Find(t.Context(), pipeline); err != nil || (len(findings) == 0) != (want == "") {
+			t.Errorf("Find of %q: got %+v, %v", rest, findings, err)
+		}
+		replayed := &witness{TB: t}
+		if fuzz.Replay(replayed, pipeline, saved); strings.Contains(strings.Join(replayed.failures, "\n"), stillFails) != (want != "") {
+			t.Errorf("Replay of %q: got %q", rest, replayed.failures)
+		}
+	}
+}

@@ -92,3 +92,21 @@ func TestRunFailsIfItChecksNothing(t *testing.T) {
 	p := newProject(t, fstest.MapFS{"store.yaml.tmpl": {Data: []byte(configMap)}, "values.yaml": {Data: []byte("Namespace: shop\n")}})
 	p.test(1, "nothing was checked", "FuzzStore")
 }
+
+func TestRunAndItsWorkersAskTheRealServerByDefault(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, numericNamespace().Mended)
+	p.fuzz(0, "the workers judged", "FuzzDefault", 200)
+	p.put(fstest.MapFS{
+		"store.yaml.tmpl": {Data: []byte(configMap + "  namespace: {{ quote .Home }}\ndatta: {}\n")},
+		"values.yaml":     {Data: []byte("Home: shop\n")},
+	})
+	p.test(1, "datta", "FuzzDefault")
+}
+
+func TestOnlyARunThatAsksForItDoesWithoutAServer(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, numericNamespace().Mended, "MANIFESTFUZZ_OFFLINE=1", "KUBEBUILDER_ASSETS=", "MANIFESTFUZZ_CACHE="+t.TempDir())
+	p.test(1, "could not run: no kube-apiserver", "TestDefault")
+	p.test(0, "PASS", "(FuzzOffline|TestStore)")
+}

@@ -9,7 +9,6 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 
-	"github.com/manifestfuzz/manifestfuzz/envtest"
 	"github.com/manifestfuzz/manifestfuzz/fuzz"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 	"github.com/manifestfuzz/manifestfuzz/properties"
@@ -18,7 +17,7 @@ import (
 // found fails the test unless the pipeline has a finding of this kind.
 func found(t *testing.T, kind properties.Kind, broken pipelines.Pipeline, options ...fuzz.Option) {
 	t.Helper()
-	findings, err := fuzz.Find(t.Context(), broken, append(options, fuzz.Against(envtest.Shared(t)))...)
+	findings, err := fuzz.Find(t.Context(), broken, options...)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -33,7 +32,7 @@ func found(t *testing.T, kind properties.Kind, broken pipelines.Pipeline, option
 
 func sound(t *testing.T, mended pipelines.Pipeline, options ...fuzz.Option) {
 	t.Helper()
-	fuzz.Check(t, mended, append(options, fuzz.Against(envtest.Shared(t)), fuzz.Corpus(t.TempDir()))...)
+	fuzz.Check(t, mended, append(options, fuzz.Corpus(t.TempDir()))...)
 }
 
 type install struct{ Namespace string }

@@ -3,7 +3,6 @@ package gotest
 import (
 	"testing"
 
-	"github.com/manifestfuzz/manifestfuzz/envtest"
 	"github.com/manifestfuzz/manifestfuzz/fuzz"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 )
@@ -34,5 +33,5 @@ type Params struct {
 
 var store = pipelines.Template(text, Params{Namespace: "shop", Replicas: 1})
 
-func TestStore(t *testing.T) { fuzz.Check(t, store, fuzz.Against(envtest.Shared(t))) }
-func FuzzStore(f *testing.F) { fuzz.Run(f, store, fuzz.Against(envtest.Shared(f))) }
+func TestStore(t *testing.T) { fuzz.Check(t, store) }
+func FuzzStore(f *testing.F) { fuzz.Run(f, store) }

@@ -5,14 +5,13 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/manifestfuzz/manifestfuzz/envtest"
 	"github.com/manifestfuzz/manifestfuzz/fuzz"
 	"github.com/manifestfuzz/manifestfuzz/pipelines/recorder"
 )
 
 func TestInstall(t *testing.T) {
 	install := recorder.Clientset(Params{Namespace: "shop"}, InstallMended)
-	fuzz.Check(t, install, fuzz.Against(envtest.Shared(t)))
+	fuzz.Check(t, install)
 }
 
 func ExampleInstallBroken() {

@@ -1,4 +1,4 @@
-package offline
+package offline_test
 
 import (
 	"math/rand"
@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/manifestfuzz/manifestfuzz/fuzz"
+	"github.com/manifestfuzz/manifestfuzz/fuzz/offline"
 	"github.com/manifestfuzz/manifestfuzz/internal/search"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 	"github.com/manifestfuzz/manifestfuzz/properties"
@@ -44,10 +44,10 @@ func store(text string) pipelines.Pipeline {
 	return pipelines.Template(text, storeData{Namespace: "shop", Note: "managed", Track: "stable"}, pipelines.WithSprig())
 }
 
-func FuzzTemplate(f *testing.F) { fuzz.Run(f, store(storeText), fuzz.FailOn(properties.Low)) }
+func FuzzTemplate(f *testing.F) { offline.Run(f, store(storeText), offline.FailOn(properties.Low)) }
 
 func TestTemplateFailsWithoutQuotes(t *testing.T) {
-	findings, err := fuzz.Find(t.Context(), store(strings.Replace(storeText, "quote .Namespace", ".Namespace", 1)))
+	findings, err := offline.Find(t.Context(), store(strings.Replace(storeText, "quote .Namespace", ".Namespace", 1)))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -101,8 +101,8 @@ func TestLinksNoServerAndNoHelm(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if !strings.Contains(string(out), "manifestfuzz/fuzz\n") {
-		t.Fatalf("the list lacks the package fuzz:\n%s", out)
+	if !strings.Contains(string(out), "manifestfuzz/fuzz/offline\n") {
+		t.Fatalf("the list lacks the package offline:\n%s", out)
 	}
 	for name := range strings.Lines(string(out)) {
 		for _, heavy := range []string{"/envtest", "k8s.io/client-go", "sigs.k8s.io/controller-runtime", "helm.sh/"} {

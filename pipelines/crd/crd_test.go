@@ -65,7 +65,7 @@ func manifest(kind, rest string) string {
 
 func find(t *testing.T, pipeline pipelines.Pipeline) []properties.Finding {
 	t.Helper()
-	findings, err := fuzz.Find(t.Context(), pipeline, fuzz.Against(envtest.Shared(t)))
+	findings, err := fuzz.Find(t.Context(), pipeline)
 	if err != nil {
 		t.Fatal(err)
 	}

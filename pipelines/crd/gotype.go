@@ -21,7 +21,7 @@ const typeValues = 20
 // definition, which is in a file or a folder. Checked against a server, it
 // reports each field that the definition prunes, or gives another type:
 //
-//	fuzz.Check(t, crd.Type[v1.Widget]("config/crd", 1), fuzz.Against(envtest.Shared(t)))
+//	fuzz.Check(t, crd.Type[v1.Widget]("config/crd", 1))
 //
 // The kind is T's name. Of several versions, the one that T's package is named
 // after counts. The same seed gives the same values.

@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
-	"github.com/manifestfuzz/manifestfuzz/fuzz"
+	"github.com/manifestfuzz/manifestfuzz/fuzz/offline"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 	"github.com/manifestfuzz/manifestfuzz/pipelines/crd"
 )
@@ -61,7 +61,7 @@ func TestTypeSurvivesItsDefinition(t *testing.T) {
 
 func TestTypeWithoutAServerIsNoPass(t *testing.T) {
 	dir := folder(t, files{"crd.yaml": widgets(widgetSpec)})
-	if _, err := fuzz.Find(t.Context(), crd.Type[Widget](dir, 1)); err == nil || !strings.Contains(err.Error(), "nothing was checked") {
+	if _, err := offline.Find(t.Context(), crd.Type[Widget](dir, 1)); err == nil || !strings.Contains(err.Error(), "nothing was checked") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/manifestfuzz/manifestfuzz/fuzz"
+	"github.com/manifestfuzz/manifestfuzz/fuzz/offline"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 	"github.com/manifestfuzz/manifestfuzz/properties"
 )
@@ -48,8 +49,12 @@ func FuzzOffline(f *testing.F) {
 		return strconv.Quote(note), nil
 	}
 	const text = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: notes}\ndata: {note: {{ fit .Note }}}"
-	fuzz.Run(f, pipelines.Template(text, data{"hello"}, pipelines.WithFuncs(map[string]any{"fit": fit})), fuzz.FailOn(properties.Low))
+	offline.Run(f, pipelines.Template(text, data{"hello"}, pipelines.WithFuncs(map[string]any{"fit": fit})), offline.FailOn(properties.Low))
 }
+
+// These ask the default server.
+func FuzzDefault(f *testing.F) { fuzz.Run(f, store) }
+func TestDefault(t *testing.T) { fuzz.Check(t, store) }
 
 // server refuses a namespace that is not text. SERVER says how it misbehaves.
 type server struct{ requests atomic.Int64 }

@@ -1,4 +1,4 @@
-package fuzz
+package drive
 
 import (
 	"errors"
@@ -19,7 +19,7 @@ const harnessFailed = "manifestfuzz: could not run: "
 
 // A driver joins a pipeline to a test and to the corpus.
 type driver struct {
-	settings
+	Settings
 	pipeline pipelines.Pipeline
 	kind     string
 	// target is the name under which failures are saved.
@@ -32,14 +32,14 @@ type driver struct {
 
 var testPrefix = regexp.MustCompile(`^(Test|Fuzz)`)
 
-func newDriver(t testing.TB, pipeline pipelines.Pipeline, options []Option) *driver {
+func newDriver[O Option](t testing.TB, pipeline pipelines.Pipeline, source ServerSource, options []O) *driver {
 	t.Helper()
-	s, err := settingsOf(options)
+	s, err := settingsOf(t.Context(), source, options)
 	description, unreadable := pipeline.Describe()
 	if err := errors.Join(err, unreadable); err != nil {
 		t.Fatalf("%s%v", harnessFailed, err)
 	}
-	d := &driver{settings: s, pipeline: pipeline, kind: description.Kind, target: description.Name}
+	d := &driver{Settings: s, pipeline: pipeline, kind: description.Kind, target: description.Name}
 	// A pipeline without a name of its own takes its test's, so that TestStore
 	// and FuzzStore share their failures, and TestCache does not.
 	if d.target == d.kind {
@@ -48,11 +48,10 @@ func newDriver(t testing.TB, pipeline pipelines.Pipeline, options []Option) *dri
 	return d
 }
 
-// Replay runs only the saved failures of a pipeline. It fails the test if one
-// still fails, if one is stale, or if there is none.
-func Replay(t testing.TB, pipeline pipelines.Pipeline, options ...Option) {
+// Replay runs only the saved failures.
+func Replay[O Option](t testing.TB, pipeline pipelines.Pipeline, source ServerSource, options []O) {
 	t.Helper()
-	if d := newDriver(t, pipeline, options); d.replay(t) == 0 {
+	if d := newDriver(t, pipeline, source, options); d.replay(t) == 0 {
 		t.Errorf("manifestfuzz: nothing was checked: %s holds no entry for %s", d.corpus, d.target)
 	}
 }

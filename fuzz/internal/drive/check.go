@@ -1,4 +1,4 @@
-package fuzz
+package drive
 
 import (
 	"context"
@@ -16,14 +16,12 @@ import (
 	"github.com/manifestfuzz/manifestfuzz/properties"
 )
 
-// Check fails the test if a legal input does not survive the pipeline. It runs
-// the saved failures, then each domain's listed values, then random ones. The
-// same seed gives the same result.
-func Check(t testing.TB, pipeline pipelines.Pipeline, options ...Option) {
+// Check runs the saved failures, the listed values and random ones.
+func Check[O Option](t testing.TB, pipeline pipelines.Pipeline, source ServerSource, options []O) {
 	t.Helper()
-	d := newDriver(t, pipeline, options)
+	d := newDriver(t, pipeline, source, options)
 	d.replay(t)
-	result, err := find(t.Context(), pipeline, d.settings)
+	result, err := find(t.Context(), pipeline, d.Settings)
 	if err != nil {
 		t.Fatalf("%s%v", harnessFailed, err)
 	}
@@ -37,11 +35,9 @@ func patternOf(test string) string {
 	return "^" + strings.ReplaceAll(regexp.QuoteMeta(test), "/", "$/^") + "$"
 }
 
-// Find is [Check] outside a test. It returns the findings of every severity,
-// the worst first, and neither reads nor writes a corpus. An error means that
-// the harness broke, or that there was nothing to check.
-func Find(ctx context.Context, pipeline pipelines.Pipeline, options ...Option) ([]properties.Finding, error) {
-	s, err := settingsOf(options)
+// Find returns the findings of every severity.
+func Find[O Option](ctx context.Context, pipeline pipelines.Pipeline, source ServerSource, options []O) ([]properties.Finding, error) {
+	s, err := settingsOf(ctx, source, options)
 	if err != nil {
 		return nil, err
 	}
@@ -52,7 +48,7 @@ func Find(ctx context.Context, pipeline pipelines.Pipeline, options ...Option) (
 	return result.Findings, nil
 }
 
-func find(ctx context.Context, pipeline pipelines.Pipeline, s settings) (*search.Result, error) {
+func find(ctx context.Context, pipeline pipelines.Pipeline, s Settings) (*search.Result, error) {
 	searching, err := search.Open(ctx, pipeline, s.search)
 	if err != nil {
 		return nil, err

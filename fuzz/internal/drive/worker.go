@@ -1,4 +1,4 @@
-package fuzz
+package drive
 
 import (
 	"context"

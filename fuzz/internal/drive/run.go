@@ -1,4 +1,4 @@
-package fuzz
+package drive
 
 import (
 	"context"
@@ -15,16 +15,10 @@ import (
 	"github.com/manifestfuzz/manifestfuzz/properties"
 )
 
-// Run makes a native fuzz target of a pipeline. Go's fuzzer mutates an input's
-// name and a text, and the text becomes the nearest value that is legal for the
-// input. Under plain go test, it runs the saved failures and the listed values.
-//
-// Run shrinks failures itself, so -fuzzminimizetime is 0 unless you set it.
-// If MANIFESTFUZZ_COLLECT names a folder, Run saves findings there and goes on,
-// and fails only at the end.
-func Run(f *testing.F, pipeline pipelines.Pipeline, options ...Option) {
+// Run makes a native fuzz target.
+func Run[O Option](f *testing.F, pipeline pipelines.Pipeline, source ServerSource, options []O) {
 	f.Helper()
-	t := &target{driver: newDriver(f, pipeline, options)}
+	t := &target{driver: newDriver(f, pipeline, source, options)}
 	t.search.AskAlways = true
 	if dir := os.Getenv(collectVariable); dir != "" {
 		t.collected = corpus.Open(dir)
