@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/manifestfuzz/manifestfuzz/pipelines/crd"
 	"github.com/manifestfuzz/manifestfuzz/pipelines/envsubst"
 )
 
@@ -83,20 +84,24 @@ func ofDir(dir string) (string, error) {
 		return GoSource, nil
 	}
 	// Plain YAML may lie in subfolders, as long as no renderer shares them.
-	below, err := Below(dir, Options{})
+	w, err := walk(dir, Options{})
 	if err != nil {
 		return "", err
 	}
+	below := w.found()
 	if i := slices.IndexFunc(below, func(t Target) bool { return t.Pipeline != CRD }); i >= 0 {
 		return "", fmt.Errorf("not a target, but it holds some, such as %s; to check them all, name %s", below[i].Path, filepath.Join(dir, "..."))
 	}
 	if slices.ContainsFunc(files, isTemplate) && len(below) == 0 {
 		return Template, nil
 	}
-	if len(below) == 0 {
-		return "", errors.New("nothing to check: no Chart.yaml, kustomization.yaml, *.tmpl, Go templates or Kubernetes manifests")
+	if len(below) > 0 {
+		return CRD, nil
 	}
-	return CRD, nil
+	if skipped := w.skipped(); len(skipped) > 0 {
+		return "", fmt.Errorf("nothing to check; %s is left out: %s", skipped[0].Path, skipped[0].Why)
+	}
+	return "", errors.New("nothing to check: no Chart.yaml, kustomization.yaml, *.tmpl, Go templates or Kubernetes manifests")
 }
 
 // renderer returns the pipeline that makes manifests from a folder's own files,
@@ -135,6 +140,17 @@ func list(dir string) (files, dirs []string, err error) {
 		}
 	}
 	return files, dirs, err
+}
+
+// Label returns the pipeline as a report names it. Stored findings name the Pipeline.
+func (t Target) Label() string {
+	if t.Pipeline == CRD {
+		// What is wrong with the target is reported when its turn comes.
+		if definitions, _ := crd.Definitions(t.Path); len(definitions) == 0 {
+			return "manifests"
+		}
+	}
+	return t.Pipeline
 }
 
 // Dir returns the folder that the target's files are relative to.

@@ -8,6 +8,7 @@ import (
 
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
 	"sigs.k8s.io/kustomize/api/konfig"
+	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/yaml"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/goscan"
@@ -67,6 +68,42 @@ func mentioned(dir string, kustomization map[string]any) []string {
 	return paths
 }
 
+// isPlaceholder reports whether a folder has a sound kustomization that makes
+// nothing, as Flux's has before its bootstrap. above are those that list it.
+func isPlaceholder(dir string, above []string) bool {
+	// The pipeline reports what cannot be read.
+	files, _, _ := list(dir)
+	text, err := userfile.ReadText(filepath.Join(dir, kustomization(files)))
+	if err != nil || slices.Contains(above, resolved(dir)) {
+		return false
+	}
+	var k types.Kustomization
+	if !isBlank(text) && k.Unmarshal([]byte(text)) != nil {
+		return false
+	}
+	k.FixKustomization()
+	if len(k.ConfigMapGenerator)+len(k.SecretGenerator)+len(k.Generators)+len(k.HelmCharts)+len(k.Components) > 0 {
+		return false
+	}
+	return !slices.ContainsFunc(k.Resources, func(resource string) bool {
+		path := filepath.Join(dir, resource)
+		if text, err := userfile.ReadText(path); err == nil {
+			return !isBlank(text)
+		}
+		return !isPlaceholder(path, append(slices.Clip(above), resolved(dir)))
+	})
+}
+
+// isBlank reports whether YAML has nothing but comments and separators.
+func isBlank(text string) bool {
+	for line := range strings.Lines(text) {
+		if line = strings.TrimSpace(strings.TrimPrefix(line, "---")); line != "" && line[0] != '#' {
+			return false
+		}
+	}
+	return true
+}
+
 var (
 	apiVersionKey = regexp.MustCompile(`(?m)^\s*(?:\{\s*)?"?apiVersion"?\s*:|,\s*"apiVersion"\s*:`)
 	kindKey       = regexp.MustCompile(`\bkind"?\s*:`)
@@ -76,6 +113,10 @@ var (
 func readIfKubernetes(path string) (string, bool) {
 	text, err := userfile.ReadText(path)
 	return text, err == nil && strings.Contains(text, "apiVersion") && apiVersionKey.MatchString(text) && kindKey.MatchString(text)
+}
+
+func hasTemplateSyntax(text string) bool {
+	return strings.Contains(text, "{{") || strings.Contains(text, "{%")
 }
 
 func isTemplate(name string) bool { return strings.HasSuffix(name, ".tmpl") }
@@ -118,7 +159,7 @@ func isManifest(path string) bool {
 		document := pipelines.DecodeDocument(part.Text)
 		if document.Err != nil && document.Err.Stage == pipelines.StageYAML {
 			// Broken YAML is worth a report, unless it is some other tool's template.
-			return topLevelKind.MatchString(text) && !strings.Contains(text, "{{") && !strings.Contains(text, "{%")
+			return topLevelKind.MatchString(text) && !hasTemplateSyntax(text)
 		}
 		for _, object := range document.Objects(path) {
 			metadata, _ := object.Content["metadata"].(map[string]any)

@@ -21,8 +21,21 @@ type Options struct {
 	Excluded func(path string) bool
 }
 
-// Below returns the targets in and below a folder, in the order of their paths.
-func Below(root string, o Options) ([]Target, error) {
+// Below returns the targets in and below a folder, in the order of their paths,
+// and all else there that looks like one.
+func Below(root string, o Options) ([]Target, []Skipped, error) {
+	w, err := walk(root, o)
+	if err == nil {
+		err = w.enterHidden()
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	return w.found(), w.skipped(), nil
+}
+
+// walk visits all but the hidden folders.
+func walk(root string, o Options) (*walker, error) {
 	root = filepath.Clean(root)
 	absolute, err := filepath.Abs(root)
 	if err != nil {
@@ -44,11 +57,8 @@ func Below(root string, o Options) ([]Target, error) {
 			place = place.reading(filepath.Join(dir, ".gitignore"))
 		}
 	}
-	if _, err := w.visit(root, place); err != nil {
-		return nil, err
-	}
-	slices.SortStableFunc(w.targets, func(a, b Target) int { return cmp.Compare(a.Path, b.Path) })
-	return w.withLinks(), nil
+	_, err = w.visit(root, place)
+	return w, err
 }
 
 // A place is what a folder inherits from those above it.
@@ -87,24 +97,38 @@ type walker struct {
 	targets []Target
 	// links are symbolic links to charts.
 	links []string
+	left  []leftOut
 }
 
 func (w *walker) add(path, pipeline string) {
 	w.targets = append(w.targets, Target{Path: path, Pipeline: pipeline, Root: w.root})
 }
 
+func (w *walker) leave(path, why string, at place) {
+	w.left = append(w.left, leftOut{Skipped{path, why}, at})
+}
+
+// leavesOut reports whether to pass over a path, and notes why.
 func (w *walker) leavesOut(path string, at place, isDir bool) bool {
-	name := filepath.Base(path)
-	if strings.HasPrefix(name, ".") || gitignore.NewMatcher(at.ignored).Match(at.into(name).steps, isDir) {
-		return true
+	switch name := filepath.Base(path); {
+	case name == ".git" || isDir && w.isCorpus(path):
+	case w.excluded != nil && w.excluded(path):
+		w.leave(path, whyExcluded, at)
+	case gitignore.NewMatcher(at.ignored).Match(at.into(name).steps, isDir):
+		w.leave(path, whyIgnored, at)
+	case isDir && (name == "vendor" || name == "node_modules"):
+		w.leave(path, whyVendored, at)
+	case strings.HasPrefix(name, "."):
+		w.leave(path, whyHidden, at)
+	default:
+		return false
 	}
-	if isDir {
-		info, err := os.Stat(path)
-		if name == "vendor" || name == "node_modules" || err == nil && w.corpus != nil && os.SameFile(info, w.corpus) {
-			return true
-		}
-	}
-	return w.excluded != nil && w.excluded(path)
+	return true
+}
+
+func (w *walker) isCorpus(dir string) bool {
+	info, err := os.Stat(dir)
+	return err == nil && w.corpus != nil && os.SameFile(info, w.corpus)
 }
 
 // visit adds the targets in and below a folder. It reports whether all that it
@@ -144,6 +168,7 @@ func (w *walker) visit(dir string, at place) (plain bool, err error) {
 		case isLink(path):
 			// A link may lead anywhere, so it is followed only to a chart.
 			w.links, plain = append(w.links, path), false
+			w.leave(path, whyLink, at)
 		default:
 			below, err := w.visit(path, at.into(name))
 			if err != nil {
@@ -152,23 +177,30 @@ func (w *walker) visit(dir string, at place) (plain bool, err error) {
 			plain = plain && below
 		}
 	}
-	if at.inChart {
-		return false, nil
-	}
-
 	var manifests []string
 	for _, name := range files {
 		switch path := filepath.Join(dir, name); {
+		case isMarker(name):
+			if pipeline == Helm && name != chartFile {
+				w.leave(path, whyBesides, at)
+			}
+		case at.inChart:
+			w.leave(path, whyChartData, at)
 		case isArchive(name) && isChartArchive(path):
 			w.add(path, Helm)
 			plain = false
-		case !isYAML(name) || pipeline == Envsubst || name == kustomization(files):
+		case isYAML(name) && pipeline == Envsubst:
 		case w.owned[path]:
-			plain = false
-		case pipeline != Kustomize && isManifest(path):
+			plain = plain && !isYAML(name)
+		case !isYAML(name) || !isManifest(path):
+			w.leave(path, cmp.Or(misnamed(path), whyOtherTool), at)
+		case pipeline == Kustomize:
+			w.leave(path, whyUnlisted, at)
+		default:
 			manifests = append(manifests, path)
 		}
 	}
+	plain = plain && !at.inChart
 	if plain && len(manifests) > 0 {
 		w.targets, manifests = w.targets[:first], []string{dir}
 	}
@@ -185,7 +217,9 @@ func (w *walker) claim(dir string, files []string, at place) string {
 	switch name := kustomization(files); {
 	case pipeline == "":
 	case pipeline == Helm:
-		if peek(filepath.Join(dir, chartFile))["type"] != "library" {
+		if peek(filepath.Join(dir, chartFile))["type"] == "library" {
+			w.leave(dir, whyLibrary, at)
+		} else {
 			w.add(dir, Helm)
 		}
 	case name != "":
@@ -193,7 +227,12 @@ func (w *walker) claim(dir string, files []string, at place) string {
 		for _, path := range mentioned(dir, content) {
 			w.owned[path] = true
 		}
-		if content["kind"] != "Component" {
+		switch {
+		case content["kind"] == "Component":
+			w.leave(dir, whyComponent, at)
+		case isPlaceholder(dir, nil):
+			w.leave(dir, whyEmpty, at)
+		default:
 			w.add(dir, pipeline)
 		}
 	case pipeline == Template && at.inTemplates && !hasValues(files):
@@ -208,8 +247,9 @@ func isLink(path string) bool {
 	return err == nil && info.Mode()&os.ModeSymlink != 0
 }
 
-// withLinks adds the linked charts that are not targets under another path.
-func (w *walker) withLinks() []Target {
+// found sorts the targets, and adds the linked charts that are not targets under another path.
+func (w *walker) found() []Target {
+	slices.SortStableFunc(w.targets, func(a, b Target) int { return cmp.Compare(a.Path, b.Path) })
 	for _, link := range w.links {
 		info, err := os.Stat(link)
 		chart := peek(filepath.Join(link, chartFile))

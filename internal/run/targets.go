@@ -30,9 +30,12 @@ func (o *Options) resolve() ([]target, error) {
 func (o *Options) resolveAndList() ([]target, []report.Skipped, error) {
 	var configs config.Loader
 	var targets []target
+	var left []discover.Skipped
 	seen := map[string]bool{}
 	for _, argument := range o.Targets {
-		for _, t := range o.expand(argument, &configs) {
+		found, skipped := o.expand(argument, &configs)
+		left = append(left, skipped...)
+		for _, t := range found {
 			key, err := filepath.Abs(t.Path)
 			if err != nil {
 				return nil, nil, err
@@ -54,26 +57,37 @@ func (o *Options) resolveAndList() ([]target, []report.Skipped, error) {
 	if len(o.ValuesFiles)+len(o.Set) > 0 && !slices.ContainsFunc(targets, usable) {
 		return nil, nil, errors.New("--values and --set are for Helm charts, and no target is one")
 	}
-	return targets, nil, nil
+	var skipped []report.Skipped
+	for _, s := range left {
+		// Another argument may name it, or lead to it too.
+		key, err := filepath.Abs(s.Path)
+		if err != nil {
+			return nil, nil, err
+		}
+		if !seen[key] {
+			seen[key], skipped = true, append(skipped, report.Skipped(s))
+		}
+	}
+	return targets, skipped, nil
 }
 
-func (o *Options) expand(argument string, configs *config.Loader) []target {
+func (o *Options) expand(argument string, configs *config.Loader) ([]target, []discover.Skipped) {
 	if filepath.Base(argument) != "..." {
 		found, err := discover.One(argument, o.forced())
-		return []target{{Target: found, err: err}}
+		return []target{{Target: found, err: err}}, nil
 	}
 	root := filepath.Dir(argument)
 	failed := func(err error) []target { return []target{{Target: discover.Target{Path: argument}, err: err}} }
 	if _, err := configs.For(root); err != nil {
-		return failed(err)
+		return failed(err), nil
 	}
-	found, err := discover.Below(root, discover.Options{Corpus: o.Corpus, Excluded: func(path string) bool {
+	found, skipped, err := discover.Below(root, discover.Options{Corpus: o.Corpus, Excluded: func(path string) bool {
 		// A broken configuration is reported with the targets that it governs.
 		c, err := configs.For(path)
 		return err == nil && c.Excluded
 	}})
 	if err != nil {
-		return failed(err)
+		return failed(err), nil
 	}
 	var targets []target
 	for _, t := range found {
@@ -82,9 +96,9 @@ func (o *Options) expand(argument string, configs *config.Loader) []target {
 		}
 	}
 	if len(targets) == 0 {
-		return failed(fmt.Errorf("nothing to check: found no target below %s", root))
+		return failed(fmt.Errorf("nothing to check: found no target below %s", root)), skipped
 	}
-	return targets
+	return targets, skipped
 }
 
 // forced returns the pipeline that the flags ask for, or "".
