@@ -13,8 +13,8 @@ import (
 // heapGoal is the size that the heap may reach between collections.
 const heapGoal = 320 << 20
 
-// heapLimit is the live data at which the run gives up. Some renderers expand
-// their input with no bound, and cannot be stopped.
+// heapLimit is the live data at which the run gives up. A template's functions can
+// build data of any size, and cannot be stopped.
 const heapLimit = 2 << 30
 
 // tuneMemory trades memory for speed. Rendering makes much garbage and keeps

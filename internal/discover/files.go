@@ -1,17 +1,19 @@
 package discover
 
 import (
+	"errors"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 
-	"helm.sh/helm/v4/pkg/chart/v2/loader"
 	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/yaml"
 
+	"github.com/manifestfuzz/manifestfuzz/internal/aliases"
 	"github.com/manifestfuzz/manifestfuzz/internal/goscan"
+	"github.com/manifestfuzz/manifestfuzz/internal/localchart"
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/internal/userfile"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
@@ -43,14 +45,14 @@ func isArchive(path string) bool {
 }
 
 func isChartArchive(path string) bool {
-	chart, err := loader.LoadFile(path)
-	return err == nil && chart.Metadata.Type != "library"
+	chart, err := localchart.Alone(path)
+	return err == nil && chart.Metadata.Type != "library" || errors.Is(err, aliases.ErrExcessive)
 }
 
 // peek returns a YAML file's content, or nil. The pipeline reports what is wrong with it.
 func peek(path string) map[string]any {
 	var content map[string]any
-	if text, err := userfile.ReadText(path); err != nil || yaml.Unmarshal([]byte(text), &content) != nil {
+	if text, err := userfile.ReadText(path); err != nil || aliases.Check(text) != nil || yaml.Unmarshal([]byte(text), &content) != nil {
 		return nil
 	}
 	return content
@@ -74,7 +76,7 @@ func isPlaceholder(dir string, above []string) bool {
 	// The pipeline reports what cannot be read.
 	files, _, _ := list(dir)
 	text, err := userfile.ReadText(filepath.Join(dir, kustomization(files)))
-	if err != nil || slices.Contains(above, resolved(dir)) {
+	if err != nil || aliases.Check(text) != nil || slices.Contains(above, resolved(dir)) {
 		return false
 	}
 	var k types.Kustomization

@@ -105,14 +105,16 @@ func Bound(tree *parse.Tree) {
 		if list == nil {
 			return
 		}
+		// Any write, even an empty one, makes the run look at its limits.
+		nodes := []parse.Node{&parse.TextNode{NodeType: parse.NodeText}}
 		for _, node := range list.Nodes {
 			if b, _ := branchOf(node); b != nil {
 				bound(b.List)
 				bound(b.ElseList)
 			}
+			nodes = append(nodes, bracketed(node)...)
 		}
-		// Any write, even an empty one, makes the run look at its limits.
-		list.Nodes = slices.Insert(list.Nodes, 0, parse.Node(&parse.TextNode{NodeType: parse.NodeText}))
+		list.Nodes = nodes
 	}
 	if tree != nil {
 		bound(tree.Root)
@@ -174,7 +176,7 @@ func (w *rewriter) list(list *parse.ListNode) {
 			}
 			w.branch(b, keyword)
 		}
-		nodes = append(nodes, node)
+		nodes = append(nodes, bracketed(node)...)
 		if node.Type() == parse.NodeTemplate {
 			mark(leaveProbe, node)
 		}

@@ -69,6 +69,9 @@ const maxKeptBuffer = 1 << 20
 func (r *Run) Capture(execute func(io.Writer) error) (Printed, error) {
 	w := buffers.Get().(*writer)
 	*w = writer{run: r, outer: r.top, text: w.text[:0]}
+	if w.outer != nil {
+		w.calls = w.outer.calls
+	}
 	r.top = w
 	defer func() {
 		if r.top = w.outer; w.outer != nil {
@@ -140,6 +143,8 @@ type writer struct {
 	base  int
 	// callers are the templates that wait for a template action to end.
 	callers []caller
+	// calls counts the open template actions, also those of the outer writers, and ranges its own open ranges.
+	calls, ranges int
 }
 
 type caller struct {
@@ -159,6 +164,9 @@ func (w *writer) Write(text []byte) (int, error) {
 	}
 	switch p := r.program.probeOf(text); {
 	case p == nil:
+		if err := w.nest(text); err != nil {
+			return 0, err
+		}
 	case p.kind == branchProbe:
 		r.covered[p.branch/64] |= 1 << (p.branch % 64)
 	case r.options.Trace:

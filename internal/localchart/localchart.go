@@ -38,6 +38,14 @@ func Load(path string) (*Chart, error) {
 	return c, err
 }
 
+// Alone reads a chart's folder or archive, and nothing outside it.
+func Alone(path string) (*chart.Chart, error) {
+	if err := vet(path, "", 0); err != nil {
+		return nil, err
+	}
+	return loader.Load(path)
+}
+
 // BuildCommand returns what must run before helm can render the chart, with a
 // closing &&, or else "".
 func (c *Chart) BuildCommand() string {
@@ -59,7 +67,7 @@ func (c *Chart) load(path string, above []os.FileInfo) (*chart.Chart, error) {
 	case c.loaded > mostCharts:
 		return nil, fmt.Errorf("there are more than %d dependencies", mostCharts)
 	}
-	parent, err := loader.Load(path)
+	parent, err := Alone(path)
 	if err != nil {
 		return nil, err
 	}

@@ -16,6 +16,7 @@ import (
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 
+	"github.com/manifestfuzz/manifestfuzz/internal/aliases"
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 )
@@ -31,6 +32,7 @@ type tree struct {
 	reached []string
 	// deprecated and ownSchema say whether any of them has a deprecated field, or an openapi field.
 	deprecated, ownSchema bool
+	growth                aliases.Meter
 }
 
 type kustomization struct {
@@ -80,7 +82,10 @@ func (t *tree) open(path string) (kustomization, error) {
 	if at, name, err := t.disk.CleanedAbs(k.file); err == nil && !t.unrestricted {
 		k.file = at.Join(name)
 	}
-	if err := k.Unmarshal(k.source); err != nil {
+	if err = t.growth.Add(string(k.source)); err == nil {
+		err = k.Unmarshal(k.source)
+	}
+	if err != nil {
 		return k, fmt.Errorf("%s: %w", filepath.Join(path, filepath.Base(k.file)), err)
 	}
 	return k, nil
@@ -90,11 +95,22 @@ func (t *tree) vet(k kustomization) error {
 	if len(k.HelmCharts) > 0 {
 		return errors.New("helmCharts needs the helm program, which is never run; check the chart as a target of its own")
 	}
-	for _, path := range filesOf(k.Kustomization) {
+	parsed := parsedFilesOf(k.Kustomization)
+	for _, path := range slices.Concat(parsed, dataFilesOf(k.Kustomization)) {
 		if isURL(path) {
 			return remote(path)
 		}
 		t.reached = append(t.reached, filepath.Join(k.dir, path))
+	}
+	for _, path := range parsed {
+		if err := t.vetYAML(k.dir, path); err != nil {
+			return err
+		}
+	}
+	for _, patch := range slices.Concat(k.Patches, k.PatchesJson6902) {
+		if err := t.growth.Add(patch.Patch); err != nil {
+			return fmt.Errorf("a patch: %w", err)
+		}
 	}
 	for _, path := range slices.Concat(k.Resources, k.Components) {
 		if _, err := t.include(k.dir, path); err != nil {
@@ -109,12 +125,28 @@ func (t *tree) vet(k kustomization) error {
 	return nil
 }
 
+// vetYAML bounds the aliases of an entry that is YAML itself, or names a file of it.
+func (t *tree) vetYAML(dir, entry string) error {
+	if err := t.growth.Add(entry); err != nil {
+		return err
+	}
+	// The build reports a file that cannot be read.
+	data, _ := t.disk.ReadFile(resolve(dir, entry))
+	if err := t.growth.Add(string(data)); err != nil {
+		return fmt.Errorf("%s: %w", entry, err)
+	}
+	return nil
+}
+
 // include vets a file or folder that a kustomization lists. A missing one is
 // left for the build to report.
 func (t *tree) include(dir, path string) (isDir bool, err error) {
 	// Append is the one exported way to ask kustomize whether it would clone.
 	if isURL(path) || new(kresource.Origin).Append(path).Repo != "" {
 		return false, remote(path)
+	}
+	if err := t.vetYAML(dir, path); err != nil {
+		return false, err
 	}
 	path = resolve(dir, path)
 	t.reached = append(t.reached, path)
@@ -132,8 +164,8 @@ func resolve(dir, path string) string {
 	return filepath.Join(dir, path)
 }
 
-// filesOf lists what a kustomization reads besides its resources, components and plugins.
-func filesOf(k *types.Kustomization) []string {
+// parsedFilesOf lists the YAML that a kustomization reads besides its resources, components and plugins.
+func parsedFilesOf(k *types.Kustomization) []string {
 	paths := slices.Concat(k.Crds, k.Configurations, []string{k.OpenAPI["path"]})
 	for _, patch := range slices.Concat(k.Patches, k.PatchesJson6902) {
 		paths = append(paths, patch.Path)
@@ -144,6 +176,11 @@ func filesOf(k *types.Kustomization) []string {
 	for _, replacement := range k.Replacements {
 		paths = append(paths, replacement.Path)
 	}
+	return paths
+}
+
+// dataFilesOf lists what a kustomization's generators read as mere text.
+func dataFilesOf(k *types.Kustomization) (paths []string) {
 	for _, g := range generatorsOf(k) {
 		paths = append(paths, g.EnvSources...)
 		for _, source := range g.FileSources {
@@ -161,8 +198,12 @@ func withoutKey(source string) string {
 	return source
 }
 
-// fileKeys are the fields in which the built-in plugins take a file.
-var fileKeys = []string{"path", "paths", "files", "env", "envs", "targetFilePath"}
+var (
+	// fileKeys are the fields in which the built-in plugins take a file.
+	fileKeys = []string{"path", "paths", "files", "env", "envs", "targetfilepath"}
+	// yamlKeys are those in which they take YAML, or a file of it.
+	yamlKeys = []string{"path", "paths", "targetfilepath", "patch", "patches", "jsonop"}
+)
 
 // vetPlugins allows the built-in plugins only, and only on local files.
 func (t *tree) vetPlugins(dir, entry string) error {
@@ -180,9 +221,13 @@ func (t *tree) vetPlugins(dir, entry string) error {
 		}
 		model.Walk(fields, func(field pipelines.Path, value any) {
 			// Plugins read their fields in any case.
-			takesFile := slices.ContainsFunc(fileKeys, func(key string) bool { return strings.EqualFold(key, field.LastKey()) })
-			if path, _ := value.(string); takesFile && (isURL(path) || isURL(withoutKey(path))) {
-				err = remote(path)
+			key := strings.ToLower(field.LastKey())
+			switch text, _ := value.(string); {
+			case err != nil:
+			case slices.Contains(fileKeys, key) && (isURL(text) || isURL(withoutKey(text))):
+				err = remote(text)
+			case slices.Contains(yamlKeys, key):
+				err = t.vetYAML(dir, text)
 			}
 		})
 		if err != nil {
@@ -194,6 +239,9 @@ func (t *tree) vetPlugins(dir, entry string) error {
 
 // pluginConfigs reads an entry that is YAML itself, a file, or a folder to build.
 func (t *tree) pluginConfigs(dir, entry string) (resmap.ResMap, error) {
+	if err := t.growth.Add(entry); err != nil {
+		return nil, err
+	}
 	factory := resmap.NewFactory(provider.NewDefaultDepProvider().GetResourceFactory())
 	building.Lock() // Reading a resource looks up the global schema.
 	configs, err := factory.NewResMapFromBytes([]byte(entry))
