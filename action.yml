@@ -22,8 +22,11 @@ inputs:
   corpus:
     description: The folder of saved findings, which is cached between runs.
     default: testdata/manifestfuzz
+  name:
+    description: Tells apart two uses in one job that differ only in args.
+    default: ""
   upload-sarif:
-    description: "Send the report to code scanning, which needs the permission security-events: write."
+    description: "Send the report to code scanning, which needs the permissions security-events: write and actions: read."
     default: "true"
 outputs:
   sarif:
@@ -35,6 +38,22 @@ outputs:
 runs:
   using: composite
   steps:
+    # Reports of one category replace each other. The args stay out of the name,
+    # since a pull request must match the run on its base branch.
+    - name: Name the report and the corpus
+      id: entry
+      shell: bash
+      env:
+        MATRIX: ${{ toJSON(matrix) }}
+        TARGETS: ${{ inputs.targets }}
+        KUBE_VERSION: ${{ inputs.kube-version }}
+        NAME: ${{ inputs.name }}
+        SHARD: ${{ inputs.shard }}
+      run: |
+        name=$GITHUB_JOB
+        entry="$MATRIX|$TARGETS|$KUBE_VERSION|$NAME"
+        [ "$entry" = 'null|./...|1.34|' ] || name+=-$(openssl dgst -sha256 -r <<< "$entry" | cut -c 1-12)
+        echo "name=$name-$SHARD" >> "$GITHUB_OUTPUT"
     - name: Cache the binary and the server
       uses: actions/cache@v4
       with:
@@ -44,8 +63,8 @@ runs:
       uses: actions/cache/restore@v4
       with:
         path: ${{ inputs.corpus }}
-        key: manifestfuzz-corpus-${{ github.job }}-${{ inputs.shard }}-${{ github.run_id }}-${{ github.run_attempt }}
-        restore-keys: manifestfuzz-corpus-${{ github.job }}-${{ inputs.shard }}-
+        key: manifestfuzz-corpus-${{ steps.entry.outputs.name }}-${{ github.run_id }}-${{ github.run_attempt }}
+        restore-keys: manifestfuzz-corpus-${{ steps.entry.outputs.name }}-
     - name: Install
       shell: bash
       env:
@@ -73,6 +92,7 @@ runs:
         token=$(od -An -N16 -tx1 /dev/urandom | tr -d ' ')
         echo "::stop-commands::$token"
         status=0
+        rm -f "$RUNNER_TEMP/manifestfuzz.sarif"
         MANIFESTFUZZ_CACHE="$RUNNER_TEMP/manifestfuzz" "$RUNNER_TEMP/manifestfuzz/bin/manifestfuzz" "${arguments[@]}" \
           --shard "$SHARD" --kube-version "$KUBE_VERSION" --corpus "$CORPUS" \
           --format sarif --output "$RUNNER_TEMP/manifestfuzz.sarif" || status=$?
@@ -84,13 +104,13 @@ runs:
       uses: actions/cache/save@v4
       with:
         path: ${{ inputs.corpus }}
-        key: manifestfuzz-corpus-${{ github.job }}-${{ inputs.shard }}-${{ github.run_id }}-${{ github.run_attempt }}
+        key: manifestfuzz-corpus-${{ steps.entry.outputs.name }}-${{ github.run_id }}-${{ github.run_attempt }}
     - name: Upload the report
       if: inputs.upload-sarif == 'true' && steps.run.outputs.reported == 'true'
       uses: github/codeql-action/upload-sarif@v4
       with:
         sarif_file: ${{ runner.temp }}/manifestfuzz.sarif
-        category: manifestfuzz-${{ github.job }}-${{ inputs.shard }}
+        category: manifestfuzz-${{ steps.entry.outputs.name }}
     - name: Pass or fail
       shell: bash
       env:
