@@ -15,6 +15,7 @@ func newFix() *cobra.Command {
 	var flags targetFlags
 	var write bool
 	var show string
+	var only []string
 	command := &cobra.Command{
 		Use:   "fix TARGET...",
 		Short: "Print the edits that are proved to mend findings, or apply them",
@@ -24,7 +25,8 @@ finding is new. The diff goes to standard output.
 
 Exit status: 0, it ran, whether or not findings remain; 2, it could not run.`,
 		Example: `  manifestfuzz fix charts/shop
-  manifestfuzz fix charts/shop --write`,
+  manifestfuzz fix charts/shop --write
+  manifestfuzz fix charts/shop --only type-changed --only 3f9a1c07`,
 		Args: needTargets,
 		RunE: func(command *cobra.Command, targets []string) error {
 			o, err := flags.options(targets)
@@ -35,7 +37,7 @@ Exit status: 0, it ran, whether or not findings remain; 2, it could not run.`,
 				return errors.New("fix takes one --kube-version")
 			}
 			o.SaveLow = show == "low"
-			all, err := run.Fix(command.Context(), o)
+			all, err := run.Fix(command.Context(), o, only)
 			if err != nil {
 				return err
 			}
@@ -48,6 +50,7 @@ Exit status: 0, it ran, whether or not findings remain; 2, it could not run.`,
 		},
 	}
 	command.Flags().BoolVar(&write, "write", false, "apply the edits")
+	command.Flags().StringSliceVar(&only, "only", nil, "mend only the findings of this `KIND|ID` (repeatable)")
 	choiceFlag(command, &show, "show", "medium", "the least severity to mend", "medium", "low")
 	command.Flags().Int64Var(&flags.Seed, "seed", 1, "the `number` that picks the random values")
 	flags.register(command)

@@ -14,7 +14,6 @@ import (
 	kjson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/client-go/kubernetes/scheme"
 
-	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 	"github.com/manifestfuzz/manifestfuzz/properties"
 )
@@ -27,7 +26,9 @@ var (
 )
 
 // allows reports whether a difference leaves the sample as good as it was.
-func (s sample) allows(d difference) bool {
+// installed is false if the old objects are known to be refused.
+func (s sample) allows(d difference, installed bool) bool {
+	probe, isText := s.probe.(string)
 	old, _ := d.old.(string)
 	field := listIndex.ReplaceAllString(d.field.Field(), "")
 	switch {
@@ -41,22 +42,31 @@ func (s sample) allows(d difference) bool {
 		return s.rigour == probes || len(s.mended) > 0
 	case s.rigour == authors || d.reshapes:
 		return false
-	case s.rigour == probes && slices.ContainsFunc(awkwardTexts, func(text string) bool {
-		return !strings.Contains(old, text) && strings.Contains(fmt.Sprint(d.new), text) && s.sets(text)
-	}):
+	case slices.Contains(awkwardTexts, probe) && !strings.Contains(old, probe) && strings.Contains(fmt.Sprint(d.new), probe):
 		// The probe itself did not get through before.
 		return true
-	case strings.Contains(old, "%!"):
-		// A printf was handed the wrong type.
+	case strings.Contains(old, "%!"), strings.Contains(old, "<no value>"):
+		// The engine printed its complaint in place of the value.
 		return true
 	}
 	before, known := d.typed(d.old)
 	if !known {
-		// Only its schema could tell, so a number that we made up for a text may become one.
-		return s.rigour == probes && model.TypeOf(d.old) == model.Integer && fmt.Sprint(d.old) == d.new && !intOrString.MatchString(d.field.LastKey())
+		// Only its schema could tell whether the old type worked. It may become text
+		// if text was given, or if nothing was installed.
+		given := isText && d.new == probe && !intOrString.MatchString(d.field.LastKey())
+		return s.rigour == probes && (given || !installed && fmt.Sprint(d.old) == d.new)
 	}
 	after, _ := d.typed(d.new)
 	return after != nil && (before == nil || equality.Semantic.DeepEqual(before, after))
+}
+
+// wasRefused reports whether the field's Go type does not take the old value.
+func (d difference) wasRefused() bool {
+	if d.field == nil || d.reshapes {
+		return false
+	}
+	before, known := d.typed(d.old)
+	return known && before == nil
 }
 
 // typed returns an object of the Go type that has only this value, in the

@@ -41,7 +41,7 @@ const rerenders = 16
 
 // changed says how the edits change the objects of a sample, or returns "".
 func (c *comparer) changed(ctx context.Context, edited pipelines.Pipeline, s sample, exact bool) (string, error) {
-	request := pipelines.Request{Values: s.values, Exact: exact}
+	request := pipelines.Request{Values: s.values, Via: s.via, Exact: exact}
 	before, err := render(ctx, c.original, request)
 	if before == nil {
 		return "", err
@@ -50,7 +50,10 @@ func (c *comparer) changed(ctx context.Context, edited pipelines.Pipeline, s sam
 	if after == nil {
 		return fmt.Sprintf("with the edit, rendering fails for %s", s), err
 	}
-	left := slices.DeleteFunc(c.outputs(before, after), s.allows)
+	left := c.outputs(before, after)
+	// One object that Kubernetes refuses is enough to fail the install.
+	installed := !slices.ContainsFunc(left, difference.wasRefused)
+	left = slices.DeleteFunc(left, func(d difference) bool { return s.allows(d, installed) })
 	for range rerenders {
 		if len(left) == 0 {
 			break

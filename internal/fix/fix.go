@@ -29,6 +29,8 @@ type Target struct {
 	Found    *search.Result
 	// Open returns the pipeline of a copy.
 	Open func(discover.Target) (pipelines.Pipeline, error)
+	// OpenShipped is Open without the values that the user gave, or nil if there are none.
+	OpenShipped func(discover.Target) (pipelines.Pipeline, error)
 	// Wanted picks the sites to mend.
 	Wanted func(properties.Finding, properties.Site) bool
 }
@@ -55,14 +57,19 @@ type fixer struct {
 	sources     map[string]source
 	scratch     *scratch
 	comparer    *comparer
+	// shipped and shippedComparer are for the target without the user's values.
+	shipped         *pipelines.Description
+	shippedComparer *comparer
 
 	mends []*mend
 	// revisions counts the times that a mend was added or rejected.
 	revisions int
 	// searches holds what the search found in each draft that it saw.
 	searches []searched
-	// loaded is the pipeline of the draft that the scratch holds.
-	loaded pipelines.Pipeline
+	// compared is the index of the sample that differed last.
+	compared int
+	// loaded and loadedShipped are the pipelines of the draft that the scratch holds.
+	loaded, loadedShipped pipelines.Pipeline
 }
 
 // Prove returns the edits that mend the wanted sites. It changes none of the target's files.
@@ -85,6 +92,15 @@ func Prove(ctx context.Context, t Target) (result *Result, err error) {
 	if len(f.active()) == 0 {
 		return f.result(untouched, t.Found.Findings), nil
 	}
+	if f.shipped = f.description; t.OpenShipped != nil {
+		f.shippedComparer = &comparer{}
+		if f.shippedComparer.original, err = t.OpenShipped(t.Target); err != nil {
+			return nil, err
+		}
+		if f.shipped, err = f.shippedComparer.original.Describe(); err != nil {
+			return nil, err
+		}
+	}
 	if f.scratch, err = newScratch(t); err != nil {
 		return nil, fmt.Errorf("copying the target: %w", err)
 	}
@@ -95,7 +111,7 @@ func Prove(ctx context.Context, t Target) (result *Result, err error) {
 // settle runs the parts of the proof, the cheapest first, until a draft passes them all.
 // It ends because a mend has only so many rewrites.
 func (f *fixer) settle(ctx context.Context) (*Result, error) {
-	parts := []func(context.Context, draft) error{f.compareFast, f.replayWitnesses, f.searchAgain, f.compareExact}
+	parts := []func(context.Context, draft) error{f.keepReadable, f.compareFast, f.replayWitnesses, f.searchAgain, f.compareExact}
 	for {
 		d, revisions := f.draft(f.active()), f.revisions
 		for _, part := range parts {
@@ -139,15 +155,11 @@ func (f *fixer) load(d draft) (pipelines.Pipeline, error) {
 	if f.loaded != nil && d.same(draft{texts: f.scratch.written}) {
 		return f.loaded, nil
 	}
-	f.loaded = nil
+	f.loaded, f.loadedShipped = nil, nil
 	if err := f.scratch.write(d.texts, f.source); err != nil {
 		return nil, err
 	}
-	copied := f.Target.Target
-	if copied.Path = f.scratch.dir; f.Path != f.Dir() {
-		copied.Path = filepath.Join(f.scratch.dir, filepath.Base(f.Path))
-	}
-	pipeline, err := f.Open(copied)
+	pipeline, err := f.Open(f.copied())
 	if err != nil {
 		return nil, err
 	}
@@ -156,6 +168,22 @@ func (f *fixer) load(d draft) (pipelines.Pipeline, error) {
 	}
 	f.loaded = pipeline
 	return pipeline, nil
+}
+
+// loadShipped returns the draft that was loaded last, without the user's values. It is nil if there are none.
+func (f *fixer) loadShipped() (pipeline pipelines.Pipeline, err error) {
+	if f.loadedShipped == nil && f.OpenShipped != nil {
+		f.loadedShipped, err = f.OpenShipped(f.copied())
+	}
+	return f.loadedShipped, err
+}
+
+func (f *fixer) copied() discover.Target {
+	copied := f.Target.Target
+	if copied.Path = f.scratch.dir; f.Path != f.Dir() {
+		copied.Path = filepath.Join(f.scratch.dir, filepath.Base(f.Path))
+	}
+	return copied
 }
 
 // A test returns why a pipeline fails it, or "".

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 )
 
@@ -38,17 +37,11 @@ func indentings(s spot, sub subject) []change {
 		return []change{below(a.start, expression, depth)}
 	case key != nil && block:
 		return []change{below(a.start, expression, len(key[1])+2)}
-	case !sub.isText() || depth == 0:
-		return nil
+	case alone && depth > 0:
+		// nindent takes only text. cat makes that of anything, and "" of a null.
+		return []change{below(a.start, expression, depth), below(a.start, expression+" | cat", depth)}
 	}
-	// nindent takes only text, and {{- would eat a blank line above.
-	text, orEmpty := expression+" | toString", expression+` | default "" | toString`
-	inline := " | replace \"\\n\" " + strconv.Quote("\n"+before[:depth])
-	changes := []change{{a.body, expression + inline}, {a.body, text + inline}, {a.body, orEmpty + inline}}
-	if alone {
-		changes = slices.Insert(changes, 0, below(a.start, expression, depth), below(a.start, text, depth), below(a.start, orEmpty, depth))
-	}
-	return changes
+	return nil
 }
 
 // inPlaceOfBlock turns a block scalar that holds one action into a quoted one.

@@ -3,16 +3,16 @@ package fix
 import (
 	"context"
 	"errors"
-	"maps"
+	"fmt"
 	"reflect"
 	"runtime"
 	"slices"
 	"strings"
 	"sync/atomic"
 
+	"github.com/samber/lo"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/manifestfuzz/manifestfuzz/internal/report"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 	"github.com/manifestfuzz/manifestfuzz/properties"
 )
@@ -32,57 +32,88 @@ const (
 // A sample is a set of inputs whose objects the edits must leave alone.
 type sample struct {
 	values pipelines.Values
+	via    string
 	rigour rigour
+	// shipped is true for a sample of the target as it is shipped, without the user's values.
+	shipped bool
+	// probe is the value that is tried.
+	probe any
+	// label names the sample in a reason. It holds no value but our own and the
+	// author's, since the search mixes the user's into its inputs.
+	label string
 	// mended holds the sites whose witness the sample has. They are meant to change.
 	mended []properties.Site
+}
+
+func (s sample) String() string {
+	if s.shipped {
+		return s.label + ", without -f and --set"
+	}
+	return s.label
 }
 
 // maxNames bounds the inputs that a reason lists.
 const maxNames = 3
 
-func (s sample) String() string {
-	var words []string
-	for _, name := range s.values.Names() {
-		if len(words) == maxNames {
-			return strings.Join(words, ", ") + " and more"
+func labelled(r rigour, all ...pipelines.Values) []sample {
+	var samples []sample
+	for _, values := range all {
+		names := values.Names()
+		label := "a value of " + strings.Join(names[:min(len(names), maxNames)], ", ")
+		if len(names) == 0 {
+			label = "the defaults"
+		} else if len(names) > maxNames {
+			label += " and more"
 		}
-		words = append(words, report.Witness(name, s.values[name]))
+		samples = append(samples, sample{values: values, rigour: r, label: label})
 	}
-	if len(words) == 0 {
-		return "the defaults"
-	}
-	return strings.Join(words, ", ")
+	return samples
 }
 
-func (f *fixer) samples() []sample {
-	var claims []claim
+// samples lists what the active mends must leave alone. Probes are many, so
+// they stay with the fast engine.
+func (f *fixer) samples(exact bool) []sample {
+	others := labelled(kept, f.Found.Kept...)
 	for _, m := range f.active() {
-		claims = append(claims, m.claims...)
+		for _, c := range m.claims {
+			probes := f.probes(m, c)
+			if exact {
+				probes = probes[:1]
+			}
+			others = append(others, probes...)
+		}
 	}
-	var samples []sample
-	add := func(r rigour, all ...pipelines.Values) {
-		for _, values := range all {
-			if slices.ContainsFunc(samples, func(s sample) bool { return len(s.values) == len(values) && reflect.DeepEqual(s.values, values) }) {
-				continue
-			}
-			s := sample{values: values, rigour: r}
-			for _, c := range claims {
-				if c.finding.Input == "" || r != authors && gives(values, c.finding) {
-					s.mended = append(s.mended, c.site)
-				}
-			}
+	samples := slices.Concat(labelled(authors, pipelines.Values{}), labelled(authors, f.description.Starts...), others)
+	if f.OpenShipped != nil {
+		for _, s := range slices.Concat(labelled(authors, pipelines.Values{}), labelled(authors, f.shipped.Starts...), others) {
+			s.shipped = true
 			samples = append(samples, s)
 		}
 	}
-	add(authors, pipelines.Values{})
-	add(authors, f.description.Starts...)
-	add(kept, f.Found.Kept...)
-	for _, m := range f.active() {
-		for _, c := range m.claims {
-			add(probes, probesOf(m, c)...)
+	samples = lo.UniqBy(samples, func(s sample) string { return fmt.Sprintf("%v %s %#v", s.shipped, s.via, s.values) })
+	for i := range samples {
+		for _, m := range f.active() {
+			for _, c := range m.claims {
+				samples[i].expect(m, c)
+			}
 		}
 	}
 	return samples
+}
+
+// expect notes a claim's site if the sample has its fault.
+func (s *sample) expect(m *mend, c claim) {
+	switch {
+	case c.finding.Input != "":
+		if s.rigour != authors && gives(s.values, c.finding) {
+			s.mended = append(s.mended, c.site)
+		}
+	case m.cure == escape, s.rigour != probes && !s.shipped:
+		s.mended = append(s.mended, c.site)
+	default:
+		// These are other values than those that fail, so the fault has to show in the old object.
+		s.rigour = max(s.rigour, kept)
+	}
 }
 
 // gives reports whether the inputs hold a finding's witness.
@@ -93,41 +124,6 @@ func gives(values pipelines.Values, finding properties.Finding) bool {
 	return overErr == nil && pathErr == nil && ok && reflect.DeepEqual(value, finding.Value)
 }
 
-// awkwardTexts are what one kind of quotes or another mishandles.
-var awkwardTexts = []string{`a"b`, `a\b`, "a'b"}
-
-func (s sample) sets(text string) bool {
-	return slices.Contains(slices.Collect(maps.Values(s.values)), any(text))
-}
-
-// probesOf returns inputs that work without a claim's edit, and that edits of its kind tend to break.
-func probesOf(m *mend, c claim) []pipelines.Values {
-	all := []pipelines.Values{c.needs()}
-	domain, known := properties.DomainNamed(c.finding.Domain)
-	if !known || domain.Name() == properties.Namespaces.Name() {
-		return all
-	}
-	var values []any
-	for _, text := range awkwardTexts {
-		if domain.Legal(text) {
-			values = append(values, text)
-		}
-	}
-	switch m.cure {
-	case quote:
-		values = append(values, "", int64(8080))
-	case indent:
-		values = append(values, "", nil, int64(8080))
-	case passZero:
-		values = append(values, nil)
-	case convertNumber, escape, unquote:
-	}
-	for _, value := range values {
-		all = append(all, c.needs().With(c.finding.Input, value))
-	}
-	return all
-}
-
 func (f *fixer) compareFast(ctx context.Context, d draft) error  { return f.compare(ctx, d, false) }
 func (f *fixer) compareExact(ctx context.Context, d draft) error { return f.compare(ctx, d, true) }
 
@@ -136,12 +132,15 @@ func (f *fixer) compare(ctx context.Context, d draft, exact bool) error {
 	if len(d.texts) == 0 {
 		return nil
 	}
-	samples := f.samples()
+	// The samples after the last one that differed are the likeliest to differ next.
+	samples := f.samples(exact)
+	start := min(f.compared, len(samples))
+	samples = slices.Concat(samples[start:], samples[:start])
 	var failed []sample
 	differs := func(pipeline pipelines.Pipeline) (string, error) {
 		i, reason, err := f.firstChanged(ctx, pipeline, samples, exact)
 		if reason != "" && failed == nil {
-			failed = samples[i : i+1]
+			failed, f.compared = samples[i:i+1], (start+i)%len(samples)
 		}
 		return reason, err
 	}
@@ -156,6 +155,10 @@ func (f *fixer) compare(ctx context.Context, d draft, exact bool) error {
 
 // firstChanged returns the first of the samples whose objects differ, and says how.
 func (f *fixer) firstChanged(ctx context.Context, edited pipelines.Pipeline, samples []sample, exact bool) (int, string, error) {
+	shipped, err := f.loadShipped()
+	if err != nil {
+		return 0, "", err
+	}
 	reasons := make([]string, len(samples))
 	var found atomic.Bool
 	group, ctx := errgroup.WithContext(ctx)
@@ -172,13 +175,17 @@ func (f *fixer) firstChanged(ctx context.Context, edited pipelines.Pipeline, sam
 			f.Options.Progress("proof", i, len(samples))
 		}
 		group.Go(func() (err error) {
-			if reasons[i], err = f.comparer.changed(ctx, edited, s, exact); reasons[i] != "" {
+			c, edited := f.comparer, edited
+			if s.shipped {
+				c, edited = f.shippedComparer, shipped
+			}
+			if reasons[i], err = c.changed(ctx, edited, s, exact); reasons[i] != "" {
 				found.Store(true)
 			}
 			return err
 		})
 	}
-	err := group.Wait()
+	err = group.Wait()
 	if i := slices.IndexFunc(reasons, func(reason string) bool { return reason != "" }); i >= 0 {
 		return i, reasons[i], err
 	}

@@ -208,14 +208,12 @@ func (f *fixer) mendFor(c claim, d draft) *mend {
 }
 
 func (f *fixer) subjectOf(c claim) subject {
-	sub := subject{Input: pipelines.Input{Name: c.finding.Input}, witness: c.finding.Value, want: c.site.Want}
+	sub := subject{name: c.finding.Input, witness: c.finding.Value, want: c.site.Want}
 	if c.finding.Cause == properties.CauseEngine {
 		sub.want = c.finding.Message
 	}
-	sub.domain, _ = properties.DomainNamed(c.finding.Domain)
-	if i := slices.IndexFunc(f.description.Inputs, func(in pipelines.Input) bool { return in.Name == sub.Name }); i >= 0 {
-		sub.Input = f.description.Inputs[i]
-	}
+	input, _ := inputNamed(f.description, sub.name)
+	_, sub.usuallyText = input.Default.(string)
 	return sub
 }
 

@@ -2,13 +2,8 @@ package fix
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/manifestfuzz/manifestfuzz/internal/model"
-	"github.com/manifestfuzz/manifestfuzz/pipelines"
-	"github.com/manifestfuzz/manifestfuzz/properties"
 )
 
 // maxReadings bounds the operands that are tried for one edit.
@@ -34,31 +29,18 @@ func conversions(s spot, sub subject) []change {
 		tried = append(tried, c.span)
 		value := c.of(s.text)
 		verbs := r.pipe.upTo(len(r.pipe) - 1).of(s.text)
-		if r.likeness > 0 && sub.isWhole() && !strings.Contains(verbs, "%s") || strings.Contains(verbs, "%d") {
+		// int64 turns a word or a null into 0, so it passes the proof only where the chart lets in neither.
+		if r.likeness > 0 && !strings.Contains(verbs, "%s") || strings.Contains(verbs, "%d") {
 			changes = append(changes, c.replaced(value+" | int64"))
 		}
-		// int64 would turn the tag 1.25 into 1, and the size 1Gi into 0.
-		if sub.domain.Name() != "" && !sub.domain.Legal(`a"b`) {
-			changes = append(changes, c.replaced(value+` | toJson | trimAll "\""`))
-		}
-		for _, otherwise := range []string{"%[1]s", "(toString %[1]s)"} {
-			changes = append(changes, c.replaced(fmt.Sprintf(`ternary (toJson %[1]s) `+otherwise+` (kindIs "float64" %[1]s)`, argument(value))))
+		// A condition that names its operand three times is worth it only for a plain field that is meant for numbers.
+		if argument(value) == value && !sub.usuallyText {
+			for _, otherwise := range []string{"%[1]s", "(toString %[1]s)"} {
+				changes = append(changes, c.replaced(fmt.Sprintf(`ternary (toJson %[1]s) `+otherwise+` (kindIs "float64" %[1]s)`, value)))
+			}
 		}
 	}
 	return changes
-}
-
-// hintsAtUnits matches a name or a description of something that may be written as 20Gi or 0.5.
-var hintsAtUnits = regexp.MustCompile(`(?i)\d(\.\d|[a-z%])|size|byte|mem|stor|disk|cpu|quota|capacity|rate|unit`)
-
-// isWhole reports whether nothing suggests that the input can be anything but a whole number.
-func (sub subject) isWhole() bool {
-	if sub.Types != 0 {
-		return sub.Types == pipelines.Integer
-	}
-	other := func(value any) bool { return model.TypeOf(value) != pipelines.Integer }
-	return sub.domain.Name() == properties.Sizes.Name() && !other(sub.Default) && !slices.ContainsFunc(sub.Examples, other) &&
-		!hintsAtUnits.MatchString(sub.Name+" "+sub.Doc)
 }
 
 // passings lists the ways to keep default from taking false or 0 for "not set".
@@ -72,10 +54,8 @@ func passings(s spot, sub subject) []change {
 		if !ok || slices.ContainsFunc(changes, func(c change) bool { return c.span == whole }) {
 			continue
 		}
-		// The short form would let "" through too, which only matters where that means "not set".
-		if model.TypeOf(sub.Default) == model.TypeOf(sub.witness) {
-			changes = append(changes, change{whole, fmt.Sprintf(`ternary %s %[2]s (kindIs "invalid" %[2]s)`, fallback, value)})
-		}
+		// The short form lets "" through too, so it passes the proof only where a schema refuses that.
+		changes = append(changes, change{whole, fmt.Sprintf(`ternary %s %[2]s (kindIs "invalid" %[2]s)`, fallback, value)})
 		changes = append(changes, change{whole, fmt.Sprintf(`ternary %v (%s) (eq (toString %s) "%[1]v")`, sub.witness, whole.of(s.text), value)})
 	}
 	return changes

@@ -3,16 +3,14 @@ package fix
 import (
 	"slices"
 	"strings"
-
-	"github.com/manifestfuzz/manifestfuzz/pipelines"
-	"github.com/manifestfuzz/manifestfuzz/properties"
 )
 
 // A subject is the input that an edit is for.
 type subject struct {
-	pipelines.Input
-	domain        properties.Domain
+	name          string
 	witness, want any
+	// usuallyText is true if the input's default is text.
+	usuallyText bool
 }
 
 func (sub subject) isText() bool {
@@ -22,7 +20,7 @@ func (sub subject) isText() bool {
 
 // likeness counts the last keys that a field or a variable shares with the input's name.
 func (sub subject) likeness(word string) int {
-	ours, theirs := strings.Split(sub.Name, "."), strings.Split(strings.TrimPrefix(word, "$"), ".")
+	ours, theirs := strings.Split(sub.name, "."), strings.Split(strings.TrimPrefix(word, "$"), ".")
 	n := 0
 	for n < len(ours) && n < len(theirs) && strings.EqualFold(ours[len(ours)-1-n], theirs[len(theirs)-1-n]) {
 		n++

@@ -31,9 +31,12 @@ func quotings(s spot, _ subject) []change {
 		for _, body := range s.quoters(s.expression(a), actions, quote != "") {
 			forms = append(forms, left+body+right)
 		}
-	} else if expression, ok := s.joined(texts, actions, quote); ok {
-		for _, body := range s.quoters(expression, actions, false) {
-			forms = append(forms, "{{ "+body+" }}")
+	} else {
+		for _, expression := range s.joined(texts, actions, quote) {
+			// The result is always text, which the first way to quote serves.
+			if bodies := s.quoters(expression, actions, false); len(bodies) > 0 {
+				forms = append(forms, "{{ "+bodies[0]+" }}")
+			}
 		}
 	}
 	var changes []change
@@ -63,16 +66,16 @@ func (s spot) quoters(expression string, actions []action, hadQuotes bool) []str
 		return []string{expression + ` | printf "%q"`}
 	}
 	if hadQuotes {
-		// Between the author's quotes a null is "", and quote would keep it null.
-		return []string{expression + " | quote", expression + ` | default "" | quote`}
+		// Between the author's quotes a null is "", and quote would keep it null. cat makes it "".
+		return []string{expression + " | quote", expression + " | cat | quote"}
 	}
-	// toYaml leaves plain words and numbers as they are, and with keeps "" a null.
-	bodies := []string{expression + " | quote", expression + " | toYaml"}
+	// toJson leaves a number one. toYaml also leaves a plain word, and so its checksum, as it is. with keeps "" a null.
+	bodies := []string{expression + " | quote", expression + " | toJson", expression + " | toYaml"}
 	if strings.HasPrefix(expression, "include ") {
 		bodies = append(bodies, expression+" | trim | quote")
 	}
 	if len(actions) == 1 {
-		bodies = append(bodies, "with "+expression+" }}{{ quote . }}{{ end", "with "+expression+" }}{{ toYaml . }}{{ end")
+		bodies = append(bodies, "with "+expression+" }}{{ quote . }}{{ end")
 	}
 	return bodies
 }
@@ -80,15 +83,15 @@ func (s spot) quoters(expression string, actions []action, hadQuotes bool) []str
 // isText matches the expressions that always give a string.
 var isText = regexp.MustCompile(`^(?:include [^|]*|\$?\.(?:Release\.(?:Name|Namespace|Service)|Chart\.(?:Name|Version|AppVersion)))$`)
 
-// joined returns one printf for a scalar of text and actions.
-func (s spot) joined(texts []string, actions []action, quote string) (string, bool) {
+// joined returns the ways to make one expression of a scalar of text and actions.
+func (s spot) joined(texts []string, actions []action, quote string) []string {
 	if len(actions) == 0 || s.dialect == envsubst {
-		return "", false
+		return nil
 	}
-	var format, arguments string
+	var format, arguments, items string
 	for i, text := range texts {
 		if quote != "" && yaml.Unmarshal([]byte(quote+text+quote), &text) != nil {
-			return "", false
+			return nil
 		}
 		if i > 0 && strings.HasSuffix(actions[i-1].of(s.text), "-}}") {
 			text = strings.TrimLeft(text, " \t")
@@ -97,19 +100,27 @@ func (s spot) joined(texts []string, actions []action, quote string) (string, bo
 			text = strings.TrimRight(text, " \t")
 		}
 		format += strings.ReplaceAll(text, "%", "%%")
+		if text != "" {
+			items += " " + strconv.Quote(text)
+		}
 		if i == len(actions) {
 			break
 		}
 		if actions[i].role != prints {
-			return "", false
+			return nil
 		}
 		expression, verb := s.expression(actions[i]), "%v"
 		if isText.MatchString(expression) {
 			verb = "%s"
 		}
-		format, arguments = format+verb, arguments+" "+argument(expression)
+		format, arguments, items = format+verb, arguments+" "+argument(expression), items+" "+argument(expression)
 	}
-	return "printf " + strconv.Quote(format) + arguments, true
+	ways := []string{"printf " + strconv.Quote(format) + arguments}
+	if s.dialect == sprig {
+		// printf writes a null as <nil>, and join leaves it out.
+		ways = append(ways, "list"+items+` | join ""`)
+	}
+	return ways
 }
 
 // enclosed writes quotes around a plain scalar, and escapes its own text.

@@ -2,7 +2,6 @@ package fix
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -13,7 +12,6 @@ import (
 	"github.com/rogpeppe/go-internal/diff"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/report"
-	"github.com/manifestfuzz/manifestfuzz/internal/userfile"
 	"github.com/manifestfuzz/manifestfuzz/properties"
 )
 
@@ -133,53 +131,4 @@ func (r *Result) Summary(target string, written bool) string {
 	}
 	fmt.Fprintf(&text, "%s: %s, which leaves %s.\n", report.Plain(target), done, report.Count(len(r.Remaining), "finding"))
 	return text.String()
-}
-
-// Write replaces each file in one step, and keeps its mode. It replaces none
-// unless all are ready, and still hold what the edits were proved on.
-func (r *Result) Write() error {
-	var staged []string
-	defer func() {
-		for _, name := range staged {
-			_ = os.Remove(name)
-		}
-	}()
-	for _, file := range r.Files {
-		name, err := file.stage()
-		if err != nil {
-			return err
-		}
-		staged = append(staged, name)
-	}
-	for _, file := range r.Files {
-		if err := os.Rename(staged[0], file.Path); err != nil {
-			return err
-		}
-		staged = staged[1:]
-	}
-	return nil
-}
-
-// stage writes the new text beside the file.
-func (f File) stage() (string, error) {
-	current, err := userfile.Read(f.Path)
-	if err != nil {
-		return "", err
-	}
-	if string(current) != f.Old {
-		return "", fmt.Errorf("%s changed while the edits were proved, so nothing is written", f.Path)
-	}
-	info, err := os.Stat(f.Path)
-	if err != nil {
-		return "", err
-	}
-	staged, err := os.CreateTemp(filepath.Dir(f.Path), ".manifestfuzz-")
-	if err != nil {
-		return "", err
-	}
-	_, err = staged.WriteString(f.New)
-	if err = errors.Join(err, staged.Chmod(info.Mode()), staged.Sync(), staged.Close()); err != nil {
-		return "", errors.Join(err, os.Remove(staged.Name()))
-	}
-	return staged.Name(), nil
 }

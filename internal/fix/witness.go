@@ -1,19 +1,22 @@
 package fix
 
 import (
+	"cmp"
 	"context"
 	"reflect"
 	"slices"
 
 	"github.com/manifestfuzz/manifestfuzz/corpus"
 	"github.com/manifestfuzz/manifestfuzz/internal/baseline"
-	"github.com/manifestfuzz/manifestfuzz/internal/report"
 	"github.com/manifestfuzz/manifestfuzz/internal/search"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 	"github.com/manifestfuzz/manifestfuzz/properties"
 )
 
-func witness(f properties.Finding) string { return report.Witness(f.Input, f.Value) }
+// witness names a finding without its value, which may hold one of the user's.
+func witness(f properties.Finding) string {
+	return cmp.Or(f.Input, "the defaults") + " (id " + f.ID + ")"
+}
 
 // replay runs the witness of each claim on the user's engine.
 func (f *fixer) replay(ctx context.Context, pipeline pipelines.Pipeline, claims []claim) ([]search.Replayed, error) {
