@@ -12,6 +12,7 @@ import (
 	"github.com/manifestfuzz/manifestfuzz/internal/export"
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/internal/report"
+	"github.com/manifestfuzz/manifestfuzz/pipelines"
 	"github.com/manifestfuzz/manifestfuzz/pipelines/helm"
 )
 
@@ -37,7 +38,7 @@ func newCorpusExport() *cobra.Command {
 	flags := command.Flags()
 	flags.StringVar(&f.out, "out", "", "the `folder` for the files; json and schema go to standard output without it")
 	flags.StringVar(&f.target, "target", "", "only the findings of the target of this `name`")
-	flags.StringVar(&f.chart, "chart", "", "only the findings of the chart at this `path`, whose lists then keep their other items")
+	flags.StringVar(&f.chart, "chart", "", "only the findings of the chart at this `path`, whose lists then keep their other items, and on which each helm-unittest test is tried")
 	flags.StringVar(&f.domain, "domain", "", "the shipped values of the domain of this `name`, in place of saved findings")
 	flags.StringVar(&f.input, "input", "", "the `name` of the input that gets the values of --domain")
 	command.MarkFlagsRequiredTogether("domain", "input")
@@ -55,7 +56,7 @@ func (f *exportFlags) run(command *cobra.Command) error {
 	if f.format == "helm-unittest" && f.domain != "" {
 		return errors.New("--format helm-unittest needs saved findings, and takes no --domain")
 	}
-	defaults, err := f.readChart()
+	chart, defaults, err := f.readChart()
 	if err != nil {
 		return err
 	}
@@ -76,7 +77,7 @@ func (f *exportFlags) run(command *cobra.Command) error {
 	case "go-fuzz":
 		bundle = export.GoFuzz(entries)
 	case "helm-unittest":
-		if bundle, err = export.HelmUnittest(entries, defaults); err != nil {
+		if bundle, err = export.HelmUnittest(command.Context(), entries, chart); err != nil {
 			return err
 		}
 	}
@@ -93,17 +94,18 @@ func (f *exportFlags) run(command *cobra.Command) error {
 	return nil
 }
 
-// readChart returns the defaults of --chart, and makes it the target.
-func (f *exportFlags) readChart() (map[string]any, error) {
+// readChart returns --chart with its defaults, and makes it the target.
+func (f *exportFlags) readChart() (pipelines.Pipeline, map[string]any, error) {
 	if f.chart == "" {
-		return nil, nil
+		return nil, nil, nil
 	}
-	description, err := helm.Chart(f.chart).Describe()
+	chart := helm.Chart(f.chart)
+	description, err := chart.Describe()
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	f.target = description.Name
-	return model.Defaults(description.Inputs), nil
+	return chart, model.Defaults(description.Inputs), nil
 }
 
 func (f *exportFlags) entries(corpusNamed bool) ([]corpus.Entry, error) {

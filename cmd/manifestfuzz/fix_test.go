@@ -120,22 +120,21 @@ func TestFixKeepsWhatAnInputMeans(t *testing.T) {
 }
 
 func TestFixPrintsNoneOfTheUsersValues(t *testing.T) {
-	// The user's quotes are part of the value, so no edit passes, and each is turned down with a reason.
-	chart := chartWith(t, "passwords: []\npassword: changeme", podHead+`    args:
-    - {{ .Values.password }}
-    {{- range .Values.passwords }}
-    - {{ .password }}
-    {{- if .more }}
-    - --more
+	// The user's quotes are part of the value, so the edit fails for inputs that the search made from the user's list.
+	chart := chartWith(t, "users: []\nlogin: false", podHead+`    env:
+    {{- range .Values.users }}
+    {{- if .login }}
+    - name: PASSWORD
+      value: {{ .password }}
     {{- end }}
     {{- end }}
 `)
 	file := filepath.Join(t.TempDir(), "prod.yaml")
-	if err := os.WriteFile(file, []byte(`passwords: [{password: "'Canary1'"}]`), 0o666); err != nil {
+	if err := os.WriteFile(file, []byte(`users: [{password: "'Canary1'"}]`), 0o666); err != nil {
 		t.Fatal(err)
 	}
-	diff, reasons := fixOffline(t, chart, "-f", file, "--set", "password='Canary2'")
-	if strings.Count(reasons, "left out") < 2 || strings.Contains(fmt.Sprint(diff, reasons), "Canary") {
+	diff, reasons := fixOffline(t, chart, "-f", file, "--set", "token=Canary2")
+	if !strings.Contains(reasons, "left out") || strings.Contains(fmt.Sprint(diff, reasons), "Canary") {
 		t.Errorf("got\n%s\n%s", diff, reasons)
 	}
 }

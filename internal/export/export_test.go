@@ -3,12 +3,14 @@ package export_test
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+	"testing/fstest"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/santhosh-tekuri/jsonschema/v6"
@@ -18,6 +20,7 @@ import (
 	"github.com/manifestfuzz/manifestfuzz/internal/export"
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
+	"github.com/manifestfuzz/manifestfuzz/pipelines/helm"
 )
 
 func must[T any](value T, err error) T {
@@ -69,7 +72,7 @@ func TestJSONMatchesItsSchema(t *testing.T) {
 
 func TestHelmValues(t *testing.T) {
 	name, got := onlyFile(t, export.HelmValues([]corpus.Entry{tagEntry()}, nil))
-	want := "# shop: type-changed of image.tag (3f9a1c07)\n# helm template sample CHART --namespace blue -f " + name +
+	want := "# shop: type-changed of image.tag (3f9a1c07)\n# helm template rel CHART --namespace blue -f " + name +
 		"\nimage:\n  tag: \"1.10\"\nmaxItems: 1000000\n"
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
@@ -103,28 +106,37 @@ func TestHelmUnittest(t *testing.T) {
 		edited(func(e *corpus.Entry) { e.Want, e.Got = nil, nil }),
 		edited(func(e *corpus.Entry) { e.Kind = "server-rejected" }),
 		edited(func(e *corpus.Entry) { e.Via = "set" }),
+		edited(func(e *corpus.Entry) { e.Object, e.Field = "ConfigMap", "data[config.yaml]" }),
+		edited(func(e *corpus.Entry) { e.Field = "data[a,b]" }),
 		edited(func(e *corpus.Entry) { e.Pipeline = "kustomize" }),
 	}
 	loud := corpus.Entry{Target: "shop", ID: "77", Kind: "parse-error", Input: `["a.b"]`, Value: "a: b"}
-	bundle := must(export.HelmUnittest(append(unseen, tagEntry(), loud), nil))
+	bundle := must(export.HelmUnittest(t.Context(), append(unseen, tagEntry(), loud), nil))
 	name, got := onlyFile(t, bundle)
 	if !strings.HasSuffix(name, "_test.yaml") || len(bundle.Skipped) != len(unseen) {
 		t.Errorf("got %s, and skipped %q", name, bundle.Skipped)
 	}
-	want := `suite: manifestfuzz findings in shop
+	cluster, got, _ := strings.Cut(got, "suite:")
+	for _, line := range []string{"- networking.k8s.io/v1\n", "- policy/v1/PodDisruptionBudget\n", "minorVersion: "} {
+		if !strings.Contains(cluster, line) || strings.Contains(cluster, "v1beta1") {
+			t.Errorf("want %q and no beta API in:\n%s", line, cluster)
+		}
+	}
+	want := ` manifestfuzz findings in shop
 tests:
 - asserts:
+  - documentSelector:
+      matchMany: true
+      path: $..[?(@.kind=="Deployment")].metadata.labels["app.kubernetes.io/version"]
+      value: "1.10"
+    exists:
+      path: $..[?(@.kind=="Deployment")].metadata.labels["app.kubernetes.io/version"]
   - notEqual:
-      path: metadata.labels["app.kubernetes.io/version"]
+      path: $..[?(@.kind=="Deployment")].metadata.labels["app.kubernetes.io/version"]
       value: 1.1
-  documentSelector:
-    matchMany: true
-    path: kind
-    skipEmptyTemplates: true
-    value: Deployment
   it: 'has no shop: type-changed of image.tag (3f9a1c07)'
   release:
-    name: sample
+    name: rel
     namespace: blue
     upgrade: false
   set:
@@ -135,14 +147,52 @@ tests:
   - notFailedTemplate: {}
   it: 'has no shop: parse-error of [\"a.b\"] (77)'
   release:
-    name: sample
-    namespace: default
+    name: rel
+    namespace: apps
     upgrade: false
   set:
     '[a.b]': 'a: b'
 `
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
+	}
+}
+
+func TestHelmUnittestTriesEachTestOnTheChart(t *testing.T) {
+	const service = "{apiVersion: v1, kind: Service, metadata: {name: a}, spec: {field: %s}}\n"
+	typed := corpus.Entry{Target: "shop", Kind: "type-changed", Input: "x", Value: "111", Object: "Service", Field: "spec.field", Want: "111", Got: int64(111)}
+	dropped := corpus.Entry{Target: "shop", Kind: "value-dropped", Input: "x", Value: int64(0), Object: "Service", Field: "spec.field", Want: int64(0), Got: int64(2)}
+	loud := corpus.Entry{Target: "shop", Kind: "parse-error", Input: "x", Value: "a}"}
+	bare, quoted := fmt.Sprintf(service, "{{ .Values.x }} "), fmt.Sprintf(service, "{{ quote .Values.x }} ")
+	swallowing, switchedOff := fmt.Sprintf(service, "{{ default 2 .Values.x }} "), "{{ if .Values.on }}"+bare+"{{ end }}"
+	for name, row := range map[string]struct {
+		entry    corpus.Entry
+		template string
+		// assertions is 0 for an entry that is skipped.
+		assertions int
+	}{
+		"broken":                         {typed, bare, 2},
+		"mended":                         {typed, quoted, 2},
+		"in a List":                      {typed, "apiVersion: v1\nkind: List\nitems:\n- " + bare, 2},
+		"behind a switch of the user's":  {typed, switchedOff, 0},
+		"another object has the default": {dropped, swallowing + "---\n" + fmt.Sprintf(service, "2"), 1},
+		"another object has the value":   {dropped, swallowing + "---\n" + bare, 0},
+		"loud and broken":                {loud, bare, 1},
+		"loud and mended":                {loud, quoted, 1},
+		"loud behind a switch":           {loud, switchedOff, 0},
+		"loud, and refused by the chart": {loud, `{{ fail "no" }}`, 0},
+	} {
+		dir := t.TempDir()
+		if err := os.CopyFS(dir, fstest.MapFS{
+			"Chart.yaml": {Data: []byte("{apiVersion: v2, name: shop, version: 1.0.0}")}, "templates/a.yaml": {Data: []byte(row.template)},
+		}); err != nil {
+			t.Fatal(err)
+		}
+		bundle := must(export.HelmUnittest(t.Context(), []corpus.Entry{row.entry}, helm.Chart(dir)))
+		suite := fmt.Sprintf("%s", bundle.Files)
+		if got := strings.Count(suite, "exists:") + strings.Count(suite, "- not"); got != row.assertions || (got == 0) != (len(bundle.Skipped) == 1) {
+			t.Errorf("%s: got %d assertions, want %d; skipped %q", name, got, row.assertions, bundle.Skipped)
+		}
 	}
 }
 

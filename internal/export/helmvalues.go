@@ -43,18 +43,23 @@ type release struct {
 	values                       map[string]any
 }
 
+func inputsOf(e corpus.Entry) pipelines.Values {
+	if e.Input == "" {
+		return e.Needs
+	}
+	return pipelines.Values(e.Needs).With(e.Input, e.Value)
+}
+
+// releaseOf names a release as a check does, since a fault may depend on the names.
 func releaseOf(e corpus.Entry, defaults map[string]any) (release, error) {
-	r := release{name: "sample", namespace: "default", values: map[string]any{}}
+	r := release{name: "rel", namespace: "apps", values: map[string]any{}}
 	if e.Pipeline != "" && e.Pipeline != "helm" {
 		return r, errors.New("it is not from a chart")
 	}
 	if e.Via == "set" {
 		return r, errors.New("it shows only with --set")
 	}
-	inputs := pipelines.Values(e.Needs)
-	if e.Input != "" {
-		inputs = inputs.With(e.Input, e.Value)
-	}
+	inputs := inputsOf(e)
 	for _, name := range inputs.Names() {
 		value := inputs[name]
 		switch {
