@@ -100,6 +100,10 @@ func TestFixKeepsWhatAnInputMeans(t *testing.T) {
 			values: `password: "'12345'"`, template: password + "  hostname: {{ required \"a host\" .Values.host | quote }}\n",
 			flags: []string{"--set", "password=hunter,host=db"},
 		},
+		"the own default where the user's value is refused": {
+			values: `password: "'12345'"`, template: password + "  hostname: {{ required \"a host\" .Values.host | quote }}\n",
+			flags: []string{"--set", "password=111,host=db"},
+		},
 		"an own default that the edit leaves alone": {
 			values: "password: changeme", template: password, flags: []string{"--set", "password=hunter"},
 			worked: []pipelines.Values{{}, {"password": strings.Repeat("a long phrase ", 9) + "ends"}}, edit: "| toJson",

@@ -108,7 +108,7 @@ func (s *sample) expect(m *mend, c claim) {
 		if s.rigour != authors && gives(s.values, c.finding) {
 			s.mended = append(s.mended, c.site)
 		}
-	case m.cure == escape, s.rigour != probes && !s.shipped:
+	case m.cure == escape, s.rigour != probes && s.probe == nil && !s.shipped:
 		s.mended = append(s.mended, c.site)
 	default:
 		// These are other values than those that fail, so the fault has to show in the old object.

@@ -45,7 +45,9 @@ func (f *fixer) probes(m *mend, c claim) []sample {
 		}
 		// The chart may not render without the user's values, so its own default is tried among them.
 		if own, ok := inputNamed(f.shipped, input.Name); ok && !reflect.DeepEqual(own.Default, input.Default) {
-			all = append(all, sample{values: c.needs().With(own.Name, own.Default), rigour: kept, label: "the chart's own default of " + own.Name})
+			s := with(own.Default, "")
+			s.rigour, s.label = kept, "the chart's own default of "+own.Name
+			all = append(all, s)
 		}
 	}
 	return all
