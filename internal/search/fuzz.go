@@ -26,22 +26,25 @@ type FuzzOptions struct {
 }
 
 // Fuzz checks a pipeline, and then tries random values and combinations until
-// the time is up. If ctx ends first, it returns what it has found.
+// the time is up. If ctx ends first, it returns what it has found: with ctx's
+// error if the check was cut short, since that is no pass.
 func Fuzz(ctx context.Context, pipeline pipelines.Pipeline, options Options, bounds FuzzOptions) (*Result, error) {
 	s, err := Open(ctx, pipeline, options)
 	if err != nil {
 		return nil, err
 	}
 	defer s.Close()
-	err = s.Check(ctx)
-	if err == nil {
-		if bounds.Duration > 0 {
-			var stop context.CancelFunc
-			ctx, stop = context.WithDeadline(ctx, s.started.Add(bounds.Duration))
-			defer stop()
-		}
-		err = s.fuzz(ctx, bounds)
+	if err := s.Check(ctx); err != nil && ctx.Err() != nil {
+		return s.Result(), ctx.Err()
+	} else if err != nil {
+		return nil, err
 	}
+	if bounds.Duration > 0 {
+		var stop context.CancelFunc
+		ctx, stop = context.WithDeadline(ctx, s.started.Add(bounds.Duration))
+		defer stop()
+	}
+	err = s.fuzz(ctx, bounds)
 	if err != nil && ctx.Err() == nil && !errors.Is(err, context.DeadlineExceeded) {
 		return nil, err
 	}
