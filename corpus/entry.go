@@ -27,10 +27,14 @@ var ErrNewerFormat = errors.New("written by a newer manifestfuzz")
 type Entry struct {
 	// Version is set by [Store.Save].
 	Version int `json:"version"`
-	// Target and ID identify the entry.
-	Target   string `json:"target"`
+	// Target, Path, ID and Relapse identify the entry.
+	Target string `json:"target"`
+	// Path tells targets of one name apart. It starts at the repository's root, and may be empty.
+	Path     string `json:"path,omitempty"`
 	Pipeline string `json:"pipeline,omitempty"`
 	ID       string `json:"id"`
+	// Relapse counts the finding's earlier entries, which had stopped showing it when this one was saved.
+	Relapse  int    `json:"relapse,omitempty"`
 	Kind     string `json:"kind"`
 	Severity string `json:"severity,omitempty"`
 	Stage    string `json:"stage,omitempty"`
@@ -43,6 +47,8 @@ type Entry struct {
 	Domain string `json:"domain,omitempty"`
 	// Needs holds the other inputs that must be set.
 	Needs map[string]any `json:"needs,omitempty"`
+	// Flags names those that the finding was made with, such as "-f prod.yaml". It holds none of their values.
+	Flags []string `json:"flags,omitempty"`
 	// Object, a kind, and Field say where Got arrived in place of Want.
 	Object string `json:"object,omitempty"`
 	Field  string `json:"field,omitempty"`

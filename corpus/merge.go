@@ -5,7 +5,7 @@ import (
 	"os"
 )
 
-// Merge adds the entries and starts of other stores to this one, and returns how
+// Merge adds the entries, starts and sightings of other stores to this one, and returns how
 // many findings are new to it. The result does not depend on their order, and
 // holds no finding twice. The error names each missing folder and each file that
 // could not be read; the rest are merged all the same.
@@ -20,13 +20,17 @@ func (s *Store) Merge(others ...*Store) (added int, err error) {
 		}
 		entries, entriesErr := other.Load()
 		starts, startsErr := other.readStarts("")
-		problems = append(problems, entriesErr, startsErr)
+		sightings, sightingsErr := other.Sightings()
+		problems = append(problems, entriesErr, startsErr, sightingsErr)
+		for _, sighting := range sightings {
+			problems = append(problems, s.SaveSighting(sighting))
+		}
 		for _, stored := range entries {
 			_, err := s.Save(stored.Entry)
 			problems = append(problems, err)
 		}
 		for _, start := range starts {
-			problems = append(problems, s.SaveStart(start.Target, start.Values))
+			problems = append(problems, s.SaveStartAt(start.Target, start.Path, start.Values))
 		}
 	}
 	after, _ := s.Load()

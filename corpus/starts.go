@@ -11,15 +11,21 @@ import (
 type start struct {
 	Version int            `json:"version"`
 	Target  string         `json:"target"`
+	Path    string         `json:"path,omitempty"`
 	Values  map[string]any `json:"values"`
 }
 
 // SaveStart keeps inputs that added coverage. Saving the same ones again changes nothing.
 func (s *Store) SaveStart(target string, values map[string]any) error {
+	return s.SaveStartAt(target, "", values)
+}
+
+// SaveStartAt is [Store.SaveStart] for the target at one [Entry.Path].
+func (s *Store) SaveStartAt(target, path string, values map[string]any) error {
 	if values == nil {
 		values = map[string]any{}
 	}
-	data, err := encode(start{Version: Version, Target: target, Values: values})
+	data, err := encode(start{Version: Version, Target: target, Path: path, Values: values})
 	if err != nil {
 		return fmt.Errorf("saving a start for %s: %w", target, err)
 	}
@@ -29,10 +35,15 @@ func (s *Store) SaveStart(target string, values map[string]any) error {
 // Starts returns what [Store.SaveStart] kept for a target, in a fixed order. The
 // error names each file that could not be read; the rest are returned all the same.
 func (s *Store) Starts(target string) ([]map[string]any, error) {
+	return s.StartsAt(target, func(string) bool { return true })
+}
+
+// StartsAt is [Store.Starts] for the paths that are wanted.
+func (s *Store) StartsAt(target string, wanted func(path string) bool) ([]map[string]any, error) {
 	starts, err := s.readStarts(startPrefix(target))
 	var values []map[string]any
 	for _, start := range starts {
-		if start.Target == target {
+		if start.Target == target && wanted(start.Path) {
 			values = append(values, start.Values)
 		}
 	}

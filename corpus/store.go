@@ -34,8 +34,8 @@ func (s *Store) Dir() string { return s.dir }
 
 // Save writes an entry, and returns the file that now holds its finding.
 //
-// A store keeps one entry for each target and ID: the one of the worst severity,
-// and among those the simplest. So the order of saves does not matter.
+// A store keeps one entry for each target, path, ID and relapse: the one of the
+// worst severity, and among those the simplest. So the order of saves does not matter.
 func (s *Store) Save(e Entry) (path string, err error) {
 	e.Version = Version
 	data, err := encode(e)
@@ -92,7 +92,13 @@ func (s *Store) read(prefix string) ([]Stored, error) {
 }
 
 // identity falls back on the input and the kind for an entry written by hand.
-func identity(e Entry) string { return cmp.Or(e.ID, e.Input+" "+e.Kind) }
+func identity(e Entry) string {
+	id := cmp.Or(e.ID, e.Input+" "+e.Kind)
+	if e.Path == "" && e.Relapse == 0 {
+		return id
+	}
+	return fmt.Sprintf("%s\x00%s\x00%d", id, e.Path, e.Relapse)
+}
 
 func sameFinding(a, b Entry) bool { return a.Target == b.Target && identity(a) == identity(b) }
 
@@ -103,6 +109,7 @@ func compareWorth(a, b Entry) int {
 	text := func(v any) string { data, _ := encode(v); return string(data) }
 	return cmp.Or(
 		cmp.Compare(rank(b), rank(a)),
+		cmp.Compare(len(a.Flags), len(b.Flags)),
 		cmp.Compare(len(a.Needs), len(b.Needs)),
 		cmp.Compare(len(text(a.Value)), len(text(b.Value))),
 		cmp.Compare(text(a), text(b)),

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/manifestfuzz/manifestfuzz/corpus"
 )
@@ -61,6 +62,28 @@ func TestVersion1StaysReadable(t *testing.T) {
 	}
 	if got := must(store.Starts("shop")); !reflect.DeepEqual(got, []map[string]any{{"replicas": int64(3)}}) {
 		t.Errorf("got the starts %#v", got)
+	}
+}
+
+func TestPathsAndRelapsesKeepEntriesApart(t *testing.T) {
+	source, store := corpus.Open("testdata/v1-paths"), corpus.Open(t.TempDir())
+	must(store.Merge(corpus.Open("testdata/v1"), source))
+	want := sample()
+	want.Path, want.Relapse, want.Flags = "charts/shop", 1, []string{"-f prod.yaml"}
+	if got := must(store.Load()); len(got) != 2 || !reflect.DeepEqual(got[1].Entry, want) {
+		t.Errorf("got %+v", got)
+	}
+	at := func(path string) bool { return path == "charts/shop" }
+	if got := must(store.StartsAt("shop", at)); len(got) != 1 || len(must(store.Starts("shop"))) != 2 {
+		t.Errorf("got the starts %v", got)
+	}
+	earlier := must(source.Sightings())[0]
+	earlier.Fixed, earlier.Time = false, earlier.Time.Add(-time.Hour)
+	if err := store.SaveSighting(earlier); err != nil {
+		t.Fatal(err)
+	}
+	if got := must(store.Sightings()); len(got) != 1 || !got[0].Fixed {
+		t.Errorf("got the sightings %v", got)
 	}
 }
 

@@ -30,6 +30,9 @@ func HelmValues(entries []corpus.Entry, defaults map[string]any) Bundle {
 			continue
 		}
 		name := fileName(e.Target, e.Input, e.ID) + ".yaml"
+		if bundle.Files[name] != nil {
+			name = fileName(e.Target, e.Input, e.ID, e.Path, fmt.Sprint(e.Relapse)) + ".yaml"
+		}
 		bundle.Files[name] = fmt.Appendf(nil, "# %s\n# %s\n%s", title(e), r.command(name), values)
 	}
 	return bundle
