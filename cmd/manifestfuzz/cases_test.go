@@ -1,8 +1,10 @@
 package main
 
 import (
+	"encoding/json"
 	"errors"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -10,6 +12,7 @@ import (
 
 	"github.com/manifestfuzz/manifestfuzz/corpus"
 	"github.com/manifestfuzz/manifestfuzz/internal/report"
+	"github.com/manifestfuzz/manifestfuzz/internal/search"
 	"github.com/manifestfuzz/manifestfuzz/properties"
 )
 
@@ -33,7 +36,8 @@ func TestShippedCases(t *testing.T) {
 		}
 		args = append(args, broken, mended)
 	}
-	targets := start(t, t.TempDir(), args...).finish(1)
+	store := t.TempDir()
+	targets := start(t, store, append(args, "--show", "low")...).finish(1)
 	if len(targets) != 2*len(cases) {
 		t.Fatalf("the report has %d targets for %d cases", len(targets), len(cases))
 	}
@@ -56,6 +60,41 @@ func TestShippedCases(t *testing.T) {
 			}
 		})
 	}
+	t.Run("replay", func(t *testing.T) { replayTwins(t, root, store, targets) })
+}
+
+// replayTwins holds that each saved finding fails, and passes once its target
+// is the mended twin, unless the twin has that finding too.
+func replayTwins(t *testing.T, root, store string, targets []report.Target) {
+	args, saved, stays := []string{"replay", "--format", "json", "--corpus", store}, map[string]bool{}, map[string]bool{}
+	for pair := range slices.Chunk(targets, 2) {
+		broken, mended := pair[0], pair[1]
+		args = append(args, broken.Path)
+		for _, f := range broken.Findings {
+			saved[f.Saved] = true
+			stays[f.Saved] = slices.ContainsFunc(mended.Findings, func(left report.Finding) bool { return left.Input == f.Input && left.Cause == f.Cause })
+		}
+	}
+	want := func(status search.Status, except map[string]bool) {
+		var listing report.Listing
+		out, _ := exec.CommandContext(t.Context(), "manifestfuzz", args...).Output()
+		if err := json.Unmarshal(out, &listing); err != nil || len(listing.Errors) > 0 || len(listing.Entries) != len(saved) {
+			t.Fatalf("%d entries ran, of %d (%v, %v)", len(listing.Entries), len(saved), err, listing.Errors)
+		}
+		for _, e := range listing.Entries {
+			if !saved[e.File] || e.Status != status && !except[e.File] || status == search.Fails && e.Finding.ID != e.ID {
+				t.Errorf("%s: want %s, got %+v (%+v)", e.Path, status, e, e.Finding)
+			}
+		}
+	}
+	want(search.Fails, nil)
+	for _, c := range corpus.Cases() {
+		broken := filepath.Join(root, c.Name, "broken")
+		if err := errors.Join(os.RemoveAll(broken), os.CopyFS(broken, c.Mended)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	want(search.Passes, stays)
 }
 
 func proves(f report.Finding, c corpus.Case) bool {

@@ -28,7 +28,8 @@ func newCheck() *cobra.Command {
 		Use:   "check TARGET...",
 		Short: "Search the targets, with a bound and the same result each time",
 		Long: `Check varies every input of each target, and reports the legal values that do
-not reach the API server as they were meant. It saves them to the corpus.
+not reach the API server as they were meant. It saves them to the corpus, and
+runs what is saved there first.
 
 A target is a Helm chart, a kustomization, a folder of *.tmpl, of Go source with
 templates, or of YAML with ${VAR}, or plain manifests. DIR/... means every target
@@ -49,7 +50,7 @@ func newFuzz() *cobra.Command {
 		Short: "Search past check's bound, for as long as you allow",
 		Long: `Fuzz tries combinations of inputs and fresh values. It saves each finding at
 once, and the next run resumes from the inputs that added coverage. Ctrl-C ends
-the search and prints the report.`,
+the search and prints the report, which says what is new, known and fixed.`,
 		Example: "  manifestfuzz fuzz ./... --time 30m --shard 2/4",
 		Args:    needTargets,
 		RunE: func(command *cobra.Command, targets []string) error {
@@ -146,17 +147,15 @@ func (f *searchFlags) write(out *os.File, r *report.Report, o run.Options) error
 		return err
 	}
 	options := report.Options{Low: o.SaveLow, Verbose: f.verbose, Color: wantsColor(out), Root: config.Lineage(working)[0], ToolVersion: toolVersion()}
+	options.ErrorsApart = !keptApart(out)
 	err = report.Formats[f.format](out, r, options)
 	if out != os.Stdout {
-		options.Color = wantsColor(os.Stdout)
+		options.Color, options.ErrorsApart = wantsColor(os.Stdout), !keptApart(os.Stdout)
 		err = errors.Join(err, report.Text(os.Stdout, r, options))
 	}
-	// Whoever redirects the report still has to learn why the run broke.
-	if readable := f.format == "text" || out != os.Stdout; !readable || !isTerminal(os.Stdout) {
-		for _, t := range r.Targets {
-			if t.Error != "" {
-				fmt.Fprintln(os.Stderr, "manifestfuzz:", report.PlainLines(t.Problem()))
-			}
+	for _, t := range r.Targets {
+		if t.Error != "" {
+			complain(t.Problem())
 		}
 	}
 	return err

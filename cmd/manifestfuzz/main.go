@@ -15,7 +15,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/manifestfuzz/manifestfuzz/internal/report"
 	"github.com/manifestfuzz/manifestfuzz/internal/run"
 )
 
@@ -35,7 +34,7 @@ func main() {
 	err := newRoot().ExecuteContext(ctx)
 	var status exitStatus
 	if err != nil && !errors.As(err, &status) {
-		fmt.Fprintln(os.Stderr, "manifestfuzz:", report.PlainLines(err.Error()))
+		complain(err.Error())
 		status = run.ExitBroken
 	}
 	os.Exit(int(status))
@@ -54,6 +53,8 @@ Exit status: 0, nothing at or above --fail-on; 1, findings; 2, could not run.`,
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
+	root.SetOut(inert{os.Stdout})
+	root.SetErr(inert{os.Stderr})
 	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
 		return fmt.Errorf("%w (see %s --help)", err, command.CommandPath())
 	})

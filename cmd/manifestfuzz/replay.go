@@ -1,7 +1,6 @@
 package main
 
 import (
-	"fmt"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -24,15 +23,15 @@ func (f *listFlags) register(command *cobra.Command) {
 }
 
 func (f *listFlags) write(listing *report.Listing, explain bool) error {
-	if f.format == "json" || !isTerminal(os.Stdout) {
+	defer func() {
 		for _, text := range listing.Errors {
-			fmt.Fprintln(os.Stderr, "manifestfuzz:", report.PlainLines(text))
+			complain(text)
 		}
-	}
+	}()
 	if f.format == "json" {
 		return listing.JSON(os.Stdout)
 	}
-	return listing.Text(os.Stdout, report.Options{Color: wantsColor(os.Stdout)}, explain)
+	return listing.Text(os.Stdout, report.Options{Color: wantsColor(os.Stdout), ErrorsApart: !keptApart(os.Stdout)}, explain)
 }
 
 func newReplay() *cobra.Command {
@@ -43,7 +42,7 @@ func newReplay() *cobra.Command {
 		Long: `Replay runs the corpus's entries for each target, and searches no further.
 
 Exit status: 0, all pass; 1, one still fails; 2, there is none, one is damaged,
-or none fails but one is stale.`,
+or none fails but one is stale or could not be judged.`,
 		Args: needTargets,
 		RunE: func(command *cobra.Command, targets []string) error {
 			o, err := flags.options(targets)

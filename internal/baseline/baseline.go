@@ -3,7 +3,6 @@ package baseline
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -12,16 +11,18 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/google/renameio/v2/maybe"
+	"github.com/samber/lo"
+	kjson "k8s.io/apimachinery/pkg/util/json"
 
+	"github.com/manifestfuzz/manifestfuzz/corpus"
 	"github.com/manifestfuzz/manifestfuzz/internal/userfile"
 	"github.com/manifestfuzz/manifestfuzz/properties"
 )
 
 const version = 1
 
-// An Entry is one known finding. It holds no line number and no value, so that
-// edits and other seeds leave it valid.
+// An Entry is one known finding. No line number and no value decides what it
+// matches, so that edits and other seeds leave it valid.
 type Entry struct {
 	// Target is relative to the baseline's file, with forward slashes.
 	Target   string              `json:"target"`
@@ -30,6 +31,55 @@ type Entry struct {
 	Severity properties.Severity `json:"severity"`
 	Input    string              `json:"input"`
 	Sites    []Site              `json:"sites"`
+	// Case is nil in the entries of the first release.
+	Case *Case `json:"case,omitempty"`
+}
+
+// A Case is what has to pass before its entry may go. Its fields are those of a [corpus.Entry].
+type Case struct {
+	Target string         `json:"target"`
+	Stage  string         `json:"stage"`
+	Cause  string         `json:"cause"`
+	Value  any            `json:"value"`
+	Via    string         `json:"via,omitempty"`
+	Domain string         `json:"domain,omitempty"`
+	Needs  map[string]any `json:"needs,omitempty"`
+	Flags  []string       `json:"flags,omitempty"`
+	Object string         `json:"object,omitempty"`
+	Field  string         `json:"field,omitempty"`
+	// Offline is true if no server had a say in the entry's sites.
+	Offline bool `json:"offline,omitempty"`
+}
+
+// CaseOf returns the case of a corpus entry.
+func CaseOf(e corpus.Entry, offline bool) *Case {
+	return &Case{
+		Target: e.Target, Stage: e.Stage, Cause: e.Cause, Value: e.Value, Via: e.Via, Domain: e.Domain,
+		Needs: e.Needs, Flags: e.Flags, Object: e.Object, Field: e.Field, Offline: offline,
+	}
+}
+
+// Replayable returns an entry that has a case, in the form that can be run.
+func (e Entry) Replayable() corpus.Entry {
+	c := e.Case
+	return corpus.Entry{
+		Target: c.Target, ID: e.ID, Kind: string(e.Kind), Severity: string(e.Severity), Input: e.Input, Stage: c.Stage, Cause: c.Cause,
+		Value: c.Value, Via: c.Via, Domain: c.Domain, Needs: c.Needs, Flags: c.Flags, Object: c.Object, Field: c.Field,
+	}
+}
+
+// Covers reports whether an entry knows all that another one does.
+func (e Entry) Covers(other Entry) bool {
+	return e.ID == other.ID && e.Severity.Rank() >= other.Severity.Rank() && lo.Every(e.Sites, other.Sites)
+}
+
+// Join returns an entry that covers both, with the case of the worse, or else of e.
+func (e Entry) Join(other Entry) Entry {
+	if other.Severity.Rank() > e.Severity.Rank() {
+		e, other = other, e
+	}
+	e.Sites, e.Case = sorted(slices.Concat(e.Sites, other.Sites)), cmp.Or(e.Case, other.Case)
+	return e
 }
 
 // A Site is what stays of a [properties.Site] when lines and list items move.
@@ -51,10 +101,14 @@ func Record(target string, f properties.Finding) Entry {
 	for _, site := range f.Sites {
 		sites = append(sites, siteOf(site))
 	}
+	return Entry{Target: target, ID: f.ID, Kind: f.Kind, Severity: f.Severity, Input: f.Input, Sites: sorted(sites)}
+}
+
+func sorted(sites []Site) []Site {
 	slices.SortFunc(sites, func(a, b Site) int {
 		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Object, b.Object), cmp.Compare(a.Field, b.Field))
 	})
-	return Entry{Target: target, ID: f.ID, Kind: f.Kind, Severity: f.Severity, Input: f.Input, Sites: slices.Compact(sites)}
+	return append([]Site{}, slices.Compact(sites)...)
 }
 
 // Known is the entries of one target.
@@ -73,6 +127,8 @@ type File struct {
 	Findings []Entry `json:"findings"`
 
 	path string
+	// read holds the findings as they were on disk.
+	read []Entry
 }
 
 // New returns an empty baseline that [File.Write] puts at path.
@@ -87,7 +143,8 @@ func Read(path string) (*File, error) {
 		return nil, err
 	}
 	f := &File{path: path}
-	err = json.Unmarshal([]byte(text), f)
+	// This decoder reads whole numbers as int64, as inputs hold them.
+	err = kjson.Unmarshal([]byte(text), f)
 	switch {
 	case f.Version > version:
 		return nil, fmt.Errorf("%s: the baseline has version %d; it needs a newer manifestfuzz", path, f.Version)
@@ -98,6 +155,7 @@ func Read(path string) (*File, error) {
 	case f.Findings == nil:
 		return nil, fmt.Errorf(`%s: not a baseline: it has no "findings"`, path)
 	}
+	f.read = slices.Clone(f.Findings)
 	return f, nil
 }
 
@@ -119,8 +177,20 @@ func (f *File) Vanished(e Entry) bool {
 	return os.IsNotExist(err)
 }
 
-// Of reports whether an entry is about a target.
-func (f *File) Of(target string, e Entry) bool { return e.Target == f.name(target) }
+// Of returns the entries of a target, which has a name and some findings. If it
+// has none, they are those of the vanished targets that it can be after a move.
+func (f *File) Of(target, name string, findings []properties.Finding) []Entry {
+	byTarget := lo.GroupBy(f.read, func(e Entry) string { return e.Target })
+	if own := byTarget[f.name(target)]; own != nil {
+		return own
+	}
+	return lo.Filter(f.read, func(e Entry, _ int) bool {
+		return f.Vanished(e) && slices.ContainsFunc(byTarget[e.Target], func(sibling Entry) bool {
+			return sibling.Case != nil && sibling.Case.Target == name ||
+				slices.ContainsFunc(findings, func(found properties.Finding) bool { return found.ID == sibling.ID })
+		})
+	})
+}
 
 // For returns the entries that may match a target's findings: its own, and
 // those of targets that have vanished, since it may be one of them after a move.
@@ -129,27 +199,13 @@ func (f *File) For(target string) Known {
 	return slices.DeleteFunc(slices.Clone(f.Findings), func(e Entry) bool { return e.Target != name && !f.Vanished(e) })
 }
 
-// Set replaces the entries of a target, and drops those of vanished ones.
-func (f *File) Set(target string, findings []properties.Finding) {
-	name := f.name(target)
-	f.Findings = slices.DeleteFunc(f.Findings, func(e Entry) bool { return e.Target == name || f.Vanished(e) })
-	for _, finding := range findings {
-		f.Findings = append(f.Findings, Record(name, finding))
-	}
+// Drop takes an entry out.
+func (f *File) Drop(entry Entry) {
+	f.Findings = slices.DeleteFunc(f.Findings, func(e Entry) bool { return keyOf(e) == keyOf(entry) })
 }
 
-// Write saves the baseline, in an order that keeps its diffs small.
-func (f *File) Write() error {
-	slices.SortFunc(f.Findings, func(a, b Entry) int {
-		return cmp.Or(cmp.Compare(a.Target, b.Target), cmp.Compare(a.Input, b.Input), cmp.Compare(a.ID, b.ID))
-	})
-	data, err := json.MarshalIndent(f, "", "  ")
-	if err != nil {
-		return err
-	}
-	// A full disk must not cost the old baseline.
-	if err := maybe.WriteFile(f.path, append(data, '\n'), 0o666); err != nil {
-		return fmt.Errorf("cannot write the baseline %s: %w", f.path, err)
-	}
-	return nil
+// Add files an entry under a target.
+func (f *File) Add(target string, entry Entry) {
+	entry.Target = f.name(target)
+	f.Findings = append(f.Findings, entry)
 }

@@ -2,11 +2,15 @@ package baseline
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
+	"reflect"
 	"strings"
+	"sync"
 	"testing"
 
+	"github.com/manifestfuzz/manifestfuzz/corpus"
 	"github.com/manifestfuzz/manifestfuzz/properties"
 )
 
@@ -50,7 +54,7 @@ func TestVersion1KnowsItsFinding(t *testing.T) {
 func TestWriteGivesVersion1(t *testing.T) {
 	dir := t.TempDir()
 	file := New(filepath.Join(dir, "baseline.json"))
-	file.Set(filepath.Join(dir, "shop"), []properties.Finding{finding()})
+	file.Add(filepath.Join(dir, "shop"), Record("", finding()))
 	writeErr := file.Write()
 	got, gotErr := os.ReadFile(file.path)
 	want, wantErr := os.ReadFile(sample)
@@ -66,8 +70,7 @@ func TestEntriesStayWithTheirTargetUntilItMoves(t *testing.T) {
 		t.Fatal(err)
 	}
 	file := New(filepath.Join(dir, "baseline.json"))
-	file.Set(shop, []properties.Finding{finding()})
-	file.Set(store, nil)
+	file.Add(shop, Record("", finding()))
 	if len(file.For(shop)) != 1 || len(file.For(store)) != 0 {
 		t.Errorf("shop knows %v, and store %v", file.For(shop), file.For(store))
 	}
@@ -76,6 +79,65 @@ func TestEntriesStayWithTheirTargetUntilItMoves(t *testing.T) {
 	}
 	if len(file.For(store)) != 1 {
 		t.Error("the entry did not follow the move")
+	}
+}
+
+func TestACaseKeepsItsTypes(t *testing.T) {
+	file, err := Read("testdata/v1/with-case.json")
+	if err != nil {
+		t.Fatal(err)
+	}
+	want := corpus.Entry{
+		Target: "shop", ID: "3f9a1c07", Kind: "value-changed", Severity: "high", Stage: "render", Cause: "number-format",
+		Input: "maxBytes", Value: int64(1000000), Via: "file", Domain: "count", Needs: map[string]any{"ports": []any{int64(80)}},
+		Flags: []string{"-f prod.yaml"}, Object: "Pod", Field: "spec.containers[0].args[0]",
+	}
+	if got := file.Findings[0].Replayable(); !reflect.DeepEqual(got, want) {
+		t.Errorf("got %#v", got)
+	}
+}
+
+func TestWritersAtOnceLoseNothing(t *testing.T) {
+	dir := t.TempDir()
+	path, shop := filepath.Join(dir, "baseline.json"), filepath.Join(dir, "shop")
+	entry := func(id string, field int) Entry {
+		return Entry{Target: "shop", ID: id, Severity: properties.High, Sites: []Site{{Field: fmt.Sprint(field)}}}
+	}
+	first := New(path)
+	first.Add(shop, entry("mended", 0))
+	first.Add(shop, entry("disputed", 0))
+	if err := first.Write(); err != nil {
+		t.Fatal(err)
+	}
+	var writers []*File
+	for i := range 16 {
+		file, err := Read(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		file.Add(shop, entry(fmt.Sprint(i), i))
+		file.Add(shop, entry("shared", i))
+		writers = append(writers, file)
+	}
+	writers[0].Drop(entry("mended", 0))
+	writers[0].Drop(entry("disputed", 0))
+	writers[1].Add(shop, entry("disputed", 1))
+	var group sync.WaitGroup
+	for _, file := range writers {
+		group.Go(func() {
+			if err := file.Write(); err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	group.Wait()
+	file, err := Read(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	got := index(file.Findings)
+	if _, stays := got[key{"shop", "mended"}]; stays || len(got) != 18 || len(got[key{"shop", "shared"}].Sites) != 16 || len(got[key{"shop", "disputed"}].Sites) != 2 {
+		t.Errorf("got %v", file.Findings)
 	}
 }
 
@@ -117,7 +179,7 @@ func FuzzRead(f *testing.F) {
 		}
 		writeErr := file.Write()
 		again, err := Read(file.path)
-		if writeErr != nil || err != nil || len(again.Findings) != len(file.Findings) {
+		if writeErr != nil || err != nil || len(again.Findings) != len(index(file.Findings)) {
 			t.Errorf("wrote %v (%v), and read %v (%v)", file, writeErr, again, err)
 		}
 	})

@@ -35,21 +35,27 @@ type Loader struct {
 
 // For returns the configuration of a target, which is a file or a folder.
 func (l *Loader) For(target string) (*Config, error) {
+	return l.ForIn(target, func(dir string) string { return dir })
+}
+
+// ForIn is [Loader.For] with the files of another checkout, which has each of our folders at twin(dir).
+func (l *Loader) ForIn(target string, twin func(dir string) string) (*Config, error) {
 	target, err := filepath.Abs(target)
 	if err != nil {
 		return nil, err
 	}
 	c := &Config{Domains: map[string]properties.Domain{}}
 	for _, dir := range Lineage(target) {
-		f, ok := l.files[dir]
+		source := twin(dir)
+		f, ok := l.files[source]
 		if !ok {
-			if f, err = readDir(dir); err != nil {
+			if f, err = readDir(source); err != nil {
 				return nil, err
 			}
 			if l.files == nil {
 				l.files = map[string]*file{}
 			}
-			l.files[dir] = f
+			l.files[source] = f
 		}
 		if f == nil {
 			continue

@@ -26,6 +26,9 @@ var (
 	lateStop = regexp.MustCompile(`--- FAIL: \w+ \(.*\)\n\s*context deadline exceeded\nFAIL`)
 )
 
+// warmedUp is what Go says once it has run every input that it had kept.
+const warmedUp = "now fuzzing with"
+
 // harnessFailed is how the package fuzz starts a failure that is no input's fault.
 const harnessFailed = "manifestfuzz: could not run: "
 
@@ -41,11 +44,16 @@ func (t target) run(ctx context.Context, limit time.Duration, env []string, argu
 	return string(out), err
 }
 
+func (t target) runInput(ctx context.Context, name string) (log string, err error) {
+	return t.run(ctx, overtime, nil, "-test.timeout=1m", "-test.run=^"+t.name+"$/^"+regexp.QuoteMeta(name)+"$")
+}
+
 // fuzz runs one target. Those of the package fuzz put their findings into the folder collected.
 func (o Options) fuzz(ctx context.Context, t target, share time.Duration, collected string) Outcome {
+	last, unread := o.recall(t)
 	log, exit := t.run(ctx, share+overtime, []string{"MANIFESTFUZZ_COLLECT=" + collected},
 		"-test.run=^$", "-test.fuzz=^"+t.name+"$", "-test.fuzztime="+share.String(),
-		"-test.fuzzcachedir="+filepath.Join(o.Out, "coverage", t.ImportPath))
+		"-test.fuzzcachedir="+o.coverage(t))
 	outcome := Outcome{Name: t.String()}
 	if counts := executions.FindAllStringSubmatch(log, -1); counts != nil {
 		outcome.Inputs, _ = strconv.Atoi(counts[len(counts)-1][1])
@@ -58,6 +66,8 @@ func (o Options) fuzz(ctx context.Context, t target, share time.Duration, collec
 	if outcome.Broke == nil {
 		outcome.Broke = harnessFault(outcome, log, exit)
 	}
+	whole := outcome.Broke == nil && outcome.Crash == "" && ctx.Err() == nil && strings.Contains(log, warmedUp)
+	outcome.Broke = errors.Join(outcome.Broke, unread, o.compare(ctx, t, last, whole, &outcome))
 	return outcome
 }
 
@@ -98,7 +108,7 @@ func (o Options) crash(ctx context.Context, t target, log string) (string, error
 	if blamed == nil {
 		return "", nil
 	}
-	again, exit := t.run(context.WithoutCancel(ctx), overtime, nil, "-test.timeout=1m", "-test.run=^"+t.name+"$/^"+regexp.QuoteMeta(blamed[1])+"$")
+	again, exit := t.runInput(context.WithoutCancel(ctx), blamed[1])
 	holds := exit != nil && !strings.Contains(again, harnessFailed)
 	file := filepath.Join(t.Dir, "testdata", "fuzz", t.name, blamed[1])
 	if fresh != nil {
@@ -116,19 +126,25 @@ func (o Options) crash(ctx context.Context, t target, log string) (string, error
 	return file, nil
 }
 
-// move also works across file systems, and takes away the folders that Go made for the file.
+// move also works across file systems.
 func move(from, to string) error {
 	data, err := os.ReadFile(from)
 	if err == nil {
 		err = writeFile(to, data)
 	}
-	if err == nil {
-		err = os.Remove(from)
+	if err != nil {
+		return err
 	}
+	return remove(from)
+}
+
+// remove also takes away the folders that Go makes for an input's file.
+func remove(file string) error {
+	err := os.Remove(file)
 	for range 3 {
-		from = filepath.Dir(from)
+		file = filepath.Dir(file)
 		// This fails for a folder that holds anything else.
-		_ = os.Remove(from)
+		_ = os.Remove(file)
 	}
 	return err
 }

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/manifestfuzz/manifestfuzz/corpus"
+	"github.com/manifestfuzz/manifestfuzz/internal/report"
 )
 
 // Options configure a run.
@@ -43,12 +44,16 @@ type Outcome struct {
 	Entries []corpus.Stored
 	// Crash is Go's file for an input that fails again when it is replayed.
 	Crash string
+	// Changes holds those, and the findings of the night before.
+	Changes []Change
 	// Broke says why the harness failed, which is no input's fault.
 	Broke error
 }
 
 // Found reports whether the target has a finding.
-func (o Outcome) Found() bool { return len(o.Entries) > 0 || o.Crash != "" }
+func (o Outcome) Found() bool {
+	return len(o.Entries) > 0 || o.Crash != "" || slices.ContainsFunc(o.Changes, func(c Change) bool { return c.State == report.Known })
+}
 
 // leastShare lets Go's workers start.
 const leastShare = 2 * time.Second
@@ -108,5 +113,5 @@ func (o Options) targets(ctx context.Context, work string) (mine []target, unbui
 
 func (o Options) say(format string, arguments ...any) {
 	// Progress that cannot be shown is no reason to stop.
-	_, _ = fmt.Fprintf(o.Progress, format+"\n", arguments...)
+	_, _ = fmt.Fprintln(o.Progress, report.Plain(fmt.Sprintf(format, arguments...)))
 }

@@ -15,7 +15,7 @@ func Summary(outcomes []Outcome) string {
 			body.WriteString("    " + strings.TrimSuffix(line, "\n") + "\n")
 		}
 	}
-	found, broken := 0, 0
+	found, broken, states := 0, 0, map[string]int{}
 	for _, o := range outcomes {
 		verdict := "ok"
 		if o.Broke != nil {
@@ -25,16 +25,14 @@ func Summary(outcomes []Outcome) string {
 			verdict, found = "FINDING", found+1
 		}
 		say("%-8s %s: %s", verdict, o.Name, report.Count(o.Inputs, "input"))
-		for _, e := range o.Entries {
-			say("         %s[%s] with %s: %s", e.Severity, e.Kind, report.Witness(e.Input, e.Value), e.Path)
-		}
-		if o.Crash != "" {
-			say("         fails on %s", o.Crash)
+		for _, c := range o.Changes {
+			states[c.State]++
+			say("         %-8s %s", c.State, c.What)
 		}
 		if o.Broke != nil {
 			say("         %v", o.Broke)
 		}
 	}
-	return fmt.Sprintf("## Nightly fuzzing\n\n%s: %d with findings, %d with a fault of the harness.\n\n%s",
-		report.Count(len(outcomes), "target"), found, broken, &body)
+	return fmt.Sprintf("## Nightly fuzzing\n\n%s: %d with findings, %d with a fault of the harness.\nSince the last run: %d new, %d known, %d fixed.\n\n%s",
+		report.Count(len(outcomes), "target"), found, broken, states[report.New], states[report.Known], states[fixed], &body)
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/manifestfuzz/manifestfuzz/internal/search"
 	"github.com/manifestfuzz/manifestfuzz/properties"
 )
 
@@ -35,6 +36,7 @@ func mendable(f located) bool {
 // advice says which edit usually mends a finding. Unlike an [Edit], it is not proved.
 func advice(pipeline string, f *Finding, site properties.Site) string {
 	sprig := pipeline == "helm" || pipeline == "template"
+	plain := search.SameKind(pipeline, "crd")
 	switch f.Cause {
 	case properties.CauseUnquoted:
 		return quoteAdvice(pipeline, site)
@@ -53,7 +55,7 @@ func advice(pipeline string, f *Finding, site properties.Site) string {
 	case properties.CauseSubstituted:
 		return "Write $${NAME} for a variable that must reach the container."
 	case properties.CauseZeroAsUnset:
-		if pipeline == "crd" {
+		if plain {
 			return "Mark the field nullable: true, or remove its default."
 		}
 		if sprig {
@@ -63,7 +65,7 @@ func advice(pipeline string, f *Finding, site properties.Site) string {
 	case properties.CauseWrongType:
 		return "Quote the value if the field is text; remove the quotes if it is a number or a boolean."
 	case properties.CauseLayout:
-		if pipeline == "crd" {
+		if plain {
 			return "Declare the field in the schema, or set x-kubernetes-preserve-unknown-fields: true on its parent."
 		}
 		return "Check the key's spelling, and indent it with spaces to the depth at which it belongs."

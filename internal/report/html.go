@@ -23,6 +23,10 @@ type page struct {
 	Kinds      []tally
 	Findings   []pageFinding
 	Targets    []pageTarget
+	Skipped    []string
+	// History heads the Changes since the last nightly run.
+	History string
+	Changes []string
 }
 
 type tally struct {
@@ -76,6 +80,14 @@ func HTML(w io.Writer, r *Report, o Options) error {
 	}
 	for i := range r.Targets {
 		content.Targets = append(content.Targets, newPageTarget(&r.Targets[i]))
+	}
+	for _, s := range r.Skipped {
+		content.Skipped = append(content.Skipped, Plain(s.Path+": "+s.Why))
+	}
+	var rows [][]string
+	content.History, rows = changes(r)
+	for _, row := range rows {
+		content.Changes = append(content.Changes, Plain(strings.Join(row, " ")))
 	}
 	return layout.Execute(w, content)
 }

@@ -57,6 +57,14 @@ func (c *junitCounts) add(test junitCase) {
 	}
 }
 
+func (all *junitSuites) include(suite junitSuite) {
+	for _, test := range suite.Cases {
+		suite.add(test)
+		all.add(test)
+	}
+	all.Suites = append(all.Suites, suite)
+}
+
 // JUnit writes a suite for each target, with a test for the search and one for
 // each finding. A finding that does not fail the run is a skipped test.
 func JUnit(w io.Writer, r *Report, o Options) error {
@@ -69,11 +77,11 @@ func JUnit(w io.Writer, r *Report, o Options) error {
 				suite.Cases = append(suite.Cases, findingCase(located{f, t}))
 			}
 		}
-		for _, test := range suite.Cases {
-			suite.add(test)
-			all.add(test)
-		}
-		all.Suites = append(all.Suites, suite)
+		all.include(suite)
+	}
+	for _, s := range r.Skipped {
+		test := junitCase{Name: "search", Class: Plain(s.Path), Skipped: &junitDetail{Message: Plain(s.Why)}}
+		all.include(junitSuite{Name: Plain(s.Path), Time: "0.000", Cases: []junitCase{test}})
 	}
 	text, err := xml.MarshalIndent(all, "", "  ")
 	if err != nil {
@@ -91,7 +99,11 @@ func searchCase(t *Target) junitCase {
 	case t.Unchanged:
 		test.Skipped = &junitDetail{Message: "unchanged from the base"}
 	default:
-		test.Output = PlainLines(strings.Join(append([]string{extent(t)}, t.Notes...), "\n"))
+		lines := append([]string{extent(t)}, t.Notes...)
+		for _, f := range t.Fixed {
+			lines = append(lines, fmt.Sprintf("fixed since the last run: %s %s %s", f.ID, f.Kind, f.Input))
+		}
+		test.Output = PlainLines(strings.Join(lines, "\n"))
 	}
 	return test
 }

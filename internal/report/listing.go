@@ -2,6 +2,7 @@ package report
 
 import (
 	"cmp"
+	"fmt"
 	"io"
 
 	"github.com/fatih/color"
@@ -19,6 +20,9 @@ type Listing struct {
 	Errors []string `json:"errors,omitempty"`
 }
 
+// Unjudged is the status of an entry that could not be judged, and may still fail.
+const Unjudged search.Status = "unjudged"
+
 // An Entry is one saved finding.
 type Entry struct {
 	File     string `json:"file"`
@@ -33,17 +37,21 @@ type Entry struct {
 	// Status and Path are empty if the entry was not run.
 	Status search.Status `json:"status,omitempty"`
 	Path   string        `json:"path,omitempty"`
+	// Why says what kept it from being judged.
+	Why string `json:"why,omitempty"`
 	// Server is set if the entry was run on more than one.
 	Server string `json:"server,omitempty"`
 	// Finding says how the entry fails now.
 	Finding *Finding `json:"finding,omitempty"`
 	// Dir is what the finding's files are relative to.
 	Dir string `json:"-"`
+
+	home string
 }
 
 // NewEntry returns an entry that was not run.
 func NewEntry(s corpus.Stored) Entry {
-	return Entry{File: s.Path, Target: s.Target, Pipeline: s.Pipeline, ID: s.ID, Kind: s.Kind, Severity: s.Severity, Input: s.Input, Value: s.Value}
+	return Entry{File: s.Path, Target: s.Target, Pipeline: s.Pipeline, ID: s.ID, Kind: s.Kind, Severity: s.Severity, Input: s.Input, Value: s.Value, home: s.Entry.Path}
 }
 
 // Count returns the number of entries that have a status.
@@ -67,7 +75,7 @@ func (l *Listing) Text(w io.Writer, o Options, explain bool) error {
 	var rows [][]string
 	var failing group
 	for _, e := range l.Entries {
-		row := []string{e.ID, e.Severity, e.Kind, cmp.Or(e.Path, e.Target), Witness(e.Input, e.Value), e.File}
+		row := []string{e.ID, e.Severity, e.Kind, cmp.Or(e.Path, e.home, e.Target), Witness(e.Input, e.Value), e.File}
 		if e.Status != "" {
 			row = append([]string{string(e.Status)}, append(row, e.Server)...)
 		}
@@ -85,7 +93,11 @@ func (l *Listing) Text(w io.Writer, o Options, explain bool) error {
 	p.Verbose = true
 	p.table("", rows)
 	if l.Count("") < len(l.Entries) {
-		p.line("%s: %d failing, %d passing, %d stale.", Count(len(l.Entries), "entry"), l.Count(search.Fails), l.Count(search.Passes), l.Count(search.Stale))
+		counts := fmt.Sprintf("%d failing, %d passing, %d stale", l.Count(search.Fails), l.Count(search.Passes), l.Count(search.Stale))
+		if n := l.Count(Unjudged); n > 0 {
+			counts += fmt.Sprintf(", %d not judged", n)
+		}
+		p.line("%s: %s.", Count(len(l.Entries), "entry"), counts)
 	} else if len(l.Errors) == 0 {
 		p.line("%s.", Count(len(l.Entries), "entry"))
 	}
@@ -95,8 +107,15 @@ func (l *Listing) Text(w io.Writer, o Options, explain bool) error {
 	if l.Count(search.Stale) > 0 {
 		p.line("A stale entry proves nothing, because the target no longer takes its input. Delete its file.")
 	}
-	for _, text := range l.Errors {
-		p.line("%s: %s", p.paint("error", color.Bold, color.FgRed), PlainLines(text))
+	for _, e := range l.Entries {
+		if e.Status == Unjudged {
+			p.line("%s was not judged: %s", Plain(e.ID), Plain(clip(e.Why, longWidth)))
+		}
+	}
+	if !o.ErrorsApart {
+		for _, text := range l.Errors {
+			p.line("%s: %s", p.paint("error", color.Bold, color.FgRed), PlainLines(text))
+		}
 	}
 	_, err := p.out.WriteTo(w)
 	return err

@@ -24,8 +24,10 @@ const Version = 1
 type Report struct {
 	Version int      `json:"version"`
 	Targets []Target `json:"targets"`
-	// Gone lists the entries of the baseline that no longer occur.
+	// Gone lists the entries of the baseline whose case passes, or whose target is gone.
 	Gone []Gone `json:"gone,omitempty"`
+	// Unproved lists those that were not found, and are not known to be gone.
+	Unproved []Gone `json:"unproved,omitempty"`
 	// Skipped lists what DIR/... met, and did not check.
 	Skipped []Skipped `json:"skipped,omitempty"`
 }
@@ -44,6 +46,8 @@ type Target struct {
 	Findings []Finding `json:"findings"`
 	// Suppressed holds the findings that are ignored or already known.
 	Suppressed []Finding `json:"suppressed,omitempty"`
+	// Fixed lists the saved findings that failed the night before, and pass now. Only fuzz tells.
+	Fixed []Gone `json:"fixed,omitempty"`
 	// Servers lists the servers' versions, if there was more than one.
 	Servers []string `json:"servers,omitempty"`
 	// Unchanged is true if the target was not checked because the base has the same.
@@ -68,10 +72,18 @@ type Finding struct {
 	Edits []Edit `json:"edits,omitempty"`
 	// Saved is its file in the corpus.
 	Saved string `json:"saved,omitempty"`
+	// History is [New] or [Known] for a finding that fuzz saves.
+	History string `json:"history,omitempty"`
 	// SuppressedBy is "config", "baseline" or "base"; Reason is the configuration's.
 	SuppressedBy string `json:"suppressedBy,omitempty"`
 	Reason       string `json:"reason,omitempty"`
 }
+
+// What a finding was to the nightly run before this one.
+const (
+	New   = "new"
+	Known = "known"
+)
 
 // An Edit replaces the bytes from Start to End of a file.
 type Edit struct {
@@ -85,12 +97,14 @@ type Edit struct {
 	After string `json:"after"`
 }
 
-// Gone is an entry of the baseline that no longer occurs.
+// Gone is a finding of an earlier run that this one does not have.
 type Gone struct {
 	Target string          `json:"target"`
 	ID     string          `json:"id"`
 	Kind   properties.Kind `json:"kind"`
 	Input  string          `json:"input"`
+	// Why says what keeps it from counting as gone.
+	Why string `json:"why,omitempty"`
 }
 
 // SetResult stores what a search found.
@@ -137,6 +151,8 @@ type Options struct {
 	Verbose bool
 	// Color allows terminal colours in text.
 	Color bool
+	// ErrorsApart leaves the reasons for errors out of text, because the caller prints them.
+	ErrorsApart bool
 	// Root is the folder that SARIF's paths are relative to.
 	Root string
 	// ToolVersion is the version of the command.
@@ -189,6 +205,6 @@ func writeJSON(w io.Writer, document any) error {
 			safe.WriteRune(r)
 		}
 	}
-	_, err := io.WriteString(w, safe.String())
+	_, err := io.WriteString(w, Inert(safe.String()))
 	return err
 }

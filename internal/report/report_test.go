@@ -6,6 +6,7 @@ import (
 	"flag"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -67,11 +68,12 @@ const markup = `<img src=x onerror="document.title='ran'"></dd></script>]]>`
 
 // hostile returns a report with markup and terminal escapes wherever a target has a say.
 func hostile() *Report {
-	const text = markup + "\x1b[2J\u009b\u202e\x00"
+	const text = markup + "\x1b[2J\u009b\u202e\x00\n \t::error::a\r::error::b ###[error]c ##vso[task.complete]"
 	r := sample()
 	t := &r.Targets[0]
 	t.Path, t.Dir, t.Notes, t.Unreached, r.Targets[1].Error = text, text, []string{text}, []search.Gap{{Input: text, Why: text}}, text
-	t.Branches[0].File = text
+	t.Branches[0].File, t.Fixed = text, []Gone{{Input: text}}
+	r.Skipped, r.Unproved = []Skipped{{Path: "::error::a", Why: text}}, []Gone{{ID: "::error::a", Why: text}}
 	for i := range t.Findings {
 		f := &t.Findings[i]
 		f.Input, f.Value, f.Message, f.Server, f.Reproduce, f.Dependency, f.Needs = text, text, text, text, text, text, pipelines.Values{text: text}
@@ -117,6 +119,9 @@ func TestTextFromATargetStaysText(t *testing.T) {
 		if strings.ContainsAny(out, "\x1b\u009b\u202e\x00") {
 			t.Errorf("%s holds a character that a terminal obeys", format)
 		}
+		if command := regexp.MustCompile(`(?m)^\s*::|##(vso)?\[`).FindString(out); command != "" {
+			t.Errorf("%s holds %q, which a CI system obeys", format, command)
+		}
 		if !strings.Contains(out, "img src=x") {
 			t.Errorf("%s lost the text", format)
 		}
@@ -128,6 +133,33 @@ func TestTextFromATargetStaysText(t *testing.T) {
 	var suites junitSuites
 	if err := xml.Unmarshal([]byte(written(t, "junit", hostile())), &suites); err != nil || !strings.HasPrefix(suites.Suites[0].Name, markup) {
 		t.Errorf("the XML does not give the text back: %v", err)
+	}
+}
+
+func TestLookAlikesOfCommandsStayAsTheyAre(t *testing.T) {
+	const text = "listen: [::]:80\n## [link]\nstd::map ${name##*[a]}"
+	if got := PlainLines(text); got != text {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestEveryFormatNamesWhatWasSkipped(t *testing.T) {
+	r := sample()
+	r.Skipped = []Skipped{{Path: "vendor/chart", Why: "it is vendored"}}
+	for format := range Formats {
+		if out := written(t, format, r); !strings.Contains(out, "vendor/chart") || !strings.Contains(out, "it is vendored") {
+			t.Errorf("%s does not", format)
+		}
+	}
+}
+
+func TestTargetsOfOneNameShareNoFingerprint(t *testing.T) {
+	twin := sample()
+	twin.Targets[0].Path, twin.Targets[0].Dir = "other/shop", "other/shop"
+	for key, value := range sarifOf(t, sample()).Results[0].Fingerprints {
+		if sarifOf(t, twin).Results[0].Fingerprints[key] == value {
+			t.Errorf("both have the %s %s", key, value)
+		}
 	}
 }
 
@@ -168,8 +200,8 @@ func TestFingerprintsAreDistinctAndSurviveMovedLines(t *testing.T) {
 	}
 	before, after, seen := sarifOf(t, sample()).Results, sarifOf(t, moved).Results, map[string]bool{}
 	for i := range before {
-		was, is := before[i].Fingerprints["manifestfuzz/v1"], after[i].Fingerprints["manifestfuzz/v1"]
-		if was != is || seen[was] {
+		was, is := before[i].Fingerprints["primaryLocationLineHash"], after[i].Fingerprints["primaryLocationLineHash"]
+		if was == "" || was != is || seen[was] {
 			t.Errorf("result %d has %q, then %q", i, was, is)
 		}
 		seen[was] = true

@@ -41,6 +41,9 @@ func SARIF(w io.Writer, r *Report, o Options) error {
 			invocation.Notifications = append(invocation.Notifications, sarifNotification{"error", sarifMessage(PlainLines(t.Problem()))})
 		}
 	}
+	for _, s := range r.Skipped {
+		invocation.Notifications = append(invocation.Notifications, sarifNotification{"note", sarifMessage(Plain("Skipped " + s.Path + ": " + s.Why))})
+	}
 	run.Invocations = []sarifInvocation{invocation}
 	return writeJSON(w, sarifLog{Schema: "https://json.schemastore.org/sarif-2.1.0.json", Version: "2.1.0", Runs: []sarifRun{run}})
 }
@@ -63,12 +66,16 @@ func sarifResults(f located, root string) []sarifResult {
 		}
 		identity := strings.Join([]string{f.ID, site.File, strings.TrimSpace(site.Source)}, "\x00")
 		seen[identity]++
-		digest := sha256.Sum256([]byte(identity))
+		// Targets of one name share their ids.
+		digest := sha256.Sum256([]byte(artifact(root, f.target.Path).URI + "\x00" + identity))
+		fingerprint := fmt.Sprintf("%x:%d", digest[:8], seen[identity])
 		results = append(results, sarifResult{
 			RuleID: string(f.Kind), Level: sarifLevels[f.Severity],
-			Message:      sarifMessage(story(f.target, f.Finding, site)),
-			Locations:    []sarifLocation{location},
-			Fingerprints: map[string]string{"manifestfuzz/v1": fmt.Sprintf("%x:%d", digest[:8], seen[identity])},
+			Message:   sarifMessage(story(f.target, f.Finding, site)),
+			Locations: []sarifLocation{location},
+			// GitHub follows an alert by the first key alone.
+			Fingerprints: map[string]string{"primaryLocationLineHash": fingerprint, "manifestfuzz/v1": fingerprint},
+			State:        map[string]string{New: "new", Known: "unchanged"}[f.History],
 			Fixes:        sarifFixes(f, root),
 			Properties:   map[string]string{"id": f.ID, "severity": string(f.Severity), "input": f.Input},
 		})
@@ -152,6 +159,7 @@ type (
 		Message      sarifText         `json:"message"`
 		Locations    []sarifLocation   `json:"locations"`
 		Fingerprints map[string]string `json:"partialFingerprints"`
+		State        string            `json:"baselineState,omitempty"`
 		Fixes        []sarifFix        `json:"fixes,omitempty"`
 		Properties   map[string]string `json:"properties"`
 	}

@@ -31,20 +31,57 @@ func (p *printer) summary(r *Report) {
 		p.line("Skipped %s:", Count(len(r.Skipped), "path"))
 		p.table("    ", lo.Map(r.Skipped, func(s Skipped, _ int) []string { return []string{s.Path + ": " + s.Why} }))
 	}
-	if len(r.Gone) > 0 {
-		p.line("No longer found, and safe to drop with --write-baseline: %s of the baseline.", Count(len(r.Gone), "entry"))
-		var rows [][]string
-		for _, gone := range r.Gone {
-			rows = append(rows, []string{gone.ID, gone.Target, string(gone.Kind), gone.Input})
-		}
-		p.table("    ", rows)
-	}
+	p.former("No longer found, and safe to drop with --write-baseline: %s of the baseline.", r.Gone)
+	p.former("Not found, and kept, since nothing proves them mended: %s of the baseline.", r.Unproved)
+	p.history(r)
 	for _, t := range r.Targets {
 		if t.Error != "" {
-			p.line("%s: %s", p.paint("error", color.Bold, color.FgRed), strings.ReplaceAll(PlainLines(t.Problem()), "\n", "\n    "))
+			text := PlainLines(t.Problem())
+			if p.ErrorsApart {
+				text = Plain(t.Path) + " could not be checked"
+			}
+			p.line("%s: %s", p.paint("error", color.Bold, color.FgRed), strings.ReplaceAll(text, "\n", "\n    "))
 		}
 	}
 	p.verdict(r)
+}
+
+func (p *printer) former(heading string, entries []Gone) {
+	if len(entries) > 0 {
+		p.line(heading, Count(len(entries), "entry"))
+		p.table("    ", lo.Map(entries, func(e Gone, _ int) []string { return []string{e.ID, e.Target, string(e.Kind), e.Input, e.Why} }))
+	}
+}
+
+// changes sums up a nightly run against the one before, with a row for each
+// finding that is new or fixed. The heading is empty where there is nothing to tell.
+func changes(r *Report) (heading string, rows [][]string) {
+	var fresh, fixed [][]string
+	known := 0
+	for _, t := range r.Targets {
+		for _, f := range t.Findings {
+			switch f.History {
+			case New:
+				fresh = append(fresh, []string{New, f.ID, t.Path, string(f.Kind), f.Input})
+			case Known:
+				known++
+			}
+		}
+		for _, f := range t.Fixed {
+			fixed = append(fixed, []string{"fixed", f.ID, t.Path, string(f.Kind), f.Input})
+		}
+	}
+	if len(fresh)+known+len(fixed) == 0 {
+		return "", nil
+	}
+	return fmt.Sprintf("Since the last run: %d new, %d known, %d fixed.", len(fresh), known, len(fixed)), slices.Concat(fresh, fixed)
+}
+
+func (p *printer) history(r *Report) {
+	if heading, rows := changes(r); heading != "" {
+		p.line("%s", heading)
+		p.table("    ", rows)
+	}
 }
 
 // extent says how much of a target was checked.

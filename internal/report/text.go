@@ -51,7 +51,7 @@ type printer struct {
 }
 
 func (p *printer) line(format string, args ...any) {
-	p.out.WriteString(strings.TrimRight(fmt.Sprintf(format, args...), " ") + "\n")
+	p.out.WriteString(Inert(strings.TrimRight(fmt.Sprintf(format, args...), " ")) + "\n")
 }
 
 func (p *printer) paint(text string, attributes ...color.Attribute) string {

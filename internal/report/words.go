@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -21,7 +22,7 @@ const (
 )
 
 // Plain spells out whatever a terminal would obey instead of print: escapes,
-// line breaks, and marks that change the direction of text.
+// line breaks, and marks that change the direction of text. The result is [Inert].
 func Plain(text string) string {
 	var plain strings.Builder
 	for _, r := range text {
@@ -31,7 +32,26 @@ func Plain(text string) string {
 			plain.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
 		}
 	}
-	return plain.String()
+	return Inert(plain.String())
+}
+
+var (
+	// GitHub's runner obeys a line that starts with ::, after any white space.
+	leadingCommand = regexp.MustCompile(`(?m)((?:^|\r)[\s\v\x{85}\p{Z}]*)::`)
+	// It also obeys ##[ anywhere in a line, as Azure does ##vso[ and TeamCity ##teamcity[.
+	inlineCommand = regexp.MustCompile(`##(\w*\[)`)
+)
+
+// Inert spells out one character of whatever a CI system would obey in its log.
+// Inside a JSON string, the text keeps its meaning.
+func Inert(text string) string {
+	if strings.Contains(text, "::") {
+		text = leadingCommand.ReplaceAllString(text, `$1\u003a:`)
+	}
+	if strings.Contains(text, "##") {
+		text = inlineCommand.ReplaceAllString(text, `#\u0023$1`)
+	}
+	return text
 }
 
 // PlainLines is [Plain] for text whose line breaks and leading tabs matter.
@@ -164,6 +184,7 @@ func facts(t *Target, f *Finding, site properties.Site) []fact {
 	} else {
 		add("server", verdict)
 	}
+	add("history", f.History)
 	add("holds on", strings.Join(f.Versions, ", "))
 	add("why", why(f, site))
 	if f.Dependency != "" {

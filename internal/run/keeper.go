@@ -10,7 +10,6 @@ import (
 	"github.com/manifestfuzz/manifestfuzz/corpus"
 	"github.com/manifestfuzz/manifestfuzz/internal/discover"
 	"github.com/manifestfuzz/manifestfuzz/internal/report"
-	"github.com/manifestfuzz/manifestfuzz/internal/search"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 	"github.com/manifestfuzz/manifestfuzz/properties"
 )
@@ -31,30 +30,43 @@ func newKeeper(o *Options) *keeper {
 }
 
 // save stores a target's findings, and returns how many were worth it.
-func (k *keeper) save(t *report.Target) (worthy int) {
+func (k *keeper) save(t *report.Target, m *memory) (worthy int) {
 	for i := range t.Findings {
-		if f := &t.Findings[i]; k.low || f.Severity != properties.Low {
-			worthy++
-			if path, err := k.store.Save(search.Entry(t.Name, t.Pipeline, f.Finding)); err != nil {
-				k.fail(err)
-			} else {
-				f.Saved = path
-			}
+		f := &t.Findings[i]
+		if !k.wants(f) {
+			continue
+		}
+		worthy++
+		entry := m.entry(t, f)
+		if f.Saved, entry.Relapse = m.holder(entry); f.Saved != "" {
+			continue
+		}
+		var err error
+		if f.Saved, err = k.store.Save(entry); err != nil {
+			k.fail(err)
 		}
 	}
 	return worthy
 }
 
-func (k *keeper) saveStart(name string, values pipelines.Values) {
-	if err := k.store.SaveStart(name, values); err != nil {
+func (k *keeper) wants(f *report.Finding) bool { return k.low || f.Severity != properties.Low }
+
+func (k *keeper) saveSighting(sighting corpus.Sighting) {
+	if err := k.store.SaveSighting(sighting); err != nil {
+		k.fail(err)
+	}
+}
+
+func (k *keeper) saveStart(name, path string, values pipelines.Values) {
+	if err := k.store.SaveStartAt(name, path, values); err != nil {
 		k.fail(err)
 	}
 }
 
 // starts returns the inputs that added coverage in earlier runs. A damaged one
 // costs only a head start.
-func (k *keeper) starts(name string, progress *progress) []pipelines.Values {
-	stored, err := k.store.Starts(name)
+func (k *keeper) starts(name string, wanted func(path string) bool, progress *progress) []pipelines.Values {
+	stored, err := k.store.StartsAt(name, wanted)
 	if err != nil {
 		progress.say("warning: %v", err)
 	}

@@ -18,13 +18,13 @@ import (
 // cannot run are among the listing's errors, and do not stop the others.
 func List(ctx context.Context, o Options, ids []string) (*report.Listing, error) {
 	listing := &report.Listing{Version: report.Version, Entries: []report.Entry{}}
-	stored, err := corpus.Open(o.Corpus).Load()
+	shelf, err := o.readShelf()
 	if err != nil {
 		listing.Errors = append(listing.Errors, err.Error())
 	}
-	stored = slices.DeleteFunc(stored, func(s corpus.Stored) bool { return len(ids) > 0 && !slices.Contains(ids, s.ID) })
+	shelf.entries = slices.DeleteFunc(shelf.entries, func(s corpus.Stored) bool { return len(ids) > 0 && !slices.Contains(ids, s.ID) })
 	if len(o.Targets) == 0 {
-		for _, s := range stored {
+		for _, s := range shelf.entries {
 			listing.Entries = append(listing.Entries, report.NewEntry(s))
 		}
 		return listing, nil
@@ -33,7 +33,7 @@ func List(ctx context.Context, o Options, ids []string) (*report.Listing, error)
 	if err != nil {
 		return nil, err
 	}
-	if len(stored) == 0 {
+	if len(shelf.entries) == 0 {
 		for _, t := range targets {
 			if t.err != nil {
 				listing.Errors = append(listing.Errors, report.About(t.Path, t.err.Error()))
@@ -42,14 +42,20 @@ func List(ctx context.Context, o Options, ids []string) (*report.Listing, error)
 		return listing, nil
 	}
 	for _, version := range o.versions() {
-		if err := o.replayOn(ctx, version, targets, stored, listing); err != nil {
+		if err := o.replayOn(ctx, version, targets, shelf, listing); err != nil {
 			return nil, err
 		}
 	}
+	// An entry that has no home runs on each target of its name, and is stale only if none takes its input.
+	taken := map[string]bool{}
+	for _, e := range listing.Entries {
+		taken[e.File+e.Server] = taken[e.File+e.Server] || e.Status != search.Stale
+	}
+	listing.Entries = slices.DeleteFunc(listing.Entries, func(e report.Entry) bool { return e.Status == search.Stale && taken[e.File+e.Server] })
 	return listing, nil
 }
 
-func (o *Options) replayOn(ctx context.Context, version string, targets []target, stored []corpus.Stored, listing *report.Listing) error {
+func (o *Options) replayOn(ctx context.Context, version string, targets []target, shelf *shelf, listing *report.Listing) error {
 	session := o.start(ctx, version, &progress{out: o.Progress, terminal: o.Terminal})
 	defer session.stop()
 	crds, err := o.definitions(ctx, targets)
@@ -61,9 +67,7 @@ func (o *Options) replayOn(ctx context.Context, version string, targets []target
 		if err = t.err; err == nil {
 			err = session.with(ctx, t, crds, func(ctx context.Context, p pipelines.Pipeline, d *pipelines.Description, so search.Options) (err error) {
 				session.progress.begin("Replaying " + t.Path)
-				entries, err = replay(ctx, p, so, slices.DeleteFunc(slices.Clone(stored), func(s corpus.Stored) bool {
-					return s.Target != d.Name || s.Pipeline != d.Kind
-				}))
+				entries, err = o.replay(ctx, t, p, so, shelf.of(t, d))
 				return err
 			})
 		}
@@ -86,15 +90,8 @@ func (o *Options) replayOn(ctx context.Context, version string, targets []target
 	return nil
 }
 
-func replay(ctx context.Context, p pipelines.Pipeline, o search.Options, stored []corpus.Stored) ([]report.Entry, error) {
-	if len(stored) == 0 {
-		return nil, nil
-	}
-	var saved []corpus.Entry
-	for _, s := range stored {
-		saved = append(saved, s.Entry)
-	}
-	replayed, err := search.Replay(ctx, p, o, saved)
+func (o *Options) replay(ctx context.Context, t target, p pipelines.Pipeline, so search.Options, stored []corpus.Stored) ([]report.Entry, error) {
+	replayed, err := o.rerun(ctx, t, p, so, entriesOf(stored))
 	if err != nil {
 		return nil, err
 	}
@@ -103,6 +100,8 @@ func replay(ctx context.Context, p pipelines.Pipeline, o search.Options, stored 
 		entry := report.NewEntry(stored[i])
 		if entry.Status = outcome.Status; entry.Status == search.Fails {
 			entry.Finding = &report.Finding{Finding: outcome.Finding, Fails: true}
+		} else if outcome.Doubt != "" {
+			entry.Status, entry.Why = report.Unjudged, outcome.Doubt
 		}
 		entries = append(entries, entry)
 	}

@@ -5,10 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
-	"reflect"
 	"slices"
 	"time"
+
+	"github.com/samber/lo"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/baseline"
 	"github.com/manifestfuzz/manifestfuzz/internal/report"
@@ -27,10 +27,10 @@ type searcher struct {
 	// known is nil without a baseline.
 	known  *baseline.File
 	keeper *keeper
+	shelf  *shelf
 	crds   *definitions
 	// bases holds the targets of the other checkout, by the paths of ours.
-	bases    map[string]target
-	baseCRDs *definitions
+	bases map[string]*base
 }
 
 // Search checks or fuzzes the targets. What is wrong with one target is in the
@@ -41,14 +41,15 @@ func Search(ctx context.Context, o Options) (*report.Report, error) {
 	versions := o.versions()
 	session := o.start(ctx, versions[0], progress)
 	defer func() { session.stop() }()
-	if err := s.prepare(ctx); err != nil {
+	if err := s.prepare(ctx, progress); err != nil {
 		return nil, err
 	}
 
-	r := &report.Report{Version: report.Version, Targets: s.outline(), Skipped: s.skipped}
+	r := &report.Report{Version: report.Version, Targets: s.outline(ctx), Skipped: s.skipped}
 	turns, unspent := len(versions)*len(slices.DeleteFunc(slices.Clone(r.Targets), settled)), o.Duration
 	// The findings of the base, for each target.
 	known := make([]baseline.Known, len(s.targets))
+	memories := make([]memory, len(s.targets))
 	for round, version := range versions {
 		if round > 0 {
 			session.stop()
@@ -61,23 +62,25 @@ func Search(ctx context.Context, o Options) (*report.Report, error) {
 			}
 			progress.begin(s.title(t, i, version))
 			began := time.Now()
-			result, err := s.search(ctx, session, t, max(unspent/time.Duration(turns), time.Second))
+			result, err := s.search(ctx, session, t, &memories[i], max(unspent/time.Duration(turns), time.Second))
 			turns, unspent = turns-1, unspent-time.Since(began)
 			if errors.Is(err, errServer) && round == 0 {
 				return nil, err
+			}
+			if result != nil {
+				merge(out, result, len(versions) > 1)
 			}
 			if err != nil {
 				out.Error = err.Error()
 				continue
 			}
-			merge(out, result, len(versions) > 1)
 			if round == len(versions)-1 {
 				s.attachEdits(ctx, session, t, result, out)
 			}
-			known[i] = append(known[i], s.searchBase(ctx, session, t, out)...)
+			known[i] = append(known[i], s.searchBase(ctx, session, t, &memories[i], out)...)
 		}
 	}
-	return r, s.conclude(r, known)
+	return r, s.conclude(ctx, r, memories, known)
 }
 
 func settled(t report.Target) bool { return t.Error != "" || t.Unchanged }
@@ -90,7 +93,7 @@ func (o *Options) versions() []string {
 }
 
 // prepare reads all that the flags name, so that bad input fails before any search.
-func (s *searcher) prepare(ctx context.Context) (err error) {
+func (s *searcher) prepare(ctx context.Context, progress *progress) (err error) {
 	if s.Baseline != "" {
 		if s.known, err = baseline.Read(s.Baseline); s.WriteBaseline && errors.Is(err, fs.ErrNotExist) {
 			s.known = baseline.New(s.Baseline)
@@ -101,38 +104,24 @@ func (s *searcher) prepare(ctx context.Context) (err error) {
 	if s.targets, s.skipped, err = s.resolveAndList(); err != nil {
 		return err
 	}
+	if s.shelf, err = s.readShelf(); err != nil {
+		progress.say("warning: %v", err)
+	}
 	if s.crds, err = s.definitions(ctx, s.targets); err != nil || s.Base == "" {
 		return err
 	}
-	if _, err := os.Stat(s.Base); err != nil {
-		return fmt.Errorf("--base: %w", err)
-	}
-	s.bases = map[string]target{}
-	var bases []target
-	for _, t := range s.targets {
-		if other, ok := counterpart(t.Target, s.Base, s.forced()); ok && t.err == nil {
-			// Our configuration judges both, so that only the targets differ.
-			s.bases[t.Path] = target{Target: other, config: t.config}
-			bases = append(bases, s.bases[t.Path])
-		}
-	}
-	s.baseCRDs, err = s.definitions(ctx, bases)
-	return err
+	return s.findBases(ctx)
 }
 
 // outline returns the report's targets, with all that is known before the search.
-func (s *searcher) outline() []report.Target {
-	sameCRDs := s.baseCRDs != nil && reflect.DeepEqual(s.crds.shared, s.baseCRDs.shared)
+func (s *searcher) outline(ctx context.Context) []report.Target {
 	var all []report.Target
 	for _, t := range s.targets {
 		out := report.Target{Path: t.Path, Result: search.Result{Pipeline: t.Pipeline, Seed: s.Seed}, Dir: t.Dir(), Home: t.Home()}
 		if t.err != nil {
 			out.Error = t.err.Error()
 		}
-		// Definitions that a configuration names may have changed with the checkout.
-		if base, ok := s.bases[t.Path]; ok && sameCRDs && len(t.config.CRDs) == 0 {
-			out.Unchanged = identical(t.Target, base.Target)
-		}
+		out.Unchanged = s.unchanged(ctx, t)
 		all = append(all, out)
 	}
 	return all
@@ -152,61 +141,54 @@ func (s *searcher) title(t target, i int, version string) string {
 	return title
 }
 
-func (s *searcher) search(ctx context.Context, session *session, t target, share time.Duration) (result *search.Result, err error) {
+// search runs a target's saved entries, and then looks for more. An interrupted
+// one can have both a result and an error.
+func (s *searcher) search(ctx context.Context, session *session, t target, m *memory, share time.Duration) (result *search.Result, err error) {
 	if ctx.Err() != nil {
 		return nil, errInterrupted
 	}
+	before := *m
 	err = session.with(ctx, t, s.crds, func(ctx context.Context, p pipelines.Pipeline, d *pipelines.Description, o search.Options) (err error) {
-		if s.Duration == 0 {
-			result, err = search.Check(ctx, p, o)
-			return err
-		}
-		o.Starts = s.keeper.starts(d.Name, session.progress)
-		o.Found = func(f properties.Finding) {
-			found := report.Target{Path: t.Path, Result: search.Result{Name: d.Name, Pipeline: d.Kind}, Findings: []report.Finding{{Finding: f}}}
-			s.sift(t, &found)
-			if s.keeper.save(&found) > 0 {
-				session.progress.say("Found %s[%s] with %s", f.Severity, f.Kind, report.Witness(f.Input, f.Value))
-			}
-		}
-		keep := func(values pipelines.Values) { s.keeper.saveStart(d.Name, values) }
-		result, err = search.Fuzz(ctx, p, o, search.FuzzOptions{Duration: share, Keep: keep})
-		return err
-	})
-	if err != nil && ctx.Err() != nil {
-		return nil, errInterrupted
-	}
-	return result, err
-}
-
-// searchBase returns the findings of a target in the other checkout. It spares
-// the work if ours has none that they could excuse.
-func (s *searcher) searchBase(ctx context.Context, session *session, t target, out *report.Target) baseline.Known {
-	base, ok := s.bases[t.Path]
-	left := report.Target{Path: t.Path, Findings: out.Findings}
-	if s.sift(t, &left); !ok || len(left.Findings) == 0 {
-		return nil
-	}
-	session.progress.begin("Checking the base, " + base.Path)
-	var known baseline.Known
-	err := session.with(ctx, base, s.baseCRDs, func(ctx context.Context, p pipelines.Pipeline, _ *pipelines.Description, o search.Options) error {
-		// An edit can move an input to another shard.
-		o.Shard, o.Shards = 0, 0
-		result, err := search.Check(ctx, p, o)
+		began := time.Now()
+		// The session may run this again, with another version.
+		*m, result = before, nil
+		saved, err := s.recall(ctx, t, p, d, o, m)
 		if err != nil {
 			return err
 		}
-		for _, f := range result.Findings {
-			known = append(known, baseline.Record(t.Path, f))
+		if s.Duration == 0 {
+			result, err = search.Check(ctx, p, o)
+		} else {
+			result, err = s.fuzz(ctx, session.progress, t, m, p, d, o, max(share-time.Since(began), time.Millisecond))
 		}
-		return nil
+		if result != nil {
+			m.searched = slices.Concat(m.searched, lo.Map(result.Findings, func(f properties.Finding, _ int) string { return f.ID }))
+			join(result, saved)
+		}
+		if err != nil {
+			return err
+		}
+		return s.retry(ctx, t, p, o, result, m)
 	})
-	if ctx.Err() != nil {
-		out.Error = errInterrupted.Error()
+	if err != nil && ctx.Err() != nil {
+		return result, errInterrupted
 	} else if err != nil {
-		out.Notes = append(out.Notes, "every finding counts as new, because the base could not be checked: "+err.Error())
+		return nil, err
 	}
-	return known
+	return result, nil
+}
+
+func (s *searcher) fuzz(ctx context.Context, progress *progress, t target, m *memory, p pipelines.Pipeline, d *pipelines.Description, o search.Options, share time.Duration) (*search.Result, error) {
+	o.Starts = s.keeper.starts(d.Name, func(path string) bool { return s.shelf.claims(t, path) }, progress)
+	o.Found = func(f properties.Finding) {
+		found := report.Target{Path: t.Path, Result: search.Result{Name: d.Name, Pipeline: d.Kind}, Findings: []report.Finding{{Finding: f}}}
+		s.sift(t, &found)
+		if s.keeper.save(&found, m) > 0 {
+			progress.say("Found %s[%s] with %s", f.Severity, f.Kind, report.Witness(f.Input, f.Value))
+		}
+	}
+	keep := func(values pipelines.Values) { s.keeper.saveStart(d.Name, m.path, values) }
+	return search.Fuzz(ctx, p, o, search.FuzzOptions{Duration: share, Keep: keep})
 }
 
 // sift suppresses what the configuration ignores and what the baseline knows.
@@ -218,19 +200,21 @@ func (s *searcher) sift(t target, out *report.Target) {
 }
 
 // conclude decides what counts, and saves it.
-func (s *searcher) conclude(r *report.Report, base []baseline.Known) error {
+func (s *searcher) conclude(ctx context.Context, r *report.Report, memories []memory, base []baseline.Known) error {
+	if s.known != nil && s.Shards <= 1 {
+		s.revise(r, memories, ctx.Err() == nil)
+	}
 	for i, t := range s.targets {
 		out := &r.Targets[i]
 		if t.err != nil {
 			continue
 		}
-		if s.WriteBaseline && out.Error == "" {
-			suppress(out, "config", t.config.Ignores)
-			s.known.Set(t.Path, plain(out.Findings))
-		}
 		s.sift(t, out)
 		suppress(out, "base", knownTo(base[i]))
-		s.keeper.save(out)
+		s.keeper.save(out, &memories[i])
+		if s.Duration > 0 {
+			s.chronicle(out, &memories[i])
+		}
 		for j := range out.Findings {
 			f := &out.Findings[j]
 			f.Fails = s.fails(f.Finding, t.config)
@@ -241,9 +225,6 @@ func (s *searcher) conclude(r *report.Report, base []baseline.Known) error {
 	}
 	if s.WriteBaseline {
 		return errors.Join(s.known.Write(), s.keeper.failure())
-	}
-	if s.known != nil && s.Shards <= 1 {
-		r.Gone = gone(s.known, r.Targets)
 	}
 	return s.keeper.failure()
 }

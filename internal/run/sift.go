@@ -57,26 +57,6 @@ func plain(findings []report.Finding) []properties.Finding {
 	return all
 }
 
-// gone returns the baseline's entries that a full run of their target no longer
-// finds, and those whose target has vanished and that no other has taken over.
-func gone(known *baseline.File, targets []report.Target) []report.Gone {
-	var entries []report.Gone
-	for _, entry := range known.Findings {
-		vanished := known.Vanished(entry)
-		judged, occurs := vanished, false
-		for _, t := range targets {
-			if t.Error == "" && !t.Unchanged && (vanished || known.Of(t.Path, entry)) {
-				same := func(f report.Finding) bool { return f.ID == entry.ID }
-				judged, occurs = true, occurs || slices.ContainsFunc(t.Findings, same) || slices.ContainsFunc(t.Suppressed, same)
-			}
-		}
-		if judged && !occurs {
-			entries = append(entries, report.Gone{Target: entry.Target, ID: entry.ID, Kind: entry.Kind, Input: entry.Input})
-		}
-	}
-	return entries
-}
-
 // The exit statuses.
 const (
 	ExitClean    = 0
