@@ -63,7 +63,7 @@ func (d *driver) replay(t testing.TB) int {
 	if err != nil {
 		t.Errorf("manifestfuzz: %v", err)
 	}
-	stored = slices.DeleteFunc(stored, func(s corpus.Stored) bool { return s.Target != d.target || s.Pipeline != d.kind })
+	stored = slices.DeleteFunc(stored, func(s corpus.Stored) bool { return !search.Saved(s.Entry, d.target, d.kind) })
 	if len(stored) == 0 {
 		return 0
 	}
@@ -77,6 +77,8 @@ func (d *driver) replay(t testing.TB) int {
 	}
 	for i, r := range replayed {
 		switch {
+		case r.Doubt != "":
+			t.Errorf("manifestfuzz: %s could not be judged: %s", stored[i].Path, report.Plain(r.Doubt))
 		case r.Status == search.Stale:
 			t.Errorf("manifestfuzz: %s is stale: its input no longer exists or has no effect. Rename the input there, or delete the file.", stored[i].Path)
 		case r.Status == search.Fails && d.fails(r.Finding):
