@@ -19,7 +19,6 @@ var (
 	unknownField = regexp.MustCompile(`unknown field ("(?:[^"\\]|\\.)*")`)
 	goField      = regexp.MustCompile(`Go struct field [^ .]*\.(\S+) of type`)
 	applyFailure = regexp.MustCompile(`(?s)^failed to create typed patch object \(.*?Kind=\w+\): (?:errors:\n)?(.*)`)
-	applyLine    = regexp.MustCompile(`^\s*\.(.*?): (.*)`)
 	applyDecode  = regexp.MustCompile(`(?s)^failed to convert (?:new|merged) object .*?to proper version: (.*)`)
 	tooLarge     = regexp.MustCompile(`request is too large|message larger than max`)
 	// A schema's formats fail with the same cause as its types.
@@ -29,8 +28,8 @@ var (
 	randomUID    = regexp.MustCompile(`(controller-uid\W+)[0-9a-f-]{36}`)
 )
 
-// complaintsOf reads a refusal. It fails on an answer that is not about the object.
-func complaintsOf(answer response) ([]properties.Complaint, error) {
+// complaintsOf reads the refusal of an object. It fails on an answer that is not about it.
+func complaintsOf(answer response, object map[string]any) ([]properties.Complaint, error) {
 	var status metav1.Status
 	if json.Unmarshal(answer.body, &status) != nil {
 		return nil, answer.unexpected()
@@ -41,7 +40,7 @@ func complaintsOf(answer response) ([]properties.Complaint, error) {
 	case answer.code == http.StatusUnprocessableEntity && status.Details != nil && len(status.Details.Causes) > 0:
 		complaints = validationComplaints(status.Details.Causes)
 	case applyFailure.MatchString(message):
-		complaints = applyComplaints(applyFailure.FindStringSubmatch(message)[1])
+		complaints = applyComplaints(applyFailure.FindStringSubmatch(message)[1], object)
 	case applyDecode.MatchString(message):
 		complaints = decodeComplaints(applyDecode.FindStringSubmatch(message)[1])
 	case undecodable.MatchString(message):
@@ -104,31 +103,4 @@ func decodeComplaints(message string) []properties.Complaint {
 		complaint.Field = strings.Join(steps, ".")
 	}
 	return []properties.Complaint{complaint}
-}
-
-func applyComplaints(text string) []properties.Complaint {
-	var complaints []properties.Complaint
-	for line := range strings.Lines(text) {
-		match := applyLine.FindStringSubmatch(line)
-		if match == nil {
-			continue
-		}
-		complaint := properties.Complaint{Reason: properties.ReasonWrongType, Field: match[1], Message: match[2]}
-		switch {
-		case strings.Contains(complaint.Message, "field not declared in schema"):
-			complaint.Reason = properties.ReasonUnknownField
-		case strings.Contains(complaint.Message, "duplicate entries"):
-			complaint.Reason = properties.ReasonDuplicate
-		case strings.Contains(complaint.Message, "omits key field"), strings.Contains(complaint.Message, "omits all key fields"):
-			complaint.Reason = properties.ReasonMissing
-		default:
-			// What follows is a Go value, with addresses in it.
-			complaint.Message, _, _ = strings.Cut(complaint.Message, ", got &")
-		}
-		complaints = append(complaints, complaint)
-	}
-	if len(complaints) == 0 {
-		return []properties.Complaint{{Reason: properties.ReasonWrongType, Message: text}}
-	}
-	return complaints
 }

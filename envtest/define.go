@@ -83,7 +83,12 @@ func (s *Server) servedBy(ctx context.Context, d *definition, apiVersion string)
 // while names and labels vary.
 func (s *Server) submitDefinition(ctx context.Context, object map[string]any, mode properties.Mode) (properties.Verdict, error) {
 	shell := definitionOf("schemas.manifestfuzz.test", "Thing", "things", "Namespaced", at[[]any](object, "spec", "versions"))
-	schemas, err := s.ask(ctx, submission{object: shell, mode: mode}, nil)
+	// The versions are one atom to an apply, which has nothing more to say of them.
+	schemasMode := mode
+	if mode == properties.Apply {
+		schemasMode = properties.Strict
+	}
+	schemas, err := s.ask(ctx, submission{object: shell, mode: schemasMode}, nil)
 	if err != nil {
 		return properties.Verdict{}, err
 	}

@@ -2,171 +2,115 @@ package envtest
 
 import (
 	"context"
-	"crypto/rand"
+	"errors"
 	"fmt"
 	"net/http"
-	"net/url"
 	"slices"
+	"strconv"
 	"strings"
-	"sync"
-	"time"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/manifestfuzz/manifestfuzz/properties"
 )
 
-const (
-	definitionsPath = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
-	// maxInstalled bounds the server's memory when a fuzzer varies a schema.
-	maxInstalled = 128
-)
+// installNamespace holds what is really stored, out of the way of the dry runs.
+const installNamespace = "manifestfuzz-install"
 
-// A customKind is one version of a definition. It is installed alone, in a
-// private group, so two schemas of one name never meet and nothing is converted.
-type customKind struct {
-	id, kind, scope string
-	version         map[string]any
-}
+var services = resource{schema.GroupVersionResource{Version: "v1", Resource: "services"}, true}
 
-func newCustomKind(definition, version map[string]any) (*customKind, error) {
-	version = with(version, true, "storage")
-	// A schema that spells out its apiVersion would refuse the private group.
-	if keys := []string{"schema", "openAPIV3Schema", "properties", "apiVersion"}; at[any](version, keys...) != nil {
-		version = with(version, map[string]any{"type": "string"}, keys...)
-	}
-	kind := &customKind{
-		kind:    at[string](definition, "spec", "names", "kind"),
-		scope:   at[string](definition, "spec", "scope"),
-		version: version,
-	}
-	var err error
-	kind.id, _, err = digest([]any{kind.kind, kind.scope, version})
-	return kind, err
-}
-
-func (p *plane) judgeCustom(ctx context.Context, sub submission, kind *customKind) (properties.Verdict, error) {
-	slot, evicted := p.installed.acquire(kind.id)
-	defer p.installed.release(slot)
-	if evicted != nil {
-		// If this fails, the definition only takes up room.
-		_, _ = p.do(ctx, request{method: http.MethodDelete, path: definitionPath(evicted.resource)})
-	}
-	var err error
-	if sub.resource, err = slot.ensure(func() (resource, error) { return p.install(ctx, kind) }); err != nil {
-		return properties.Verdict{}, fmt.Errorf("installing the definition of %s: %w", kind.kind, err)
-	}
-
-	public, private := at[string](sub.object, "apiVersion"), sub.resource.GroupVersion().String()
-	sub.object = with(sub.object, private, "apiVersion")
-	verdict, err := p.judge(ctx, sub)
-	if verdict.Stored != nil {
-		verdict.Stored["apiVersion"] = public
-	}
-	for i, complaint := range verdict.Complaints {
-		verdict.Complaints[i].Message = strings.ReplaceAll(complaint.Message, private, public)
-	}
-	for i, warning := range verdict.Warnings {
-		verdict.Warnings[i] = strings.ReplaceAll(warning, private, public)
-	}
-	return verdict, err
-}
-
-func definitionPath(r resource) string { return definitionsPath + "/" + r.Resource + "." + r.Group }
-
-// install avoids the 2 s that the server sleeps in each create just after a
-// definition is established. It backdates that moment on a blank version, and
-// only then serves the real one.
-func (p *plane) install(ctx context.Context, kind *customKind) (resource, error) {
-	r := resource{schema.GroupVersionResource{
-		Group:    strings.ToLower(rand.Text()) + ".manifestfuzz.test",
-		Version:  at[string](kind.version, "name"),
-		Resource: "things",
-	}, kind.scope == "Namespaced"}
-	blank := definitionOf(r.Group, kind.kind, r.Resource, kind.scope, []any{blankVersion(r.Version)})
-	if err := p.expect(ctx, request{method: http.MethodPost, path: definitionsPath, body: blank}, nil); err != nil {
-		return r, err
-	}
-	longAgo := func(condition, reason string) map[string]any {
-		return map[string]any{"type": condition, "status": "True", "reason": reason, "lastTransitionTime": "2000-01-01T00:00:00Z"}
-	}
-	status := map[string]any{
-		"acceptedNames": at[any](blank, "spec", "names"),
-		"conditions": []any{
-			with(longAgo("NamesAccepted", "NoConflicts"), "no conflicts found", "message"),
-			longAgo("Established", "InitialNamesAccepted"),
-		},
-	}
-	if err := p.patch(ctx, definitionPath(r)+"/status", map[string]any{"status": status}); err != nil {
-		return r, err
-	}
-	if err := p.patch(ctx, definitionPath(r), with(nil, []any{kind.version}, "spec", "versions")); err != nil {
-		return r, err
-	}
-	list := request{method: http.MethodGet, path: r.path("default"), query: url.Values{"limit": {"1"}}}
-	return r, wait.PollUntilContextTimeout(ctx, 5*time.Millisecond, p.timeout, true, func(ctx context.Context) (bool, error) {
-		answer, err := p.do(ctx, list)
-		if err == nil && answer.code == http.StatusInternalServerError {
-			err = answer.unexpected()
+// Install really stores the objects, and removes them again. They go under
+// stand-in names, so that no other request meets them. Kinds that would change
+// the server itself, such as APIService, are left out.
+func (s *Server) Install(ctx context.Context, objects []map[string]any, mode properties.Mode) ([][]properties.Complaint, error) {
+	complaints := make([][]properties.Complaint, len(objects))
+	claimants := make([]map[string]any, len(objects))
+	for i, object := range objects {
+		if slices.Contains(dryGroups, groupOf(at[string](object, "apiVersion"))) {
+			continue
 		}
-		return answer.ok(), err
-	})
-}
-
-// installations are the custom kinds on a server, the one used last at the end.
-type installations struct {
-	mu    sync.Mutex
-	slots []*installation
-}
-
-type installation struct {
-	id    string
-	users int // guarded by installations.mu
-
-	mu       sync.Mutex
-	resource resource
-}
-
-func (i *installation) ensure(install func() (resource, error)) (resource, error) {
-	i.mu.Lock()
-	defer i.mu.Unlock()
-	if i.resource.Empty() {
-		r, err := install()
+		object = with(with(object, installNamespace, "metadata", "namespace"), "stand-in-"+strconv.Itoa(i), "metadata", "name")
+		if claimsOf(object) != nil {
+			claimants[i] = object
+			continue
+		}
+		// These cannot get in each other's way, so each may go as soon as it has come.
+		verdict, err := s.RealCreate().Submit(ctx, object, mode)
 		if err != nil {
-			return r, err
+			return nil, err
 		}
-		i.resource = r
+		// All else has been judged under the real name, which some rules depend on.
+		complaints[i] = slices.DeleteFunc(slices.Clone(verdict.Complaints), func(c properties.Complaint) bool { return !tooLarge.MatchString(c.Message) })
 	}
-	return i.resource, nil
+	if !slices.ContainsFunc(claimants, func(object map[string]any) bool { return object != nil }) {
+		return complaints, nil
+	}
+	return complaints, s.host.with(ctx, func(p *plane) error { return p.installServices(ctx, claimants, mode, complaints) })
 }
 
-// acquire also returns an idle installation that has to make room, if there is one.
-func (all *installations) acquire(id string) (slot, evicted *installation) {
-	all.mu.Lock()
-	defer all.mu.Unlock()
-	take := func(match func(*installation) bool) *installation {
-		i := slices.IndexFunc(all.slots, match)
-		if i < 0 {
-			return nil
+// claimsOf returns the node ports and addresses that a Service asks for by number.
+func claimsOf(object map[string]any) (claims []string) {
+	if at[string](object, "kind") != "Service" || at[string](object, "apiVersion") != "v1" {
+		return nil
+	}
+	spec := at[map[string]any](object, "spec")
+	asked := slices.Concat([]any{spec["healthCheckNodePort"], spec["clusterIP"]}, at[[]any](spec, "clusterIPs"))
+	for _, port := range at[[]any](spec, "ports") {
+		fields, _ := port.(map[string]any)
+		asked = append(asked, fields["nodePort"])
+	}
+	for _, value := range asked {
+		if claim := fmt.Sprint(value); value != nil && claim != "" && claim != "0" && claim != "None" {
+			claims = append(claims, claim)
 		}
-		found := all.slots[i]
-		all.slots = slices.Delete(all.slots, i, i+1)
-		return found
 	}
-	if slot = take(func(i *installation) bool { return i.id == id }); slot == nil {
-		slot = &installation{id: id}
-	}
-	if len(all.slots) >= maxInstalled {
-		evicted = take(func(i *installation) bool { return i.users == 0 })
-	}
-	slot.users++
-	all.slots = append(all.slots, slot)
-	return slot, evicted
+	return claims
 }
 
-func (all *installations) release(slot *installation) {
-	all.mu.Lock()
-	defer all.mu.Unlock()
-	slot.users--
+// installServices holds the Services that are not nil at the same time, and fills in their complaints.
+func (p *plane) installServices(ctx context.Context, objects []map[string]any, mode properties.Mode, complaints [][]properties.Complaint) (err error) {
+	unlock, err := p.lockWrites(ctx)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	// A process that was killed here has left its Services behind.
+	clear := request{method: http.MethodDelete, path: services.path(installNamespace)}
+	if err := p.expect(ctx, clear, nil); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, p.expect(context.WithoutCancel(ctx), clear, nil)) }()
+	var held []string
+	for i, object := range objects {
+		if object == nil {
+			continue
+		}
+		object = with(with(with(object, nil, "metadata", "finalizers"), nil, "metadata", "uid"), nil, "metadata", "resourceVersion")
+		answer, err := p.do(ctx, submission{object: object, mode: mode, resource: services}.request(false))
+		if err != nil {
+			return err
+		}
+		if answer.ok() {
+			held = append(held, claimsOf(object)...)
+			continue
+		}
+		if complaints[i], err = complaintsOf(answer, object); err != nil {
+			return err
+		}
+		for k, complaint := range complaints[i] {
+			if isOwnClaim(complaint, held) {
+				complaints[i][k].Reason = properties.ReasonInvalid
+			}
+		}
+	}
+	return nil
+}
+
+// isOwnClaim reports whether any cluster with the usual node ports would refuse a
+// claim. Addresses differ between clusters, and a port that the server drew for an
+// earlier Service is in the way only by chance.
+func isOwnClaim(complaint properties.Complaint, held []string) bool {
+	isHeld := func(claim string) bool { return strings.Contains(complaint.Message, " "+claim+": provided") }
+	return strings.Contains(complaint.Message, "provided port is not in the valid range") ||
+		strings.Contains(complaint.Message, "already allocated") && slices.ContainsFunc(held, isHeld)
 }

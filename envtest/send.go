@@ -37,7 +37,7 @@ func (p *plane) send(ctx context.Context, sub submission) (properties.Verdict, e
 	if slices.Contains(dryGroups, sub.resource.Group) || slices.Contains(dryResources, sub.resource.Resource) {
 		sub.real = false
 	}
-	if sub.real {
+	if sub.real || claimsOf(sub.object) != nil {
 		unlock, err := p.lockWrites(ctx)
 		if err != nil {
 			return properties.Verdict{}, err
@@ -45,6 +45,13 @@ func (p *plane) send(ctx context.Context, sub submission) (properties.Verdict, e
 		defer unlock()
 	}
 	verdict, taken, err := p.create(ctx, sub)
+	if err == nil && sub.mode == properties.Apply && verdict.Has(properties.ReasonUnknownField) {
+		// Apply stops at the first unknown field that it happens to meet. A create names them all.
+		sub.mode = properties.Strict
+		if all, _, err := p.create(ctx, sub); err != nil || !all.Accepted() {
+			return all, err
+		}
+	}
 	if err != nil || !taken {
 		return verdict, err
 	}
@@ -86,7 +93,7 @@ func (p *plane) create(ctx context.Context, sub submission) (verdict properties.
 	}
 	verdict.Warnings = answer.warnings
 	if !answer.ok() {
-		verdict.Complaints, err = complaintsOf(answer)
+		verdict.Complaints, err = complaintsOf(answer, sub.object)
 		return verdict, false, err
 	}
 	if err := kjson.Unmarshal(answer.body, &verdict.Stored); err != nil {
@@ -119,18 +126,22 @@ func (p *plane) store(ctx context.Context, sub submission) (response, error) {
 	if err != nil || !answer.ok() {
 		return answer, err
 	}
-	path := sub.collection() + "/" + sub.name()
-	read, err := p.do(ctx, request{method: http.MethodGet, path: path})
+	read, err := p.do(ctx, request{method: http.MethodGet, path: sub.collection() + "/" + sub.name()})
 	if err == nil && !read.ok() {
 		err = read.unexpected()
 	}
 	answer.body = read.body
+	return answer, errors.Join(err, p.remove(ctx, sub))
+}
+
+func (p *plane) remove(ctx context.Context, sub submission) (err error) {
+	path := sub.collection() + "/" + sub.name()
 	if len(at[[]any](sub.object, "metadata", "finalizers")) > 0 {
-		err = errors.Join(err, p.patch(ctx, path, map[string]any{"metadata": map[string]any{"finalizers": nil}}))
+		err = p.patch(ctx, path, map[string]any{"metadata": map[string]any{"finalizers": nil}})
 	}
 	// The other policies leave a finalizer for a controller that does not run.
 	options := map[string]any{"gracePeriodSeconds": 0, "propagationPolicy": "Background"}
-	return answer, errors.Join(err, p.expect(ctx, request{method: http.MethodDelete, path: path, body: options}, nil))
+	return errors.Join(err, p.expect(ctx, request{method: http.MethodDelete, path: path, body: options}, nil))
 }
 
 func (p *plane) patch(ctx context.Context, path string, patch map[string]any) error {
@@ -138,7 +149,8 @@ func (p *plane) patch(ctx context.Context, path string, patch map[string]any) er
 }
 
 // lockWrites lets one real create run at a time, among all the processes that
-// share the server, since names, addresses and ports would collide.
+// share the server, since names, addresses and ports would collide. A dry run that
+// claims an address or a port waits too.
 func (p *plane) lockWrites(ctx context.Context) (unlock func(), err error) {
 	p.writing.Lock()
 	ctx, cancel := context.WithTimeout(ctx, p.timeout)

@@ -74,6 +74,13 @@ func (p *plane) judgeBuiltIn(ctx context.Context, sub submission) (properties.Ve
 	if sub.resource, served = kinds[at[string](sub.object, "kind")]; served {
 		return p.judge(ctx, sub)
 	}
+	known, err := p.catalogue(ctx)
+	if err != nil {
+		return properties.Verdict{}, err
+	}
+	if verdict, refused := known.refuses(at[string](sub.object, "apiVersion"), at[string](sub.object, "kind")); refused {
+		return verdict, nil
+	}
 	return p.judgeMetadata(ctx, sub)
 }
 
@@ -100,6 +107,9 @@ func (p *plane) judge(ctx context.Context, sub submission) (properties.Verdict, 
 		return properties.Verdict{Complaints: complaints}, nil
 	}
 	var illegal []properties.Complaint
+	if sub.mode == properties.Apply {
+		illegal = inapplicable(sub.object)
+	}
 	if namespace := at[string](sub.object, "metadata", "namespace"); namespace != "" && sub.resource.namespaced {
 		for _, problem := range validation.ValidateNamespaceName(namespace, false) {
 			illegal = append(illegal, properties.Complaint{
@@ -109,7 +119,7 @@ func (p *plane) judge(ctx context.Context, sub submission) (properties.Verdict, 
 			sub.object = with(sub.object, nil, "metadata", "namespace")
 		}
 	}
-	// An export from a cluster has these, and they would make it an update.
+	// An export from a cluster has these. A client drops them from a create.
 	for _, key := range []string{"resourceVersion", "uid"} {
 		if at[string](sub.object, "metadata", key) != "" {
 			sub.object = with(sub.object, nil, "metadata", key)

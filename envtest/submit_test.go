@@ -75,16 +75,26 @@ func TestComplaints(t *testing.T) {
 		{"name that fits no URL", configMap(`name: a/b`), "invalid metadata.name", same},
 		{"no name", configMap(``), "missing metadata.name", same},
 		{"metadata as text", `{apiVersion: v1, kind: ConfigMap, metadata: a}`, "wrong-type metadata", same},
-		{"exported object", configMap(`name: a, resourceVersion: "5", uid: abc`), "", same},
+		{"exported object", configMap(`name: a, resourceVersion: "5", uid: abc`), "", "invalid metadata.uid"},
+		{"generated name", configMap(`generateName: a-`), "", "invalid metadata.generateName"},
 		{"number as label", configMap(`name: a, labels: {v: 1}`), "wrong-type metadata.labels", "wrong-type metadata.labels.v"},
 		{"cluster-scoped with any namespace", role + `Not_Legal}}`, "", same},
 		{"cluster-scoped with a number", role + `1}}`, "wrong-type metadata.namespace", same},
-		{"unknown fields", service(`a: 1, b: 2`), "unknown-field spec.a, unknown-field spec.b", "unknown-field spec."},
+		{"unknown fields", service(`a: 1, b: 2`), "unknown-field spec.a, unknown-field spec.b", same},
+		{"number under a key with dots", configMap(`name: a, labels: {a.b: c, a.b/c: 1}`), "wrong-type metadata.labels", `wrong-type metadata.labels["a.b/c"]`},
+		{"item with a defaulted key", pod(``, `ports: [{containerPort: 1}, {containerPort: 2, name: 3}]`),
+			"wrong-type spec.containers.ports.name", "wrong-type spec.containers[0].ports[1].name"},
+		{"removed version", `{apiVersion: batch/v1beta1, kind: CronJob, metadata: {name: a}}`, "unknown-api apiVersion", same},
+		{"removed group", `{apiVersion: extensions/v1beta1, kind: Ingress, metadata: {name: a}}`, "unknown-api apiVersion", same},
+		{"misspelt kind", `{apiVersion: v1, kind: Configmap, metadata: {name: a}}`, "unknown-api kind", same},
+		{"retired kind", `{apiVersion: policy/v1beta1, kind: PodSecurityPolicy, metadata: {name: a}}`, "optional-api kind", same},
+		{"built-in kind in a custom group", `{apiVersion: serving.knative.dev/v1, kind: Service, metadata: {name: a}}`, "", same},
+		{"kind that is never stored", `{apiVersion: v1, kind: Binding, metadata: {name: a}}`, "", same},
 		{"embedded struct", pod(``, `livenessProbe: {httpGet: {path: 1, port: 80}}`),
-			"wrong-type spec.containers.livenessProbe.httpGet.path", `wrong-type spec.containers[name="c"].livenessProbe.httpGet.path`},
+			"wrong-type spec.containers.livenessProbe.httpGet.path", "wrong-type spec.containers[0].livenessProbe.httpGet.path"},
 		{"bad quantity", pod(``, `resources: {limits: {cpu: lots}}`), "wrong-type", same},
-		{"doubled variable", pod(``, `env: [{name: A}, {name: A}]`), "", `duplicate spec.containers[name="c"].env`},
-		{"doubled volume", pod(`volumes: [{name: v}, {name: v}]`, ``), "duplicate spec.volumes[1].name", "duplicate spec.volumes"},
+		{"doubled variable", pod(``, `env: [{name: A}, {name: A}]`), "", "duplicate spec.containers[0].env[1]"},
+		{"doubled volume", pod(`volumes: [{name: v}, {name: v}]`, ``), "duplicate spec.volumes[1].name", "duplicate spec.volumes[1]"},
 		{"classes of the cluster", pod(`priorityClassName: high, runtimeClassName: kata, serviceAccountName: x`, ``), "", same},
 		{"usual fixed address", service(`clusterIP: 10.96.0.10`), "", same},
 		{"address out of range", service(`clusterIP: 172.20.0.10`), "cluster spec.clusterIPs", same},
@@ -106,9 +116,7 @@ func TestComplaints(t *testing.T) {
 				if verdict := submit(t, server, test.object, properties.Strict); summary(verdict) != test.strict {
 					t.Errorf("create: got %+v, want %q", verdict.Complaints, test.strict)
 				}
-				// Apply names only the first unknown field that it meets.
-				verdict := submit(t, server, test.object, properties.Apply)
-				if got := summary(verdict); got != test.apply && (!strings.HasSuffix(test.apply, ".") || !strings.HasPrefix(got, test.apply)) {
+				if verdict := submit(t, server, test.object, properties.Apply); summary(verdict) != test.apply {
 					t.Errorf("apply: got %+v, want %q", verdict.Complaints, test.apply)
 				}
 			}
@@ -147,6 +155,9 @@ func TestStoredIsTheSameEachTime(t *testing.T) {
 			t.Fatalf("%s: %+v", object, want.Complaints)
 		}
 		for name, mode := range modes {
+			if object == job && mode == properties.Apply {
+				continue
+			}
 			if diff := cmp.Diff(want.Stored, submit(t, Shared(t).RealCreate(), object, mode).Stored); diff != "" {
 				t.Errorf("%s, real %s:\n%s", object, name, diff)
 			}

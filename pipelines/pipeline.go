@@ -44,6 +44,8 @@ type Description struct {
 	Deliveries []string
 	// Notes tell the user what this pipeline leaves unchecked, and why.
 	Notes []string
+	// Installer is the tool that takes the objects to a cluster.
+	Installer Installer
 }
 
 // A Request asks for one rendering. The zero Request renders the defaults.
@@ -59,6 +61,9 @@ type Request struct {
 	// Loose lets a value past a schema or a Go type that would refuse it. It
 	// serves to see where an input is printed, never to find a fault.
 	Loose bool
+	// Cluster is set if there is a server, and the pipeline has an ambient input.
+	// Pipelines must not change it.
+	Cluster *Cluster
 }
 
 // Output is one rendering. Callers must not change it.

@@ -79,7 +79,7 @@ func loadTemplates(files []templateFile, entries []string, defaults any, s setti
 
 	counted.program = instrument.New(sourcesOf(counted, files, s))
 	for i, branch := range counted.program.Branches {
-		branch.Ways = surveyed.Ways(counted.program.Bodies[i])
+		branch.Ways, branch.Prints = surveyed.Ways(counted.program.Bodies[i]), surveyed.Prints(counted.program.Bodies[i])
 		description.Branches = append(description.Branches, branch)
 	}
 	exact := sync.OnceValues(func() (*engine, error) {

@@ -52,10 +52,14 @@ refuse the document. Most often a helper and its caller both print the same labe
 		`A block with too small an indent lands on its parent. In a definition, an object with no
 properties takes no fields, unless it sets x-kubernetes-preserve-unknown-fields. Strict validation
 and server-side apply refuse the object, and a plain create drops the field with a warning.`},
-	{ServerRejected, "The input is legal, and what is built from it is refused.",
+	{ServerRejected, "The input is legal, and the server or the installer refuses what is built from it.",
 		`A release name may hold a dot and have 53 characters, but a Service name may hold none and a
 label value has at most 63. An image tag may carry a digest, and a label may not. Replace and
-truncate where the value goes into the narrower field.`},
+truncate where the value goes into the narrower field.
+
+Others are an apiVersion that was removed, a misspelt kind, a node port that is out of range or taken,
+and what server-side apply refuses, such as a doubled variable. Helm itself refuses some objects, and
+leaves out one whose hook is misspelt. What the server takes with a warning is low.`},
 	{NameCollision, "Two objects share kind, namespace and name.",
 		`The second overwrites the first, or fails to install. Most often a name is cut to 63
 characters after the suffix that tells it from the others was added. Cut first, then add the suffix.`},

@@ -81,6 +81,12 @@ const (
 	CauseEngine Cause = "engine"
 	// CauseInvalid is a name or value, built from a legal input, that the server refuses.
 	CauseInvalid Cause = "invalid"
+	// CauseUnknownAPI is a built-in apiVersion or kind that was removed, or is misspelt.
+	CauseUnknownAPI Cause = "unknown-api"
+	// CauseInstaller is what the installer itself refuses or leaves out.
+	CauseInstaller Cause = "installer"
+	// CauseWarned is what the server takes with a warning, such as a deprecated API.
+	CauseWarned Cause = "warned"
 	// CauseRepeated is a key or a name that is written twice.
 	CauseRepeated Cause = "repeated"
 	// CausePlacement is a name or namespace that does not move with the others.
@@ -116,7 +122,8 @@ type Finding struct {
 	Server string `json:"serverSaid,omitempty"`
 	// Reproduce is a shell command that shows the fault.
 	Reproduce string `json:"reproduce"`
-	// Dependency names the third party's package that holds every site.
+	// Dependency names the third party's package that holds every site. It is empty
+	// if the defaults do not install: that is the target's fault, whoever wrote the line.
 	Dependency string `json:"dependency,omitempty"`
 	// Sites starts with those that the witness and Needs show.
 	Sites []Site `json:"sites"`

@@ -1,6 +1,9 @@
 package properties
 
-import "context"
+import (
+	"context"
+	"slices"
+)
 
 // A Server is an API server, as the judge sees it. Its methods may be called
 // from several goroutines at once. An error from any of them means that the
@@ -19,6 +22,15 @@ type Server interface {
 	// namespaced kind that names no namespace goes to "default". Submit does not
 	// change the object.
 	Submit(ctx context.Context, object map[string]any, mode Mode) (Verdict, error)
+
+	// Install really stores objects that Submit has accepted, side by side, and
+	// removes them again. It returns for each the complaints that a dry run does
+	// not make: of storage, and of ports and addresses that are handed out.
+	Install(ctx context.Context, objects []map[string]any, mode Mode) ([][]Complaint, error)
+
+	// APIVersions returns what the server's discovery lists before anything is
+	// installed, in order: each "policy/v1", and each "policy/v1/PodDisruptionBudget".
+	APIVersions(ctx context.Context) ([]string, error)
 }
 
 // A Mode is a way to send an object.
@@ -52,6 +64,11 @@ type Verdict struct {
 // Accepted reports whether the server took the object.
 func (v Verdict) Accepted() bool { return len(v.Complaints) == 0 }
 
+// Has reports whether the server gave a reason.
+func (v Verdict) Has(reason Reason) bool {
+	return slices.ContainsFunc(v.Complaints, func(c Complaint) bool { return c.Reason == reason })
+}
+
 // A Complaint is one reason for a refusal.
 type Complaint struct {
 	Reason Reason
@@ -76,6 +93,12 @@ const (
 	ReasonDuplicate Reason = "duplicate"
 	// ReasonInvalid is a value that validation refuses.
 	ReasonInvalid Reason = "invalid"
+	// ReasonUnknownAPI is a version or a kind that was removed or is misspelt, in
+	// a group that no definition can add to.
+	ReasonUnknownAPI Reason = "unknown-api"
+	// ReasonOptionalAPI is a built-in kind that this server lacks, and that has no
+	// other version to take its place: only older, newer or opted-in clusters have it.
+	ReasonOptionalAPI Reason = "optional-api"
 	// ReasonCluster depends on what a cluster holds or how it is set up, such as
 	// a missing PriorityClass or the range of service addresses. It is no finding.
 	ReasonCluster Reason = "cluster"

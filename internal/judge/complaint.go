@@ -16,22 +16,39 @@ import (
 )
 
 // Submit returns the faults that the server finds in the objects of a rendering
-// that differ from base, which may be nil.
+// that differ from base. Without a base, the whole rendering is really installed.
 func (j *Judge) Submit(ctx context.Context, r, base *Rendering) ([]Fault, error) {
-	return j.submitAll(ctx, r, r.changedFrom(base))
+	changed := r.changedFrom(base)
+	refused, err := j.submitAll(ctx, r, changed)
+	if err != nil {
+		return nil, err
+	}
+	if base != nil {
+		stored, err := j.install(ctx, r, competing(r, changed))
+		return append(refused, stored...), err
+	}
+	stored, err := j.install(ctx, r, changed)
+	if err != nil {
+		return nil, err
+	}
+	recorded, err := j.recordFaults(ctx, r)
+	return slices.Concat(refused, stored, recorded), err
 }
 
-// SubmitAt is like Submit, for the objects of one place.
-func (j *Judge) SubmitAt(ctx context.Context, r *Rendering, place Place) ([]Fault, error) {
+// SubmitAbout is like Submit, and asks only what it takes to see one fault again.
+func (j *Judge) SubmitAbout(ctx context.Context, r *Rendering, about Fault) ([]Fault, error) {
+	if about.NeedsInstall {
+		return j.Submit(ctx, r, nil)
+	}
 	return j.submitAll(ctx, r, slices.DeleteFunc(r.Objects(), func(object Object) bool {
-		return object.id.file != place.File || object.id.kind != place.Object
+		return object.id.file != about.Place.File || object.id.kind != about.Place.Object
 	}))
 }
 
 func (j *Judge) submitAll(ctx context.Context, r *Rendering, objects []Object) ([]Fault, error) {
 	var faults []Fault
 	for _, object := range objects {
-		verdict, err := j.submit(ctx, r, object.Content, properties.Strict)
+		verdict, err := j.submit(ctx, r, object.Content, j.mode())
 		if err != nil {
 			return nil, err
 		}
@@ -52,14 +69,14 @@ func (j *Judge) submitAll(ctx context.Context, r *Rendering, objects []Object) (
 			faults = append(faults, fault)
 		}
 		if verdict.Accepted() && !verdict.Unserved {
-			faults = append(faults, j.replacedNulls(r, object, verdict.Stored)...)
+			faults = slices.Concat(faults, j.replacedNulls(r, object, verdict.Stored), Without(warnings(r, object, verdict), faults))
 		}
 	}
 	return faults, nil
 }
 
 func (j *Judge) complaintFault(r *Rendering, object Object, complaint properties.Complaint) Fault {
-	fault := Fault{Stage: j.lastStage(), Reason: complaint.Reason, Server: "refused: " + complaint.Message}
+	fault := Fault{Stage: j.lastStage(), Reason: complaint.Reason, Server: "refused: " + complaint.Message, Blocks: !j.postponed(object)}
 	field := fieldPath(complaint.Field)
 	switch complaint.Reason {
 	case properties.ReasonWrongType:
@@ -75,6 +92,10 @@ func (j *Judge) complaintFault(r *Rendering, object Object, complaint properties
 		fault.Want, _ = field.Get(object.Content)
 		fault.Kind, fault.Cause = properties.FieldPruned, properties.CauseLayout
 		fault.Message = fmt.Sprintf("the %s has no field %s", object.Kind(), field.Field())
+	case properties.ReasonUnknownAPI, properties.ReasonOptionalAPI:
+		fault.Got, _ = field.Get(object.Content)
+		fault.Kind, fault.Cause = properties.ServerRejected, properties.CauseUnknownAPI
+		fault.Message = fmt.Sprintf("Kubernetes %s has no %s in %s", j.server.Version(), object.Kind(), object.APIVersion())
 	default:
 		if got, _ := field.Get(object.Content); model.IsScalar(got) {
 			fault.Got = got
@@ -83,6 +104,22 @@ func (j *Judge) complaintFault(r *Rendering, object Object, complaint properties
 		fault.Message = fmt.Sprintf("the %s is refused", object.Kind())
 	}
 	return fault.in(r, object, field)
+}
+
+// warnings returns what the server remarks on an object that it takes.
+func warnings(r *Rendering, object Object, verdict properties.Verdict) []Fault {
+	var faults []Fault
+	for _, warning := range verdict.Warnings {
+		field := pipelines.Path{}.Key("apiVersion")
+		if named, _, ok := strings.Cut(warning, ": "); ok && !strings.Contains(named, " ") {
+			field = fieldPath(named)
+		}
+		faults = append(faults, Without([]Fault{Fault{
+			Kind: properties.ServerRejected, Stage: pipelines.StageServer, Cause: properties.CauseWarned, Doubtful: true,
+			Message: fmt.Sprintf("the %s is accepted with a warning", object.Kind()), Server: "warned: " + warning,
+		}.in(r, object, field)}, faults)...)
+	}
+	return faults
 }
 
 var unmarshalled = regexp.MustCompile(`cannot unmarshal (number|bool|string|array|object)`)

@@ -91,7 +91,7 @@ func (j *Judge) excuse(object Object, verdict properties.Verdict, fault Fault) s
 	case fault.Reason == properties.ReasonUnknownField:
 	case holdsPlaceholder(refused):
 		return "it holds what looks like a placeholder"
-	case fault.Kind == properties.ServerRejected && hasReason(verdict, properties.ReasonMissing) && !j.isCustom(object) && !IsDefinition(object.Object):
+	case fault.Kind == properties.ServerRejected && verdict.Has(properties.ReasonMissing) && !j.isCustom(object) && !IsDefinition(object.Object):
 		return "it lacks required fields, as a patch or an excerpt does"
 	}
 	return ""

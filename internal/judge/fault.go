@@ -30,6 +30,10 @@ type Fault struct {
 	// Unheard is true where the scene's own faults hide the server's answer. A
 	// smaller scene may get one.
 	Unheard bool
+	// Blocks is true where the install fails. It is set only for what a rendering shows by itself.
+	Blocks bool
+	// NeedsInstall is true where no dry run shows the fault.
+	NeedsInstall bool
 
 	object objectID
 	// rendering and at say which output line to trace back to the source. For a

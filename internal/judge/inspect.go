@@ -25,11 +25,11 @@ func (j *Judge) Inspect(r, base *Rendering) []Fault {
 	for _, document := range r.broken {
 		faults = append(faults, parseFault(r, document))
 	}
-	return slices.Concat(faults, j.repeatsAndDrifts(r, base), garbled(r, base), j.unmeant(r), j.mismatches(r, base))
+	return slices.Concat(faults, j.repeatsAndDrifts(r, base), garbled(r, base), j.unmeant(r), j.mismatches(r, base), j.objections(r))
 }
 
 func renderFault(r *Rendering) Fault {
-	fault := Fault{Kind: properties.RenderError, Stage: pipelines.StageRender, Cause: properties.CauseEngine, Message: r.Err.Error()}
+	fault := Fault{Kind: properties.RenderError, Stage: pipelines.StageRender, Cause: properties.CauseEngine, Message: r.Err.Error(), Blocks: true}
 	var failure *pipelines.Error
 	if errors.As(r.Err, &failure) {
 		fault.Stage, fault.Message = failure.Stage, failure.Err.Error()
@@ -48,9 +48,9 @@ var (
 func parseFault(r *Rendering, document placedDocument) Fault {
 	fault := Fault{
 		Kind: properties.ParseError, Stage: document.Err.Stage, Cause: properties.CauseLayout,
-		Place:     Place{File: r.file(document.at).Name},
-		Message:   "the output is not YAML: " + yamlPrefix.ReplaceAllString(document.Err.Err.Error(), ""),
-		rendering: r, at: document.at.below(document.Err.Line),
+		Place:   Place{File: r.file(document.at).Name},
+		Message: "the output is not YAML: " + yamlPrefix.ReplaceAllString(document.Err.Err.Error(), ""),
+		Blocks:  true, rendering: r, at: document.at.below(document.Err.Line),
 	}
 	if document.Err.Stage != pipelines.StageYAML {
 		fault.Message = "the output is not a Kubernetes object: " + document.Err.Err.Error()

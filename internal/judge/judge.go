@@ -9,6 +9,7 @@ package judge
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -28,6 +29,9 @@ type Options struct {
 	// AskAlways sends every case to the server, also where no answer could
 	// make a finding of it.
 	AskAlways bool
+	// Definers holds, for each [model.GroupKind] that Server was given, a shell
+	// command that prints its definition.
+	Definers map[string]string
 }
 
 // A Judge examines the cases of one pipeline. It is safe for concurrent use
@@ -43,6 +47,10 @@ type Judge struct {
 	// dependencies maps a file's name to its [pipelines.File.Dependency].
 	dependencies sync.Map
 
+	// ambient is true if the pipeline reads facts about the cluster.
+	ambient bool
+	cluster atomic.Pointer[pipelines.Cluster]
+
 	renders  atomic.Int64
 	requests requestLog
 }
@@ -50,6 +58,7 @@ type Judge struct {
 // New returns a judge for a pipeline.
 func New(pipeline pipelines.Pipeline, description *pipelines.Description, options Options) *Judge {
 	j := &Judge{pipeline: pipeline, description: description, options: options, server: options.Server, cached: pipelines.CachedDecoder()}
+	j.ambient = slices.ContainsFunc(description.Inputs, func(input pipelines.Input) bool { return input.Ambient })
 	if j.server == nil {
 		j.server = typedServer{options.Typed}
 	}
@@ -85,6 +94,19 @@ func (j *Judge) Define(ctx context.Context, objects []pipelines.Object) (release
 
 // IsDefinition reports whether an object is a CustomResourceDefinition.
 func IsDefinition(object pipelines.Object) bool { return object.Kind() == model.DefinitionKind }
+
+// clusterFor returns what a pipeline may know of the server, or nil if it has no use for that.
+func (j *Judge) clusterFor(ctx context.Context) (*pipelines.Cluster, error) {
+	if known := j.cluster.Load(); known != nil || j.options.Server == nil || !j.ambient {
+		return known, nil
+	}
+	apiVersions, err := j.options.Server.APIVersions(ctx)
+	if err != nil {
+		return nil, err
+	}
+	j.cluster.Store(&pipelines.Cluster{Version: j.options.Server.Version(), APIVersions: apiVersions})
+	return j.cluster.Load(), nil
+}
 
 // Renders returns the number of renderings so far.
 func (j *Judge) Renders() int { return int(j.renders.Load()) }

@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -56,14 +57,17 @@ type placedDocument struct {
 type decodedFile struct {
 	broken  []placedDocument
 	objects []Object
-	index   map[objectID]int
+	// blanks stand for the documents that hold no object.
+	blanks []Object
+	index  map[objectID]int
 }
 
 // Render renders and decodes. It reuses what a similar rendering, if not nil,
 // has decoded already.
 func (j *Judge) Render(ctx context.Context, request pipelines.Request, similar *Rendering) (*Rendering, error) {
-	if err := ctx.Err(); err != nil {
-		return nil, err
+	var err error
+	if request.Cluster, err = j.clusterFor(ctx); err != nil || ctx.Err() != nil {
+		return nil, cmp.Or(ctx.Err(), err)
 	}
 	j.renders.Add(1)
 	output, err := j.pipeline.Render(ctx, request)
@@ -110,8 +114,13 @@ func (j *Judge) decodeFile(slot int, file *pipelines.File, decode func(string) *
 		if document.Err != nil {
 			decoded.broken = append(decoded.broken, placedDocument{document, at})
 		}
-		for _, object := range document.Objects(file.Name) {
+		objects := document.Objects(file.Name)
+		for _, object := range objects {
 			decoded.add(object, at)
+		}
+		if document.Err == nil && len(objects) == 0 {
+			blank := Object{Object: pipelines.Object{File: file.Name, Document: document}, id: objectID{slot: slot, file: file.Name}, at: at}
+			decoded.blanks = append(decoded.blanks, blank)
 		}
 	}
 	return decoded
@@ -147,7 +156,7 @@ func (r *Rendering) swapped(slot, a, b int) *Rendering {
 	objects[a].id, objects[b].id = objects[b].id, objects[a].id
 	other := *r
 	other.files = slices.Clone(r.files)
-	other.files[slot] = &decodedFile{broken: r.files[slot].broken, objects: objects, index: r.files[slot].index}
+	other.files[slot] = &decodedFile{broken: r.files[slot].broken, objects: objects, blanks: r.files[slot].blanks, index: r.files[slot].index}
 	return &other
 }
 

@@ -13,9 +13,9 @@ import (
 
 // requestLog counts what was put to the server.
 type requestLog struct {
-	mu       sync.Mutex
-	count    int
-	unserved map[string]bool
+	mu            sync.Mutex
+	count, served int
+	unserved      map[string]bool
 }
 
 // Requests returns the number of objects that were put to a real server.
@@ -25,6 +25,13 @@ func (j *Judge) Requests() int {
 	return j.requests.count
 }
 
+// HeardAny reports whether a real server has judged more of any object than its metadata.
+func (j *Judge) HeardAny() bool {
+	j.requests.mu.Lock()
+	defer j.requests.mu.Unlock()
+	return j.requests.served > 0
+}
+
 // Unserved returns the kinds that the server did not know, in order.
 func (j *Judge) Unserved() []string {
 	j.requests.mu.Lock()
@@ -32,23 +39,36 @@ func (j *Judge) Unserved() []string {
 	return slices.Sorted(maps.Keys(j.requests.unserved))
 }
 
-// submit sends an object of a rendering, in that rendering's namespace if it names none.
-func (j *Judge) submit(ctx context.Context, r *Rendering, content map[string]any, mode properties.Mode) (properties.Verdict, error) {
+// addressed returns an object in the rendering's namespace, if it names none.
+func (r *Rendering) addressed(content map[string]any) map[string]any {
 	metadata, ok := content["metadata"].(map[string]any)
 	if namespace := metadata["namespace"]; ok && (namespace == nil || namespace == "") && r.Output != nil && r.Output.Namespace != "" {
-		content = pipelines.Path{}.Key("metadata").Key("namespace").With(content, r.Output.Namespace).(map[string]any)
+		return pipelines.Path{}.Key("metadata").Key("namespace").With(content, r.Output.Namespace).(map[string]any)
 	}
-	verdict, err := j.server.Submit(ctx, content, mode)
+	return content
+}
+
+// submit sends an object of a rendering as a dry run.
+func (j *Judge) submit(ctx context.Context, r *Rendering, content map[string]any, mode properties.Mode) (properties.Verdict, error) {
+	verdict, err := j.server.Submit(ctx, r.addressed(content), mode)
 	if err != nil {
 		return verdict, fmt.Errorf("asking the API server: %w", err)
 	}
 	if j.options.Server == nil {
 		return verdict, nil
 	}
+	if verdict.Unserved && verdict.Has(properties.ReasonUnknownAPI) {
+		// No server has the kind. That is a fault only if the document is meant for one.
+		if verdict.Unserved = j.description.Installer.Name == ""; verdict.Unserved {
+			verdict.Complaints = nil
+		}
+	}
 	j.requests.mu.Lock()
 	defer j.requests.mu.Unlock()
 	j.requests.count++
-	if verdict.Unserved {
+	if !verdict.Unserved {
+		j.requests.served++
+	} else {
 		if j.requests.unserved == nil {
 			j.requests.unserved = map[string]bool{}
 		}
@@ -70,8 +90,4 @@ func ownComplaints(verdict properties.Verdict) []properties.Complaint {
 	return slices.DeleteFunc(slices.Clone(verdict.Complaints), func(c properties.Complaint) bool {
 		return c.Reason == properties.ReasonCluster
 	})
-}
-
-func hasReason(verdict properties.Verdict, reason properties.Reason) bool {
-	return slices.ContainsFunc(verdict.Complaints, func(c properties.Complaint) bool { return c.Reason == reason })
 }

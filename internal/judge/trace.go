@@ -218,11 +218,16 @@ func (t *Trace) inBlock(s sink) bool {
 }
 
 // Narrow returns the trace of the objects in which the input has a sink that is
-// not in seen, or nil if there is none. It adds the sinks to seen.
-func (t *Trace) Narrow(seen map[Leaf]bool) *Trace {
+// not in seen, or nil if there is none. It adds the sinks to seen. Those that a
+// rewritten file makes count anew, and a file of helpers may make any.
+func (t *Trace) Narrow(seen map[Leaf]bool, rewritten map[string]bool) *Trace {
+	inHelper := false
+	for name := range rewritten {
+		inHelper = inHelper || !slices.ContainsFunc(t.marked.Output.Files, func(f pipelines.File) bool { return f.Name == name })
+	}
 	fresh := map[objectID]bool{}
 	for _, s := range t.sinks {
-		if leaf := t.leafOf(s); !seen[leaf] {
+		if leaf := t.leafOf(s); !seen[leaf] || inHelper || rewritten[s.object.file] {
 			seen[leaf], fresh[s.object] = true, true
 		}
 	}
@@ -240,6 +245,20 @@ func (t *Trace) leafOf(s sink) Leaf {
 	const reach = 12
 	before, _, _ := strings.Cut(Printed(s.marked), Printed(t.marker))
 	return Leaf{Place: placeOf(s.object, s.field), Value: before[max(len(before)-reach, 0):]}
+}
+
+// ShowsIn reports whether the input has a sink in a file.
+func (t *Trace) ShowsIn(file string) bool {
+	return slices.ContainsFunc(t.sinks, func(s sink) bool { return s.object.file == file })
+}
+
+// ReadsAsNumber reports whether a word in the input stands where the scene has a number.
+func (t *Trace) ReadsAsNumber() bool {
+	return !model.IsNumber(t.marker) && slices.ContainsFunc(t.sinks, func(s sink) bool {
+		old, _ := t.scene.object(s.object)
+		was, _ := s.field.Get(old.Content)
+		return s.whole(t.marker) && model.IsNumber(was)
+	})
 }
 
 // HasSinks reports whether the input shows anywhere.

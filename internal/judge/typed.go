@@ -17,6 +17,12 @@ func (s typedServer) Define(context.Context, []map[string]any) (properties.Serve
 	return s, func() {}, nil
 }
 
+func (typedServer) APIVersions(context.Context) ([]string, error) { return nil, nil }
+
+func (typedServer) Install(_ context.Context, objects []map[string]any, _ properties.Mode) ([][]properties.Complaint, error) {
+	return make([][]properties.Complaint, len(objects)), nil
+}
+
 func (s typedServer) Submit(_ context.Context, content map[string]any, mode properties.Mode) (properties.Verdict, error) {
 	result := s.typed.Check(pipelines.Object{Content: content})
 	verdict := properties.Verdict{Unserved: !result.Known}

@@ -89,15 +89,15 @@ type answer struct {
 }
 
 func (h hearing) ask(ctx context.Context, id objectID, content map[string]any) (answer, error) {
-	mode := properties.Strict
+	mode := h.judge.mode()
 	verdict, err := h.judge.submit(ctx, h.actual, content, mode)
 	old, existed := h.scene.object(id)
 	if err != nil || verdict.Accepted() || !existed {
 		return answer{verdict, ownComplaints(verdict)}, err
 	}
 	anyway, err := h.judge.submit(ctx, h.scene, old.Content, mode)
-	if err == nil && hasReason(anyway, properties.ReasonUnknownField) {
-		// An unknown field ends a strict request before any value is looked at.
+	if err == nil && (anyway.Has(properties.ReasonUnknownField) || mode == properties.Apply && !anyway.Accepted()) {
+		// An unknown field ends a strict request before any value is looked at, and more things end an apply.
 		mode = properties.Warn
 		if verdict, err = h.judge.submit(ctx, h.actual, content, mode); err == nil {
 			anyway, err = h.judge.submit(ctx, h.scene, old.Content, mode)

@@ -109,6 +109,8 @@ type Branch struct {
 	// Ways are the known ways to reach the branch: all the conditions of any
 	// one of them should do it. They are hints, and may be incomplete.
 	Ways [][]Condition
+	// Prints names the inputs that the body's own actions print, or assign to a variable.
+	Prints []string
 }
 
 // A Condition is a demand on one input.

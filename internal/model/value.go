@@ -8,9 +8,6 @@ import (
 	"strings"
 )
 
-// DefinitionKind is the kind of the objects that define custom kinds.
-const DefinitionKind = "CustomResourceDefinition"
-
 // Two sets of types.
 const (
 	Numbers     = Integer | Float

@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"al.essio.dev/pkg/shellescape"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/discover"
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
@@ -26,10 +26,12 @@ type definitions struct {
 	// shared are those that the targets hold, for each other's use.
 	shared []map[string]any
 	byPath map[string][]map[string]any
+	// definers holds, for each defined kind, a shell command that prints its definition.
+	definers map[string]string
 }
 
 func (o *Options) definitions(ctx context.Context, targets []target) (*definitions, error) {
-	d := &definitions{flagged: o.CRDs, byPath: map[string][]map[string]any{}}
+	d := &definitions{flagged: o.CRDs, byPath: map[string][]map[string]any{}, definers: map[string]string{}}
 	if _, err := d.named(ctx, nil); err != nil {
 		return nil, err
 	}
@@ -39,7 +41,7 @@ func (o *Options) definitions(ctx context.Context, targets []target) (*definitio
 	for _, t := range targets {
 		if t.err == nil && t.Pipeline != discover.GoSource && mayDefine(t.Path) {
 			// What is wrong with a target is reported when its turn comes.
-			found, _ := definedBy(ctx, t.Target)
+			found, _ := d.read(ctx, t.Target)
 			d.shared = append(d.shared, found...)
 		}
 	}
@@ -55,7 +57,7 @@ func (d *definitions) named(ctx context.Context, paths []string) ([]map[string]a
 			if err != nil {
 				source = discover.Target{Path: path}
 			}
-			if d.byPath[path], err = definedBy(ctx, source); err != nil {
+			if d.byPath[path], err = d.read(ctx, source); err != nil {
 				return nil, fmt.Errorf("reading definitions from %s: %w", path, err)
 			}
 			if len(d.byPath[path]) == 0 {
@@ -67,8 +69,18 @@ func (d *definitions) named(ctx context.Context, paths []string) ([]map[string]a
 	return all, nil
 }
 
-// definedBy returns the definitions that a target holds, or renders by default.
-func definedBy(ctx context.Context, t discover.Target) ([]map[string]any, error) {
+// read returns the definitions that a target holds, and notes where they came from.
+func (d *definitions) read(ctx context.Context, t discover.Target) ([]map[string]any, error) {
+	found, command, err := definedBy(ctx, t)
+	for _, definition := range found {
+		d.definers[model.DefinedKind(definition)] = command
+	}
+	return found, err
+}
+
+// definedBy returns the definitions that a target holds, or renders by default,
+// and a shell command that prints them if there is one.
+func definedBy(ctx context.Context, t discover.Target) (found []map[string]any, command string, err error) {
 	var pipeline pipelines.Pipeline
 	switch t.Pipeline {
 	case discover.Helm:
@@ -78,20 +90,23 @@ func definedBy(ctx context.Context, t discover.Target) ([]map[string]any, error)
 	case discover.Template:
 		pipeline = pipelines.TemplateDir(t.Path)
 	default:
-		return crd.Definitions(t.Path)
+		found, err = crd.Definitions(t.Path)
+		return found, "kubectl create --dry-run=client --validate=false -o yaml -R -f " + shellescape.Quote(t.Path) + " 2>/dev/null", err
 	}
 	output, err := pipeline.Render(ctx, pipelines.Request{Exact: true})
 	if err != nil {
-		return nil, err
+		return nil, "", err
+	}
+	if reproducer, ok := pipeline.(pipelines.Reproducer); ok {
+		command = reproducer.Reproduce(pipelines.Request{})
 	}
 	objects, err := pipelines.Decode(output)
-	var found []map[string]any
 	for _, object := range objects {
 		if object.Kind() == model.DefinitionKind {
 			found = append(found, object.Content)
 		}
 	}
-	return found, err
+	return found, command, err
 }
 
 // mayDefine spares the rendering of a target that nowhere spells out a definition.
@@ -112,24 +127,4 @@ func mayDefine(root string) bool {
 		return nil
 	})
 	return found
-}
-
-// apiVersions returns what definitions add to a chart's .Capabilities.APIVersions.
-func apiVersions(definitions []map[string]any) []string {
-	var all []string
-	for _, definition := range definitions {
-		// The server refuses a definition whose fields have other types.
-		group, _, _ := unstructured.NestedString(definition, "spec", "group")
-		kind, _, _ := unstructured.NestedString(definition, "spec", "names", "kind")
-		field, _, _ := unstructured.NestedFieldNoCopy(definition, "spec", "versions")
-		versions, _ := field.([]any)
-		for _, item := range versions {
-			version, _ := item.(map[string]any)
-			if name, ok := version["name"].(string); ok && version["served"] == true {
-				all = append(all, group+"/"+name, group+"/"+name+"/"+kind)
-			}
-		}
-	}
-	slices.Sort(all)
-	return slices.Compact(all)
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/manifestfuzz/manifestfuzz/internal/config"
 	"github.com/manifestfuzz/manifestfuzz/internal/discover"
 	"github.com/manifestfuzz/manifestfuzz/internal/fix"
+	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/internal/report"
 	"github.com/manifestfuzz/manifestfuzz/internal/search"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
@@ -126,7 +127,7 @@ func (s *session) mend(ctx context.Context, t target, crds *definitions, found *
 		s.progress.begin("Proving edits for " + t.Path)
 		opener := func(s session) func(discover.Target) (pipelines.Pipeline, error) {
 			return func(copied discover.Target) (pipelines.Pipeline, error) {
-				return s.open(copied, s.version, apiVersions(own))
+				return s.open(copied, s.version, model.DefinedAPIs(own))
 			}
 		}
 		job := fix.Target{

@@ -6,10 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/manifestfuzz/manifestfuzz/envtest"
+	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/internal/search"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 )
@@ -23,7 +25,7 @@ type session struct {
 	progress *progress
 	// server is nil in an offline run.
 	server *envtest.Server
-	// version is what charts are told that the server has.
+	// version is the one that was asked for, until the server has told its own.
 	version string
 	// abort gives up a start that is still under way.
 	abort context.CancelFunc
@@ -32,7 +34,7 @@ type session struct {
 // start returns at once; the server starts in the background.
 func (o *Options) start(ctx context.Context, version string, progress *progress) *session {
 	ctx, abort := context.WithCancel(ctx)
-	s := &session{Options: o, progress: progress, version: cmp.Or(version, envtest.DefaultVersion), abort: abort}
+	s := &session{Options: o, progress: progress, version: version, abort: abort}
 	if !o.Offline {
 		s.server = envtest.Lazy(ctx, envtest.Options{Version: version, NoDownload: o.NoDownload, Fetching: func(version string) {
 			progress.say("Fetching kube-apiserver %s and etcd into the cache; this happens once.", version)
@@ -54,14 +56,14 @@ func (s *session) stop() {
 // A job does something with a loaded target.
 type job func(context.Context, pipelines.Pipeline, *pipelines.Description, search.Options) error
 
-// with loads a target and runs a job on it. The job does not wait for the server
-// to start, so it is run again if the server has another version than assumed.
+// with loads a target and runs a job on it. The job waits for the server to start
+// only when it needs it.
 func (s *session) with(ctx context.Context, t target, crds *definitions, work job) error {
 	own, err := crds.named(ctx, t.config.CRDs)
 	if err != nil {
 		return err
 	}
-	pipeline, err := s.open(t.Target, s.version, apiVersions(own))
+	pipeline, err := s.open(t.Target, s.version, model.DefinedAPIs(own))
 	if err != nil {
 		return err
 	}
@@ -80,7 +82,7 @@ func (s *session) with(ctx context.Context, t target, crds *definitions, work jo
 		return work(ctx, pipeline, description, options)
 	}
 
-	options.Server = s.server
+	options.Server, options.Definers = s.server, crds.definers
 	if all := slices.Concat(crds.shared, own); len(all) > 0 {
 		view, release, err := s.server.Define(ctx, all)
 		if err != nil {
@@ -89,25 +91,21 @@ func (s *session) with(ctx context.Context, t target, crds *definitions, work jo
 		defer release()
 		options.Server = view
 	}
-	attempt, cancel := context.WithCancel(ctx)
-	defer cancel()
-	assumed := s.version
-	go func() {
-		if s.server.Wait(attempt) != nil || s.server.Version() != assumed {
-			cancel()
+	if err = work(ctx, pipeline, description, options); err != nil {
+		// Bad input does not wait for the server, but a failed start explains any error.
+		moment, cancel := context.WithTimeout(ctx, 50*time.Millisecond)
+		defer cancel()
+		if failed := s.ready(moment); failed != nil && moment.Err() == nil {
+			return failed
 		}
-	}()
-	err = work(attempt, pipeline, description, options)
-	if ctx.Err() != nil || err != nil && attempt.Err() == nil {
 		return err
 	}
-	if err := s.ready(ctx); err != nil {
+	// An interrupted search has used the server already, and has a result to report.
+	if err := s.ready(context.WithoutCancel(ctx)); err != nil {
 		return err
 	}
-	if s.version = s.server.Version(); s.version != assumed {
-		return s.with(ctx, t, crds, work)
-	}
-	return err
+	s.version = s.server.Version()
+	return nil
 }
 
 func (s *session) ready(ctx context.Context) error {

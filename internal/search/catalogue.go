@@ -24,6 +24,8 @@ type catalogue struct {
 	declared []declaration
 	// surveyed is true if the pipeline says what it does with its inputs.
 	surveyed bool
+	// printedIn holds the branches that print each input, by the input's last step.
+	printedIn map[pipelines.Step][]printing
 	// scalarDefaults returns the listed inputs that take a scalar.
 	scalarDefaults func() []pipelines.Input
 }
@@ -33,13 +35,25 @@ type entry struct {
 	path pipelines.Path
 }
 
+type printing struct {
+	path   pipelines.Path
+	branch int
+}
+
 type declaration struct {
 	path   pipelines.Path
 	domain properties.Domain
 }
 
 func newCatalogue(description *pipelines.Description, domains map[string]properties.Domain) (*catalogue, error) {
-	c := &catalogue{byName: map[string]entry{}, parents: map[string]bool{}}
+	c := &catalogue{byName: map[string]entry{}, parents: map[string]bool{}, printedIn: map[pipelines.Step][]printing{}}
+	for i, branch := range description.Branches {
+		for _, name := range branch.Prints {
+			if path, _ := pipelines.ParsePath(name); len(path) > 0 {
+				c.printedIn[path[len(path)-1]] = append(c.printedIn[path[len(path)-1]], printing{path, i})
+			}
+		}
+	}
 	for _, input := range description.Inputs {
 		path, err := pipelines.ParsePath(input.Name)
 		if err != nil {
@@ -99,6 +113,20 @@ func (c *catalogue) input(name string) pipelines.Input {
 	}
 	e.Name = name
 	return e.Input
+}
+
+// printers returns the branches that print an input.
+func (c *catalogue) printers(name string) (branches []int) {
+	path, err := pipelines.ParsePath(name)
+	if err != nil {
+		return nil
+	}
+	for _, p := range slices.Concat(c.printedIn[path[len(path)-1]], c.printedIn[pipelines.Path{}.Every()[0]]) {
+		if matches(p.path, path) {
+			branches = append(branches, p.branch)
+		}
+	}
+	return branches
 }
 
 // exists reports whether the pipeline has the input, or a collection that may hold it.

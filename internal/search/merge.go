@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"github.com/manifestfuzz/manifestfuzz/internal/explore"
 	"github.com/manifestfuzz/manifestfuzz/internal/judge"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
@@ -26,6 +28,9 @@ type stage struct {
 	rendering *judge.Rendering
 	// keep holds what the small scenes showed, and the union must go on showing.
 	keep map[judge.Leaf]bool
+	// printers holds those of the small scenes, which the union must go on running:
+	// two branches may print the same text for one value, and not for another.
+	printers []int
 	// fresh holds, in lower case, the fields and values that no earlier stage shows.
 	fresh string
 }
@@ -94,7 +99,7 @@ func (s *Search) worthMerging() []*scene {
 	places := maps.Clone(s.basePlaces)
 	var worthy []*scene
 	for _, sc := range s.scenes {
-		if len(sc.added) == 0 && !sc.looksAlike || s.onOtherCluster(sc.Values) || slices.ContainsFunc(sc.faults, hides) {
+		if len(sc.added)+len(sc.printers) == 0 && !sc.looksAlike || s.onOtherCluster(sc.Values) || slices.ContainsFunc(sc.faults, hides) {
 			continue
 		}
 		before := len(covered) + len(places)
@@ -134,7 +139,7 @@ func (s *Search) place(ctx context.Context, stages []*stage, sc *scene) ([]*stag
 	if err != nil {
 		return nil, err
 	}
-	return append(stages, &stage{Scene: sc.Scene, rendering: r, keep: maps.Clone(sc.added)}), nil
+	return append(stages, &stage{Scene: sc.Scene, rendering: r, keep: maps.Clone(sc.added), printers: sc.printers}), nil
 }
 
 // clash reports whether two scenes give one input different values.
@@ -167,6 +172,13 @@ func (s *Search) mergeInto(ctx context.Context, st *stage, scenes ...*scene) (bo
 		}
 		return false, nil
 	}
+	printers := st.printers
+	for _, sc := range scenes {
+		printers = lo.Union(printers, sc.printers)
+	}
+	if slices.ContainsFunc(printers, func(branch int) bool { return !runs(r, branch) }) {
+		return false, nil
+	}
 	files := r.ChangedFiles(st.rendering)
 	for _, sc := range scenes {
 		for leaf := range sc.added {
@@ -188,6 +200,6 @@ func (s *Search) mergeInto(ctx context.Context, st *stage, scenes ...*scene) (bo
 	for _, sc := range scenes {
 		maps.Copy(st.keep, sc.added)
 	}
-	st.Scene, st.rendering = union, r
+	st.Scene, st.rendering, st.printers = union, r, printers
 	return true, nil
 }

@@ -192,9 +192,14 @@ func (s *Search) finding(ctx context.Context, sus suspect, others []judge.Fault)
 		finding.Via = s.description.Deliveries[0]
 	}
 	if lead.Kind == properties.FieldPruned {
-		finding.Server, err = s.judge.Modes(ctx, lead)
+		if finding.Server, err = s.judge.Modes(ctx, lead); err != nil {
+			return finding, err
+		}
 	}
-	finding.Reproduce = s.reproduce(finding, lead)
+	if finding.Input == "" && slices.ContainsFunc(sus.faults, func(f judge.Fault) bool { return f.Blocks }) {
+		finding.Dependency = ""
+	}
+	finding.Reproduce, err = s.judge.Reproduce(ctx, finding.Request(), lead)
 	return finding, err
 }
 
@@ -207,22 +212,4 @@ func (s *Search) id(input string, fault judge.Fault) string {
 	}
 	sum := sha256.Sum256([]byte(strings.Join([]string{s.description.Name, subject, string(fault.Cause)}, "\x00")))
 	return hex.EncodeToString(sum[:4])
-}
-
-func (s *Search) reproduce(finding properties.Finding, lead judge.Fault) string {
-	reproducer, ok := s.pipeline.(pipelines.Reproducer)
-	if !ok {
-		return ""
-	}
-	command := reproducer.Reproduce(finding.Request())
-	switch {
-	case command == "":
-	case lead.Kind == properties.ParseError:
-		command += " | kubectl create --dry-run=client -f -"
-	case lead.Silent && lead.Server != "":
-		command += " | kubectl create --dry-run=server -o yaml -f -"
-	case lead.Server != "":
-		command += " | kubectl create --dry-run=server -f -"
-	}
-	return command
 }

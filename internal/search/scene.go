@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"reflect"
 	"slices"
@@ -26,6 +27,8 @@ type scene struct {
 	// added holds what the scene's objects have, and the base's have not.
 	added   map[judge.Leaf]bool
 	changed bool
+	// printers are the branches that print an input here, and do not run in the base.
+	printers []int
 	// looksAlike is true for a switch that leaves all values as they are. It may
 	// pick another input that has the same default.
 	looksAlike bool
@@ -122,6 +125,9 @@ func (s *Search) inspectScenes(ctx context.Context) error {
 			return err
 		}
 		sc.added, sc.changed = r.Added(base), r.Differs(base)
+		sc.printers = slices.DeleteFunc(slices.Clone(r.Covered()), func(branch int) bool {
+			return len(s.description.Branches[branch].Prints) == 0 || runs(base, branch)
+		})
 		sc.looksAlike = len(sc.Values) == 1 && sc.Values[sc.Last] == true && len(sc.added) == 0 && len(base.Added(r)) == 0
 		sc.faults, err = s.inspect(ctx, r, s.base)
 		return err
@@ -141,9 +147,14 @@ func (s *Search) inspectScenes(ctx context.Context) error {
 		}
 	}
 	if !anything {
-		return s.nothingChecked()
+		return fmt.Errorf("%w: no input makes the %s pipeline render a Kubernetes object", ErrNothingChecked, s.Kind())
 	}
 	return nil
+}
+
+func runs(r *judge.Rendering, branch int) bool {
+	_, ran := slices.BinarySearch(r.Covered(), branch)
+	return ran
 }
 
 // inspect returns the faults of a rendering that the base, if not nil, does not have.

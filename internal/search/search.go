@@ -8,7 +8,6 @@ package search
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"runtime"
 	"slices"
@@ -28,6 +27,8 @@ import (
 type Options struct {
 	// Server has the last word. Without one, no finding that it could overturn is confirmed.
 	Server properties.Server
+	// Definers holds, for each custom kind that Server was given, a shell command that prints its definition.
+	Definers map[string]string
 	// Typed runs the typed stage, and stands in for a missing Server.
 	Typed *pipelines.Typed
 	// Seed chooses the random values. The listed ones are tried for every seed.
@@ -121,6 +122,7 @@ func newSearch(pipeline pipelines.Pipeline, options Options) (*Search, error) {
 		},
 		judge: judge.New(pipeline, description, judge.Options{
 			Server: options.Server, Typed: options.Typed, Expect: options.Expect, AskAlways: options.AskAlways || options.Exhaustive,
+			Definers: options.Definers,
 		}),
 	}, nil
 }
@@ -149,15 +151,22 @@ func Check(ctx context.Context, pipeline pipelines.Pipeline, options Options) (*
 
 // Check reports what the scenes show, and tries the listed values of each input.
 func (s *Search) Check(ctx context.Context) error {
+	s.sparedLow = s.options.SpareLow && !s.options.Exhaustive && len(s.roles()) > manyInputs
+	return s.checkWith(ctx, func(subject Subject) []*trial {
+		return slices.DeleteFunc(s.trials(subject), func(t *trial) bool {
+			return s.sparedLow && s.rankValue(t.Case, judge.Fault{}) == properties.Low
+		})
+	})
+}
+
+func (s *Search) checkWith(ctx context.Context, trials func(Subject) []*trial) error {
 	if err := s.reportScenes(ctx); err != nil {
 		return err
 	}
-	if s.sparedLow = s.options.SpareLow && !s.options.Exhaustive && len(s.roles()) > manyInputs; !s.sparedLow {
-		return s.varyInputs(ctx, s.trials)
+	if err := s.varyInputs(ctx, trials); err != nil {
+		return err
 	}
-	return s.varyInputs(ctx, func(subject Subject) []*trial {
-		return slices.DeleteFunc(s.trials(subject), func(t *trial) bool { return s.rankValue(t.Case, judge.Fault{}) == properties.Low })
-	})
+	return s.unearned()
 }
 
 // manyInputs is the size above which unlikely values take minutes.
@@ -165,17 +174,7 @@ const manyInputs = 2000
 
 // CheckHarmless reports the faults that need no awkward value.
 func (s *Search) CheckHarmless(ctx context.Context) error {
-	if err := s.reportScenes(ctx); err != nil {
-		return err
-	}
-	return s.varyInputs(ctx, func(Subject) []*trial { return nil })
-}
-
-// ErrNothingChecked is wrapped by the error of a search that met no object.
-var ErrNothingChecked = errors.New("nothing was checked")
-
-func (s *Search) nothingChecked() error {
-	return fmt.Errorf("%w: no input makes the %s pipeline render a Kubernetes object", ErrNothingChecked, s.Kind())
+	return s.checkWith(ctx, func(Subject) []*trial { return nil })
 }
 
 // each calls work for 0 to n-1 on all workers, and reports the progress as step.

@@ -76,6 +76,7 @@ func (s *Search) rankScene(own pipelines.Values, guessed []string, fault judge.F
 	byServer, madeUp := fault.Reason != "", s.madeUpShare(fault)
 	switch {
 	case fault.Kind == properties.ServerRejected && !choices,
+		fault.Cause == properties.CauseUnknownAPI && s.claimsAPIs(own),
 		isGuess && fault.Kind != properties.ParseError && fault.Kind != properties.DuplicateKey,
 		fault.Kind == properties.NameCollision && s.setsText(own), s.isOurs(own, fault), madeUp == wholeShare:
 		return "", false
@@ -87,6 +88,13 @@ func (s *Search) rankScene(own pipelines.Values, guessed []string, fault judge.F
 		return properties.High, true
 	}
 	return properties.Medium, true
+}
+
+// claimsAPIs reports whether the inputs tell the pipeline of APIs that our server lacks.
+func (s *Search) claimsAPIs(own pipelines.Values) bool {
+	return slices.ContainsFunc(own.Names(), func(name string) bool {
+		return s.inputs.byName[name].Ambient && model.TypeOf(own[name]) != model.Boolean
+	})
 }
 
 // isOurs reports whether the server refuses something that we made up, and that
@@ -136,9 +144,10 @@ func (s *Search) fromExample(own pipelines.Values, leaf string) bool {
 var takesAnyText = regexp.MustCompile(`(?i)(labels|annotations|selector|data)\.|\.(value|values|args|command)$`)
 
 // wantsMore reports whether the server only misses something that the user
-// must give along with a switch.
+// must bring along with a switch: a value, or a cluster that has the kind.
 func wantsMore(fault judge.Fault) bool {
-	return fault.Reason == properties.ReasonMissing || fault.Got == nil || fault.Got == ""
+	return fault.Reason == properties.ReasonMissing || fault.Reason == properties.ReasonOptionalAPI ||
+		fault.Got == "" || fault.Got == nil && fault.Reason == properties.ReasonInvalid
 }
 
 // lacksText reports whether a scene's wrong type goes away with text in the empty

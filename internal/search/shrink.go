@@ -48,7 +48,7 @@ func (s *Search) examine(ctx context.Context, m method, c judge.Case, about judg
 		if about.Stage != pipelines.StageServer && about.Stage != pipelines.StageTyped {
 			return faults, nil
 		}
-		refused, err := s.judge.SubmitAt(ctx, stage, about.Place)
+		refused, err := s.judge.SubmitAbout(ctx, stage, about)
 		return append(faults, refused...), err
 	case stage.Err != nil:
 		return nil, nil

@@ -2,6 +2,7 @@ package search
 
 import (
 	"context"
+	"maps"
 	"math/rand"
 	"slices"
 	"strings"
@@ -111,6 +112,12 @@ type tracing struct {
 
 	// seen holds the sinks by domain, which may follow the value that a stage gives the input.
 	seen map[string]map[judge.Leaf]bool
+	// printers holds the branches that print the input, and tried what each did in the traced stages.
+	printers []int
+	tried    map[outcome]bool
+	// muffled holds the files in which the input shows, and whose defaults the server
+	// refuses anyway. Any other stage may get an answer there.
+	muffled map[string]bool
 	// switches holds the guards of the input that a traced stage has set.
 	switches map[string]bool
 	// displaced holds the texts that stand where the input would show.
@@ -120,8 +127,28 @@ type tracing struct {
 	hidden []Subject
 }
 
+// An outcome says whether a branch ran. Either may change how a value is written:
+// the branch may add quotes, or take them away.
+type outcome struct {
+	branch int
+	ran    bool
+}
+
+// untried returns the outcomes in a stage that no traced stage has had.
+func (t *tracing) untried(stage *judge.Rendering) (fresh []outcome) {
+	for _, branch := range t.printers {
+		if o := (outcome{branch, runs(stage, branch)}); !t.tried[o] {
+			fresh = append(fresh, o)
+		}
+	}
+	return fresh
+}
+
 func (s *Search) traceRole(ctx context.Context, r role) (tracing, error) {
-	t := tracing{seen: map[string]map[judge.Leaf]bool{}, switches: map[string]bool{}}
+	t := tracing{
+		seen: map[string]map[judge.Leaf]bool{}, switches: map[string]bool{},
+		printers: s.inputs.printers(r.name), tried: map[outcome]bool{}, muffled: map[string]bool{},
+	}
 	// The base comes early whatever its turn, for it tells what an empty input falls back on.
 	parts := slices.Clone(r.parts)
 	if i := slices.IndexFunc(parts, func(p part) bool { return p.stage.rendering == s.base.rendering }); i > 1 {
@@ -181,7 +208,7 @@ func (s *Search) mayShowAnew(t *tracing, p part) bool {
 	case len(t.subjects) > 0 && s.inputs.passedThrough(p.input.Name):
 		// What toYaml prints in one place, it prints as well in any other.
 		return false
-	case p.stage.rendering == s.base.rendering:
+	case p.stage.rendering == s.base.rendering, len(t.untried(p.stage.rendering)) > 0, len(t.muffled) > 0:
 		return true
 	case len(t.subjects) == 0 && p.stage == s.stages[min(1, len(s.stages)-1)]:
 		return true
@@ -193,9 +220,19 @@ func (s *Search) mayShowAnew(t *tracing, p part) bool {
 }
 
 func (s *Search) traceIn(ctx context.Context, t *tracing, stage *judge.Rendering, input pipelines.Input) error {
+	// Another branch may write the input in another way, where all looks the same.
+	rewritten := maps.Clone(t.muffled)
+	for _, o := range t.untried(stage) {
+		t.tried[o], rewritten[s.description.Branches[o.branch].File] = true, true
+	}
 	subject, err := s.trace(ctx, stage, input)
 	if err != nil || !subject.trace.Reached {
 		return err
+	}
+	for _, fault := range s.base.faults {
+		if fault.Reason != "" && subject.trace.ShowsIn(fault.Place.File) {
+			t.muffled[fault.Place.File] = true
+		}
 	}
 	s.ledger.reach(input.Name)
 	if isEmpty(input.Default) {
@@ -218,7 +255,7 @@ func (s *Search) traceIn(ctx context.Context, t *tracing, stage *judge.Rendering
 	if t.seen[domain] == nil {
 		t.seen[domain] = map[judge.Leaf]bool{}
 	}
-	narrow := subject.trace.Narrow(t.seen[domain])
+	narrow := subject.trace.Narrow(t.seen[domain], rewritten)
 	switch {
 	case s.options.Exhaustive && subject.trace.HasSinks():
 		t.subjects = append(t.subjects, subject)
@@ -279,10 +316,18 @@ func (s *Search) trace(ctx context.Context, stage *judge.Rendering, input pipeli
 	}
 	domain, certainty := s.inputs.domain(input, trace.Sinks())
 	// Only its sinks tell that an empty input wants a number, and so a number for a marker.
-	if plain := domain.Harmless(); isEmpty(input.Default) && len(plain) > 0 && model.IsNumber(plain[0]) && input.Types.Allows(plain[0]) {
+	// A default in quotes tells nothing either, where the quotes are gone in the output.
+	untyped := isEmpty(input.Default) || trace.ReadsAsNumber()
+	if plain := domain.Harmless(); untyped && len(plain) > 0 && model.IsNumber(plain[0]) && input.Types.Allows(plain[0]) {
 		numeric := input
 		numeric.Default = plain[0]
-		trace, err = s.judge.Trace(ctx, stage, numeric)
+		counted, err := s.judge.Trace(ctx, stage, numeric)
+		if err != nil {
+			return Subject{}, err
+		}
+		if isEmpty(input.Default) || counted.HasSinks() {
+			trace = counted
+		}
 	}
 	return Subject{Input: input, Domain: domain, certainty: certainty, trace: trace}, err
 }

@@ -59,6 +59,7 @@ type Result struct {
 	charts   []model.Path
 	facts    map[string]*fact
 	ways     map[*parse.ListNode][][]model.Condition
+	prints   map[*parse.ListNode][]string
 	effects  map[string]effects
 }
 
@@ -79,10 +80,12 @@ func Run(source Source) *Result {
 		charts:   w.charts,
 		facts:    w.facts,
 		ways:     make(map[*parse.ListNode][][]model.Condition, len(w.branches)),
+		prints:   make(map[*parse.ListNode][]string, len(w.branches)),
 		effects:  make(map[string]effects, len(calls)),
 	}
 	for body, branch := range w.branches {
 		result.ways[body] = w.logic.conditions(w.logic.solve(or(branch.reach...), 0), branch.refusal)
+		result.prints[body] = slices.Sorted(maps.Keys(branch.prints))
 	}
 	for _, f := range w.facts {
 		w.findWays(f)
@@ -99,6 +102,9 @@ func Run(source Source) *Result {
 //
 // A condition without an Input holds an [Unknown] or a [Refusal].
 func (r *Result) Ways(body *parse.ListNode) [][]model.Condition { return r.ways[body] }
+
+// Prints returns the inputs that the body of a branch prints, or assigns to a variable.
+func (r *Result) Prints(body *parse.ListNode) []string { return r.prints[body] }
 
 // Reads returns the inputs on which an entry's output depends: a change counts
 // if it lies at, above or below one of the prefixes. They hold no wildcards.

@@ -33,6 +33,8 @@ type walker struct {
 type branch struct {
 	reach   []*formula
 	refusal *Refusal
+	// prints holds the inputs whose text passes through the body.
+	prints map[string]bool
 }
 
 // A frame is the state of one running template.
@@ -245,7 +247,7 @@ func (w *walker) branch(dot value, body *parse.ListNode, when *formula) value {
 	}
 	f := w.frame
 	if w.branches[body] == nil {
-		w.branches[body] = &branch{}
+		w.branches[body] = &branch{prints: map[string]bool{}}
 	}
 	outerBody, outer, scope := f.body, f.here, len(f.variables)
 	f.body, f.here, f.path = w.branches[body], and(outer, when), append(f.path, when)
@@ -274,6 +276,7 @@ func (w *walker) bind(name string, v value, assign bool) {
 		f.variables = append(f.variables, variable{name, v, len(f.path)})
 		return
 	}
+	w.passThrough(v)
 	if f.loops > 0 {
 		// The body runs once here, so what a later round does with v goes unseen.
 		w.derive("", v)
@@ -287,6 +290,22 @@ func (w *walker) bind(name string, v value, assign bool) {
 	old.value = w.union(v.given(when), old.value.given(not(when)))
 }
 
+// passThrough notes that the running branch has a say in how a value's inputs are written.
+func (w *walker) passThrough(v value) {
+	body := w.frame.body
+	if body == nil {
+		return
+	}
+	for _, t := range v.terms {
+		if t.kind == input {
+			body.prints[t.path.String()] = true
+		}
+		for _, s := range t.sources {
+			body.prints[s.name] = true
+		}
+	}
+}
+
 // print returns the text that an action prints, with its place in the YAML.
 func (w *walker) print(node parse.Node, v value) value {
 	tree := w.frame.tree
@@ -294,6 +313,7 @@ func (w *walker) print(node parse.Node, v value) value {
 		w.places[tree] = placesIn(tree)
 	}
 	at := w.places[tree][node]
+	w.passThrough(v)
 	return w.each(v, func(t term) value {
 		if t.kind == constant || t.kind == boolean {
 			return single(t)

@@ -35,7 +35,7 @@ func (p *pipeline) Describe() (*pipelines.Description, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &pipelines.Description{Kind: "envsubst", Name: t.name, Inputs: t.inputs, Notes: t.notes}, nil
+	return &pipelines.Description{Kind: "envsubst", Name: t.name, Inputs: t.inputs, Notes: t.notes, Installer: t.tool.installer}, nil
 }
 
 func (p *pipeline) Render(ctx context.Context, req pipelines.Request) (*pipelines.Output, error) {

@@ -29,6 +29,8 @@ type tool struct {
 	demands func([]*use) []demand
 	// supplies lists the variables that the tool sets from its own arguments.
 	supplies []string
+	// installer takes the result to a cluster, where that is known.
+	installer pipelines.Installer
 }
 
 // A demand is a variable without which a tool refuses to substitute.
@@ -39,7 +41,10 @@ type demand struct {
 
 var (
 	// fluxTool is kustomize-controller, which is strict by default since its version 1.9.
-	fluxTool = &tool{name: "Flux", command: []string{"flux", "envsubst", "--strict"}, builds: true, oneLine: true, demands: fluxDemands}
+	fluxTool = &tool{
+		name: "Flux", command: []string{"flux", "envsubst", "--strict"}, builds: true, oneLine: true, demands: fluxDemands,
+		installer: pipelines.Installer{Name: "Flux", Applies: true},
+	}
 
 	clusterctl = &tool{
 		name: "clusterctl", command: []string{"clusterctl", "generate", "yaml"}, spaces: true, demands: clusterctlDemands,

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"github.com/manifestfuzz/manifestfuzz/internal/goscan"
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
@@ -80,6 +82,7 @@ func (s *source) describe() {
 		for _, branch := range p.description.Branches {
 			at := p.origin(p.lineStart(branch.Line))
 			branch.File, branch.Line, branch.Ways = at.File, at.Line, p.renamed(branch.Ways)
+			branch.Prints = lo.Map(branch.Prints, func(own string, _ int) string { return p.inputName(own) })
 			d.Branches = append(d.Branches, branch)
 		}
 		for _, input := range p.inputs() {

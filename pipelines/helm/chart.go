@@ -32,10 +32,10 @@ func Set(assignments ...string) Option {
 	return func(s *settings) { s.sets = append(s.sets, assignments...) }
 }
 
-// KubeVersion sets .Capabilities.KubeVersion. Empty leaves it at 1.34.3.
+// KubeVersion sets .Capabilities.KubeVersion. Empty leaves it at the server's, or 1.34.3 without one.
 func KubeVersion(version string) Option { return func(s *settings) { s.kubeVersion = version } }
 
-// APIVersions adds to .Capabilities.APIVersions, as helm's --api-versions does.
+// APIVersions adds to .Capabilities.APIVersions, which lists what the server serves.
 func APIVersions(versions ...string) Option {
 	return func(s *settings) { s.apiVersions = append(s.apiVersions, versions...) }
 }

@@ -22,7 +22,7 @@ import (
 )
 
 func (t *target) describe() error {
-	t.description = &pipelines.Description{Kind: "helm", Name: t.chart.Name(), Deliveries: []string{viaFile, viaSet}}
+	t.description = &pipelines.Description{Kind: "helm", Name: t.chart.Name(), Deliveries: []string{viaFile, viaSet}, Installer: t.installer()}
 	winners := t.definitions(func(*part) bool { return true })
 	source := survey.Source{Trees: map[string]*parse.Tree{}, Defaults: asInput(t.defaults).(map[string]any)}
 	for name, f := range winners {
@@ -117,7 +117,7 @@ func (t *target) listBranches(surveyed *survey.Result) {
 	}
 	branches := slices.Clone(t.program.Branches)
 	for i, body := range t.program.Bodies {
-		branches[i].Ways = surveyed.Ways(body)
+		branches[i].Ways, branches[i].Prints = surveyed.Ways(body), surveyed.Prints(body)
 		p := owners[body]
 		if p == nil {
 			continue

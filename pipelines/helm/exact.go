@@ -5,7 +5,6 @@ import (
 
 	"helm.sh/helm/v4/pkg/chart/common/util"
 	chart "helm.sh/helm/v4/pkg/chart/v2"
-	"helm.sh/helm/v4/pkg/chart/v2/loader"
 	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
 	"helm.sh/helm/v4/pkg/engine"
 
@@ -16,11 +15,11 @@ import (
 // schema, which Helm would compile again and follow onto the network.
 // fast is the fast path's error, whose wording is kept if Helm fails in the same place.
 func (t *target) renderExact(r *release, fast error) (*pipelines.Output, error) {
-	overrides, err := t.overrides(r.inputs, r.via)
+	given, err := t.allGiven(r)
 	if err != nil {
 		return nil, err
 	}
-	c, given := cloneChart(t.chart, nil), copyMap(loader.MergeMaps(t.given, overrides))
+	c := cloneChart(t.chart, nil)
 	if err := chartutil.ProcessDependencies(c, given); err != nil {
 		return nil, pipelines.Refuse("%w", err)
 	}

@@ -127,6 +127,9 @@ func (w *worker) begin(ctx context.Context, r *release) (*layout, error) {
 	if err != nil {
 		return nil, err
 	}
+	if r.capabilities == nil {
+		r.capabilities = w.capabilities(r, l.has)
+	}
 	w.set, w.scopes, w.included = w.templates(l), l.scopes(w.parts[0].id, r, values), map[inclusion]included{}
 	w.run = w.program.Start(ctx, instrument.Options{Timeout: userfile.RenderTimeout, MaxOutput: userfile.MaxOutput, Trace: w.tracing})
 	return l, nil

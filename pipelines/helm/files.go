@@ -35,11 +35,12 @@ type file struct {
 }
 
 func (t *target) parse() error {
-	t.functions, t.byName = newFuncs(), map[string]*file{}
+	t.functions, t.byName, t.crdFiles = newFuncs(), map[string]*file{}, map[string]bool{}
 	for _, p := range t.parts {
 		for _, crd := range p.chart.CRDObjects() {
 			if slices.Contains(p.chart.Files, crd.File) {
 				t.outputs = append(t.outputs, &file{part: p, name: p.dir + crd.Name, text: string(crd.File.Data)})
+				t.crdFiles[p.dir+crd.Name] = true
 			}
 		}
 		for _, source := range p.chart.Templates {

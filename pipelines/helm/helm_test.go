@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
 	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
 
@@ -164,7 +165,7 @@ func TestArchive(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if diff := cmp.Diff(describe(t, helm.Chart(dir)), describe(t, helm.Chart(archive))); diff != "" {
+	if diff := cmp.Diff(describe(t, helm.Chart(dir)), describe(t, helm.Chart(archive)), cmpopts.IgnoreFields(pipelines.Description{}, "Installer")); diff != "" {
 		t.Error(diff)
 	}
 }

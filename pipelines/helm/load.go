@@ -42,6 +42,10 @@ type target struct {
 	byName map[string]*file
 	// outputs are the files that make manifests, in the order of the output.
 	outputs []*file
+	// crdFiles holds the names of the outputs that come from crds/.
+	crdFiles map[string]bool
+	// asksForAPIs is true if a template may read .Capabilities.APIVersions.
+	asksForAPIs bool
 
 	functions map[string]any
 	// perFile names the templates whose output may depend on .Template.
@@ -67,12 +71,14 @@ type part struct {
 	// switches are the values that enable it, outermost first.
 	switches []model.Path
 	schema   *schema
+	// defines returns the APIs that its crds/ adds to a cluster.
+	defines func() []string
 }
 
 func load(path string, s settings) (*target, error) {
-	s.kubeVersion, s.name, s.namespace = cmp.Or(s.kubeVersion, "1.34.3"), cmp.Or(s.name, "rel"), cmp.Or(s.namespace, "apps")
+	s.name, s.namespace = cmp.Or(s.name, "rel"), cmp.Or(s.namespace, "apps")
 	t := &target{settings: s, path: path, memo: memo.New[uint64, *rendered](32 << 20), readers: memo.New[string, []int](16 << 20)}
-	if _, err := common.ParseKubeVersion(s.kubeVersion); err != nil {
+	if _, err := common.ParseKubeVersion(t.versionOn(nil)); err != nil {
 		return nil, fmt.Errorf("the Kubernetes version: %w", err)
 	}
 	if err := chartutil.ValidateReleaseName(s.name); err != nil {
@@ -81,7 +87,7 @@ func load(path string, s settings) (*target, error) {
 	if err := t.readGiven(); err != nil {
 		return nil, err
 	}
-	for _, step := range []func() error{t.readChart, t.findParts, t.parse, t.describe} {
+	for _, step := range []func() error{t.readChart, t.findParts, t.parse, t.findAPIs, t.describe} {
 		if err := step(); err != nil {
 			return nil, fmt.Errorf("%s: %w", path, err)
 		}

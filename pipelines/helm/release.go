@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"helm.sh/helm/v4/pkg/chart/common"
+	"helm.sh/helm/v4/pkg/chart/v2/loader"
 	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/memo"
@@ -33,10 +34,15 @@ const (
 type release struct {
 	name, namespace, kubeVersion string
 	upgrade, loose               bool
-	apiVersions                  []string
+	// served is what the cluster lists, and apiVersions what the user and the request add.
+	served, apiVersions []string
+	// asTemplate is true for the capabilities that helm template has without a cluster.
+	asTemplate bool
 	// inputs and via are the request's.
-	inputs       pipelines.Values
-	via          string
+	inputs  pipelines.Values
+	via     string
+	version *common.KubeVersion
+	// capabilities is set once the enabled subcharts are known.
 	capabilities *common.Capabilities
 }
 
@@ -60,9 +66,11 @@ func (t *target) release(req pipelines.Request) (*release, error) {
 			return nil, pipelines.Refuse("Chart.yaml: the chart needs Kubernetes %s, not %s", need, version.Version)
 		}
 	}
-	r.capabilities = common.DefaultCapabilities.Copy()
-	r.capabilities.KubeVersion = *version
-	r.capabilities.APIVersions = append(slices.Clip(r.capabilities.APIVersions), r.apiVersions...)
+	if r.version = version; req.Cluster != nil {
+		r.served = req.Cluster.APIVersions
+	} else if r.served, err = stableAPIs(t.versionOn(nil)); err != nil {
+		return nil, fmt.Errorf("the Kubernetes version: %w", err)
+	}
 	return r, nil
 }
 
@@ -78,7 +86,7 @@ func (t *target) translate(req pipelines.Request) (*release, error) {
 		return nil, fmt.Errorf("a number arrives by %q or %q, not by %q", viaFile, viaSet, req.Via)
 	}
 	r := &release{
-		name: t.name, namespace: t.namespace, kubeVersion: t.kubeVersion, loose: req.Loose,
+		name: t.name, namespace: t.namespace, kubeVersion: t.versionOn(req.Cluster), loose: req.Loose,
 		apiVersions: slices.Clip(t.apiVersions), inputs: req.Values, via: req.Via,
 	}
 	others := pipelines.Values{}
@@ -128,6 +136,12 @@ func (t *target) overrides(inputs pipelines.Values, via string) (map[string]any,
 		t.override(overrides, path, deliver(inputs[name], via))
 	}
 	return overrides, nil
+}
+
+// allGiven returns the user's values with those of a release over them. It shares nothing.
+func (t *target) allGiven(r *release) (map[string]any, error) {
+	overrides, err := t.overrides(r.inputs, r.via)
+	return copyMap(loader.MergeMaps(t.given, overrides)), err
 }
 
 // override sets one value. Helm replaces lists, so a changed item brings its whole list.

@@ -1,12 +1,17 @@
 package helm
 
 import (
+	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode"
 
 	"al.essio.dev/pkg/shellescape"
+	"helm.sh/helm/v4/pkg/chart/common"
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
+
+	"github.com/samber/lo"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
@@ -18,19 +23,69 @@ func (t *target) reproduce(req pipelines.Request) string {
 	if err != nil {
 		return ""
 	}
+	flags := []string{"--kube-version", r.kubeVersion, "--include-crds"}
+	if r.upgrade {
+		flags = append(flags, "--is-upgrade")
+	}
+	apiVersions, suffice := t.apiVersionsFor(req, r)
+	for _, version := range apiVersions {
+		flags = append(flags, "--api-versions", version)
+	}
+	if !suffice {
+		flags = append(flags, "--dry-run=server")
+	}
+	return t.command("template", r, flags)
+}
+
+// apiVersionsFor returns those that helm template must be given to render as it
+// would on the cluster. None suffice if it counts on a version that the cluster lacks.
+func (t *target) apiVersionsFor(req pipelines.Request, plain *release) (apiVersions []string, suffice bool) {
+	onCluster, err := t.release(req)
+	if err != nil || !t.asksForAPIs {
+		return plain.apiVersions, true
+	}
+	texts := func(r *release) []string {
+		output, err := t.renderFast(context.Background(), r)
+		if err != nil {
+			return []string{err.Error()}
+		}
+		return lo.Map(output.Files, func(f pipelines.File, _ int) string { return f.Text })
+	}
+	want := texts(onCluster)
+	if onCluster.capabilities == nil {
+		return plain.apiVersions, true
+	}
+	mentioned := lo.Filter(onCluster.capabilities.APIVersions, func(version string, _ int) bool {
+		return !common.DefaultVersionSet.Has(version) &&
+			slices.ContainsFunc(t.files, func(f *file) bool { return strings.Contains(f.text, `"`+version+`"`) })
+	})
+	for _, apiVersions := range [][]string{plain.apiVersions, lo.Union(plain.apiVersions, mentioned)} {
+		offline := *onCluster
+		offline.served, offline.apiVersions, offline.asTemplate, offline.capabilities = common.DefaultVersionSet, apiVersions, true, nil
+		if slices.Equal(texts(&offline), want) {
+			return apiVersions, true
+		}
+	}
+	return plain.apiVersions, false
+}
+
+// installCommand returns a helm install command for sh.
+func (t *target) installCommand(req pipelines.Request) string {
+	r, err := t.translate(req)
+	if err != nil {
+		return ""
+	}
+	return t.command("install", r, []string{"--create-namespace"})
+}
+
+func (t *target) command(verb string, r *release, flags []string) string {
 	overrides, err := t.overrides(r.inputs, r.via)
 	if err != nil {
 		return ""
 	}
-	args := []string{"helm", "template", r.name, localPath(t.path), "--namespace", r.namespace, "--kube-version", r.kubeVersion, "--include-crds"}
-	if r.upgrade {
-		args = append(args, "--is-upgrade")
-	}
+	args := append([]string{"helm", verb, r.name, localPath(t.path), "--namespace", r.namespace}, flags...)
 	if r.loose {
 		args = append(args, "--skip-schema-validation")
-	}
-	for _, version := range r.apiVersions {
-		args = append(args, "--api-versions", version)
 	}
 	for _, name := range t.valuesFiles {
 		// Helm reads the flag as one line of CSV.

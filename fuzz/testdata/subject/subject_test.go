@@ -65,6 +65,12 @@ func (s *server) Define(context.Context, []map[string]any) (properties.Server, f
 	return s, func() {}, nil
 }
 
+func (*server) APIVersions(context.Context) ([]string, error) { return nil, nil }
+
+func (*server) Install(_ context.Context, objects []map[string]any, _ properties.Mode) ([][]properties.Complaint, error) {
+	return make([][]properties.Complaint, len(objects)), nil
+}
+
 func (s *server) Submit(ctx context.Context, object map[string]any, _ properties.Mode) (properties.Verdict, error) {
 	worker := flag.Lookup("test.fuzzworker").Value.String() == "true"
 	_, inCase := ctx.Deadline()

@@ -1,0 +1,121 @@
+package judge
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+
+	"github.com/samber/lo"
+
+	"github.com/manifestfuzz/manifestfuzz/pipelines"
+	"github.com/manifestfuzz/manifestfuzz/properties"
+)
+
+// mode is the way in which the pipeline's installer sends an object.
+func (j *Judge) mode() properties.Mode {
+	if j.description.Installer.Applies {
+		return properties.Apply
+	}
+	return properties.Strict
+}
+
+func (j *Judge) postponed(object Object) bool {
+	postpones := j.description.Installer.Postpones
+	return postpones != nil && postpones(object.Object)
+}
+
+// objections returns what the installer refuses or leaves out by itself.
+func (j *Judge) objections(r *Rendering) []Fault {
+	if j.description.Installer.Review == nil {
+		return nil
+	}
+	reviewed := r.Objects()
+	for _, file := range r.files {
+		reviewed = append(reviewed, file.blanks...)
+	}
+	var faults []Fault
+	for _, objection := range j.description.Installer.Review(lo.Map(reviewed, func(o Object, _ int) pipelines.Object { return o.Object })) {
+		object := reviewed[objection.Object]
+		got, _ := objection.Field.Get(object.Content)
+		fault := Fault{
+			Kind: properties.ServerRejected, Stage: pipelines.StageUnstructured, Cause: properties.CauseInstaller,
+			Message: objection.Message, Silent: objection.Silent, Doubtful: objection.Doubtful, Blocks: !objection.Silent, NeedsInstall: true,
+		}.in(r, object, objection.Field)
+		if len(objection.Field) > 0 {
+			fault.Got = got
+		}
+		faults = append(faults, Without([]Fault{fault}, faults)...)
+	}
+	return faults
+}
+
+// install really stores those of the objects that the dry run took, and returns
+// the faults that only this shows.
+func (j *Judge) install(ctx context.Context, r *Rendering, objects []Object) ([]Fault, error) {
+	if j.options.Server == nil {
+		return nil, nil
+	}
+	var taken []Object
+	for _, object := range objects {
+		if r.file(object.at).Generated || j.postponed(object) {
+			continue
+		}
+		verdict, err := j.server.Submit(ctx, r.addressed(object.Content), j.mode())
+		if err != nil {
+			return nil, fmt.Errorf("asking the API server: %w", err)
+		}
+		if verdict.Accepted() && !verdict.Unserved {
+			taken = append(taken, object)
+		}
+	}
+	var faults []Fault
+	// Without an installer, the files may be alternatives.
+	for _, together := range lo.PartitionBy(taken, func(o Object) string { return lo.Ternary(j.description.Installer.Name == "", o.File, "") }) {
+		refusals, err := j.server.Install(ctx, lo.Map(together, func(o Object, _ int) map[string]any { return o.Content }), j.mode())
+		if err != nil {
+			return nil, fmt.Errorf("installing into the API server: %w", err)
+		}
+		for i, complaints := range refusals {
+			for _, complaint := range ownComplaints(properties.Verdict{Complaints: complaints}) {
+				fault := j.complaintFault(r, together[i], complaint)
+				fault.NeedsInstall = true
+				faults = append(faults, fault)
+			}
+		}
+	}
+	return faults, nil
+}
+
+var nodePort = regexp.MustCompile(`[nN]odePort"?: *[1-9]`)
+
+// competing returns the Services that name a node port, if one of them has changed.
+func competing(r *Rendering, changed []Object) []Object {
+	names := func(o Object) bool { return o.id.kind == "Service" && nodePort.MatchString(o.Document.Text) }
+	if !slices.ContainsFunc(changed, names) {
+		return nil
+	}
+	return slices.DeleteFunc(r.Objects(), func(o Object) bool { return !names(o) })
+}
+
+// recordFaults asks the server to take the installer's own account of a rendering.
+func (j *Judge) recordFaults(ctx context.Context, r *Rendering) ([]Fault, error) {
+	installer := j.description.Installer
+	if installer.Record == nil || j.options.Server == nil || r.Err != nil {
+		return nil, nil
+	}
+	record, err := installer.Record(r.Request, r.Output)
+	if err != nil {
+		return nil, err
+	}
+	verdict, err := j.submit(ctx, r, record.Content, properties.Strict)
+	if err != nil || verdict.Accepted() {
+		return nil, err
+	}
+	return []Fault{{
+		Kind: properties.ServerRejected, Stage: pipelines.StageServer, Cause: properties.CauseInstaller,
+		Place: Place{File: record.File, Object: record.Kind()}, Server: "refused: " + verdict.Complaints[0].Message,
+		Message: fmt.Sprintf("the %s in which %s keeps the release is refused", record.Kind(), installer.Name),
+		Blocks:  true, NeedsInstall: true,
+	}}, nil
+}

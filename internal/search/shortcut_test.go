@@ -1,0 +1,127 @@
+package search_test
+
+import (
+	"flag"
+	"fmt"
+	"math/rand"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/manifestfuzz/manifestfuzz/internal/search"
+	"github.com/manifestfuzz/manifestfuzz/properties"
+)
+
+var generatedCharts = flag.Int("charts", 20, "the number of charts on which the short cuts are compared")
+
+// A chartWriter makes charts in which switches choose how a field is written.
+type chartWriter struct {
+	*rand.Rand
+	helpers []string
+}
+
+const generatedValues = `
+a: false
+b: true
+c: false
+tag: v1
+password: secret
+namespaceOverride: ""
+maxBytes: 4096
+`
+
+func (w *chartWriter) pick(choices ...string) string { return choices[w.Intn(len(choices))] }
+
+// spelling prints a value, and is mostly right, so that a fault often has one place only.
+func (w *chartWriter) spelling(value string) string {
+	if value == ".Values.maxBytes" {
+		return "{{ " + value + w.pick(" | int64", " | int64", " | int64", "") + " | quote }}"
+	}
+	right := w.pick("{{ VALUE | quote }}", "{{ quote VALUE }}", "{{ VALUE | toString | toJson }}")
+	return strings.Replace(w.pick(right, right, right, right, "{{ VALUE }}", `"{{ VALUE }}"`), "VALUE", value, 1)
+}
+
+// field writes one key, in one way or in several.
+func (w *chartWriter) field(key, value string, depth int) string {
+	condition := w.pick(".Values.a", ".Values.b", ".Values.c", "not .Values.a", "not .Values.b", "and .Values.a .Values.c")
+	switch n := w.Intn(6); {
+	case depth == 0 || n == 0:
+		return "\n" + key + w.spelling(value)
+	case n == 1:
+		name := fmt.Sprint("helper", len(w.helpers))
+		w.helpers = append(w.helpers, fmt.Sprintf(`{{ define %q }}{{ if %s }}%s{{ else }}%s{{ end }}{{ end }}`, name, condition, w.spelling(value), w.spelling(value)))
+		return fmt.Sprintf("\n%s{{ include %q . }}", key, name)
+	case n == 2:
+		return fmt.Sprintf("{{ $v := quote %[1]s }}{{ if %[2]s }}{{ $v = %[3]s %[1]s }}{{ end }}\n%[4]s{{ $v }}", value, condition, w.pick("quote", "toString"), key)
+	case n == 3:
+		return "{{ if " + condition + " }}" + w.field(key, value, depth-1) + "{{ end }}"
+	}
+	return "{{ if " + condition + " }}" + w.field(key, value, depth-1) + "{{ else }}" + w.field(key, value, depth-1) + "{{ end }}"
+}
+
+func (w *chartWriter) files() map[string]string {
+	files := map[string]string{"Chart.yaml": chartFile, "values.yaml": generatedValues}
+	for i := range 1 + w.Intn(2) {
+		text := fmt.Sprintf("apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: shop%d", i) +
+			w.field("  namespace: ", w.pick(".Release.Namespace", "(.Values.namespaceOverride | default .Release.Namespace)"), 2) + "\ndata:\n  shop: shop"
+		for _, key := range []string{"tag", "password", "maxBytes"} {
+			text += w.field("  "+key+": ", ".Values."+key, w.Intn(3))
+		}
+		files[fmt.Sprintf("templates/%d.yaml", i)] = text + "\n"
+	}
+	files["templates/_helpers.tpl"] = strings.Join(w.helpers, "\n")
+	return files
+}
+
+func TestNoShortCutLosesAFinding(t *testing.T) {
+	outline := func(findings []properties.Finding) (lines []string) {
+		for _, f := range findings {
+			lines = append(lines, fmt.Sprint(f.Input, " ", f.Cause, " ", f.Severity))
+		}
+		slices.Sort(lines)
+		return lines
+	}
+	found := 0
+	for seed := range int64(*generatedCharts) {
+		files := (&chartWriter{Rand: rand.New(rand.NewSource(seed))}).files()
+		pipeline := chartWith(t, "", files)
+		want := outline(check(t, pipeline, search.Options{Seed: 1, Exhaustive: true}))
+		if diff := cmp.Diff(want, outline(check(t, pipeline, search.Options{Seed: 1}))); diff != "" {
+			t.Errorf("seed %d (-exhaustive +short):\n%s\n%s", seed, diff, files)
+		}
+		found += len(want)
+	}
+	if found < *generatedCharts {
+		t.Errorf("the charts hold only %d faults", found)
+	}
+}
+
+// Both searches would miss these alike, if the stages did not keep each branch that prints.
+func TestEachWayOfWritingAFieldIsTried(t *testing.T) {
+	const bare, quoted = "  namespace: {{ .Release.Namespace }}\n", "  namespace: {{ quote .Release.Namespace }}\n"
+	either := func(condition, a, b string) string {
+		return "{{ if " + condition + " }}\n" + a + "{{ else }}\n" + b + "{{ end }}\n"
+	}
+	for _, text := range []string{
+		either(".Values.a", bare, quoted),
+		either(".Values.b", quoted, bare),
+		either(".Values.a", either(".Values.c", quoted, bare), quoted),
+		either(".Values.b", quoted+"  labels: {a: b}\n", bare),
+	} {
+		findings := check(t, chart(t, generatedValues, configMap+text), search.Options{Seed: 1})
+		if len(findings) != 1 || findings[0].Input != "Release.Namespace" || len(findings[0].Needs) != 1 {
+			t.Errorf("%s: got %+v", text, findings)
+		}
+	}
+}
+
+func TestAQuotedDefaultHidesNoZero(t *testing.T) {
+	for spelling, want := range map[string]int{".Values.terminationGracePeriodSeconds | default 60": 1, ".Values.terminationGracePeriodSeconds": 0} {
+		findings := check(t, chart(t, `terminationGracePeriodSeconds: "2"`, pod+"  terminationGracePeriodSeconds: {{ "+spelling+" }}\n"), search.Options{Seed: 1})
+		if len(findings) != want || want == 1 && findings[0].Kind != properties.ValueDropped {
+			t.Errorf("%s: got %+v", spelling, findings)
+		}
+	}
+}

@@ -1,0 +1,93 @@
+package helm
+
+import (
+	"cmp"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"helm.sh/helm/v4/pkg/chart/common"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/util/version"
+	"k8s.io/client-go/kubernetes/scheme"
+
+	"github.com/manifestfuzz/manifestfuzz/internal/memo"
+	"github.com/manifestfuzz/manifestfuzz/internal/model"
+	"github.com/manifestfuzz/manifestfuzz/pipelines"
+)
+
+// defaultKubeVersion is what a chart is told where there is no server to ask.
+const defaultKubeVersion = "1.34.3"
+
+// versionOn returns the cluster's version, unless the user has asked for another.
+func (t *target) versionOn(cluster *pipelines.Cluster) string {
+	if cluster != nil && (t.kubeVersion == "" || strings.HasPrefix(cluster.Version, strings.TrimPrefix(t.kubeVersion, "v")+".")) {
+		return cluster.Version
+	}
+	return cmp.Or(t.kubeVersion, defaultKubeVersion)
+}
+
+// capabilities returns what helm install learns from the cluster, once it has
+// installed the crds/ of the enabled parts.
+func (t *target) capabilities(r *release, enabled func(*part) bool) *common.Capabilities {
+	capabilities := common.DefaultCapabilities.Copy()
+	capabilities.KubeVersion = *r.version
+	lists := [][]string{r.served, r.apiVersions}
+	for _, p := range t.parts {
+		if enabled(p) && t.asksForAPIs && !r.asTemplate {
+			lists = append(lists, p.defines())
+		}
+	}
+	capabilities.APIVersions = slices.Concat(lists...)
+	return capabilities
+}
+
+// findAPIs notes whether the chart asks what the cluster serves, and what each part adds to that.
+func (t *target) findAPIs() error {
+	t.asksForAPIs = slices.ContainsFunc(t.files, func(f *file) bool { return strings.Contains(f.text, "APIVersions") })
+	for _, p := range t.parts {
+		p.defines = sync.OnceValue(func() []string {
+			var definitions []map[string]any
+			for _, f := range t.outputs {
+				if f.part == p && f.trees == nil {
+					// A file that cannot be read is a finding of its own.
+					objects, _ := pipelines.Decode(&pipelines.Output{Files: []pipelines.File{{Text: f.text}}})
+					for _, object := range objects {
+						definitions = append(definitions, object.Content)
+					}
+				}
+			}
+			return model.DefinedAPIs(definitions)
+		})
+	}
+	return nil
+}
+
+var stable = regexp.MustCompile(`^v\d+$`)
+
+// stableAPIs stands in for the discovery of a cluster. Alpha and beta versions
+// are off by default, and Go's types tell when each stable kind came.
+var stableAPIs = memo.Func1(func(kubeVersion string) ([]string, error) {
+	cluster, err := version.ParseGeneric(kubeVersion)
+	if err != nil {
+		return nil, err
+	}
+	all := []string{
+		"apiextensions.k8s.io/v1", "apiextensions.k8s.io/v1/CustomResourceDefinition",
+		"apiregistration.k8s.io/v1", "apiregistration.k8s.io/v1/APIService",
+	}
+	for kind, goType := range scheme.Scheme.AllKnownTypes() {
+		object := reflect.New(goType).Interface()
+		dated, ok := object.(interface{ APILifecycleIntroduced() (major, minor int) })
+		if _, err := meta.Accessor(object); err != nil || !ok || !stable.MatchString(kind.Version) {
+			continue
+		}
+		if major, minor := dated.APILifecycleIntroduced(); cluster.AtLeast(version.MajorMinor(uint(major), uint(minor))) {
+			all = append(all, kind.GroupVersion().String(), kind.GroupVersion().String()+"/"+kind.Kind)
+		}
+	}
+	slices.Sort(all)
+	return slices.Compact(all), nil
+})

@@ -1,0 +1,42 @@
+package pipelines
+
+// An Installer is the tool that takes a pipeline's objects to a cluster. The zero
+// Installer stands for one that is not known, and creates each object.
+type Installer struct {
+	// Name is set where every document is sure to go to a cluster, in one install: "Helm".
+	Name string
+	// Applies is true for a tool that uses server-side apply.
+	Applies bool
+	// Review returns what the tool itself refuses or leaves out, whatever the
+	// server would say. A document that holds no object is among the objects,
+	// with no Content. It may be nil.
+	Review func([]Object) []Objection
+	// Postpones reports whether the first install does without an object. It may be nil.
+	Postpones func(Object) bool
+	// Record returns the object in which the tool keeps its own account of an
+	// install, and the file to name if that is refused. It may be nil.
+	Record func(Request, *Output) (Object, error)
+	// Command returns a shell command that really installs a request. If it is
+	// nil, the command is that of [Reproducer], piped into kubectl.
+	Command func(Request) string
+}
+
+// An Objection is an installer's own reason not to install an object.
+type Objection struct {
+	// Object is an index into the reviewed objects.
+	Object  int
+	Field   Path
+	Message string
+	// Silent is true where the install succeeds without the object.
+	Silent bool
+	// Doubtful is true where the author may well mean it.
+	Doubtful bool
+}
+
+// A Cluster is what a pipeline may learn of the server before it renders.
+type Cluster struct {
+	// Version is the Kubernetes version, such as "1.34.3".
+	Version string
+	// APIVersions lists each "policy/v1", and each "policy/v1/PodDisruptionBudget".
+	APIVersions []string
+}
