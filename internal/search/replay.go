@@ -277,6 +277,10 @@ func (r *rerun) compare(ctx context.Context) error {
 		r.sus.Certainty = max(r.sus.Certainty, choose.FromName)
 	}
 	c, differs := r.sus.Case, false
+	if r.entry.Cause == string(properties.CauseZeroAsUnset) && model.IsNumber(c.Value) && (c.Input.Default == nil || judge.IsZero(c.Input.Default)) {
+		// The zero took the place of a number that the search had given, and that shrinking left out.
+		c.Input.Default = int64(1)
+	}
 	c.Skip = func(f judge.Fault) bool {
 		differs = differs || r.sameCause(f) && r.samePlace(f)
 		return false

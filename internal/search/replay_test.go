@@ -10,6 +10,17 @@ import (
 	"github.com/manifestfuzz/manifestfuzz/properties"
 )
 
+func TestAZeroThatIsLeftOutFailsWithoutADefault(t *testing.T) {
+	entry := corpus.Entry{Kind: "value-dropped", Severity: "low", Cause: "zero-as-unset", Input: "maxIdle", Value: int64(0), Domain: "count"}
+	for test, want := range map[string]search.Status{".Values.maxIdle": search.Fails, `not (kindIs "invalid" .Values.maxIdle)`: search.Passes} {
+		pipeline := chart(t, "maxIdle: null", pod+"      args: [a{{ if "+test+` }}, "--idle={{ .Values.maxIdle }}"{{ end }}]`)
+		replayed, err := search.Replay(t.Context(), pipeline, search.Options{}, []corpus.Entry{entry})
+		if err != nil || replayed[0].Status != want {
+			t.Errorf("%s: got %+v (%v), want %s", test, replayed, err, want)
+		}
+	}
+}
+
 func TestReplayPassesOnlyWhatIsMended(t *testing.T) {
 	const (
 		bare     = configMap + "  namespace: {{ .Release.Namespace }}\n"
