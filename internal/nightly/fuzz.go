@@ -22,12 +22,11 @@ var (
 	executions = regexp.MustCompile(`execs: (\d+)`)
 	newCrash   = regexp.MustCompile(`Failing input written to \S+[/\\](\w+)`)
 	oldCrash   = regexp.MustCompile(`failure while testing seed corpus entry: \w+/(\S+)`)
+	// warmedUp is what Go says once it has run every input that it had kept.
+	warmedUp = regexp.MustCompile(`gathering baseline coverage: \S+ completed, now fuzzing`)
 	// lateStop is a run that Go fails for reaching its own time limit (golang/go#75804).
 	lateStop = regexp.MustCompile(`--- FAIL: \w+ \(.*\)\n\s*context deadline exceeded\nFAIL`)
 )
-
-// warmedUp is what Go says once it has run every input that it had kept.
-const warmedUp = "now fuzzing with"
 
 // harnessFailed is how the package fuzz starts a failure that is no input's fault.
 const harnessFailed = "manifestfuzz: could not run: "
@@ -66,7 +65,7 @@ func (o Options) fuzz(ctx context.Context, t target, share time.Duration, collec
 	if outcome.Broke == nil {
 		outcome.Broke = harnessFault(outcome, log, exit)
 	}
-	whole := outcome.Broke == nil && outcome.Crash == "" && ctx.Err() == nil && strings.Contains(log, warmedUp)
+	whole := outcome.Broke == nil && outcome.Crash == "" && ctx.Err() == nil && warmedUp.MatchString(log)
 	outcome.Broke = errors.Join(outcome.Broke, unread, o.compare(ctx, t, last, whole, &outcome))
 	return outcome
 }
