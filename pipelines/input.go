@@ -6,6 +6,8 @@ type (
 	// An Input is one thing that a user can set. Only Name is required. The
 	// page on writing a pipeline lists the other fields that are yours to use.
 	Input = model.Input
+	// A Given is a scalar that the user gave, and that may be a secret.
+	Given = model.Given
 	// A Type is a set of JSON types.
 	Type = model.Type
 	// A Branch is the body of an if, else, with or range.

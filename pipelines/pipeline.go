@@ -44,6 +44,10 @@ type Description struct {
 	Deliveries []string
 	// Notes tell the user what this pipeline leaves unchecked, and why.
 	Notes []string
+	// Given holds the values that the user gave. They are kept out of all that is
+	// printed or stored, unless Public, the target's own text, has them too.
+	Given  []Given
+	Public string
 	// Installer is the tool that takes the objects to a cluster.
 	Installer Installer
 }

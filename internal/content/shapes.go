@@ -18,6 +18,9 @@ import (
 //go:embed shapes.yaml
 var shapesText []byte
 
+// Vocabulary returns text that holds Kubernetes' field names and common values.
+func Vocabulary() string { return string(shapesText) + schemaText }
+
 // A shape is legal content for a well-known field. shapes.yaml explains the fields.
 type shape struct {
 	Type  fieldType `json:"type"`

@@ -63,7 +63,7 @@ func (j *Judge) install(ctx context.Context, r *Rendering, objects []Object) ([]
 		}
 		verdict, err := j.server.Submit(ctx, r.addressed(object.Content), j.mode())
 		if err != nil {
-			return nil, fmt.Errorf("asking the API server: %w", err)
+			return nil, fmt.Errorf("asking the API server: %w", j.Guard().Error(err))
 		}
 		if verdict.Accepted() && !verdict.Unserved {
 			taken = append(taken, object)
@@ -74,7 +74,7 @@ func (j *Judge) install(ctx context.Context, r *Rendering, objects []Object) ([]
 	for _, together := range lo.PartitionBy(taken, func(o Object) string { return lo.Ternary(j.description.Installer.Name == "", o.File, "") }) {
 		refusals, err := j.server.Install(ctx, lo.Map(together, func(o Object, _ int) map[string]any { return o.Content }), j.mode())
 		if err != nil {
-			return nil, fmt.Errorf("installing into the API server: %w", err)
+			return nil, fmt.Errorf("installing into the API server: %w", j.Guard().Error(err))
 		}
 		for i, complaints := range refusals {
 			for _, complaint := range ownComplaints(properties.Verdict{Complaints: complaints}) {
@@ -106,7 +106,7 @@ func (j *Judge) recordFaults(ctx context.Context, r *Rendering) ([]Fault, error)
 	}
 	record, err := installer.Record(r.Request, r.Output)
 	if err != nil {
-		return nil, err
+		return nil, j.Guard().Error(err)
 	}
 	verdict, err := j.submit(ctx, r, record.Content, properties.Strict)
 	if err != nil || verdict.Accepted() {

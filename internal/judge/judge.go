@@ -15,6 +15,7 @@ import (
 
 	"github.com/manifestfuzz/manifestfuzz/internal/choose"
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
+	"github.com/manifestfuzz/manifestfuzz/internal/secret"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 	"github.com/manifestfuzz/manifestfuzz/properties"
 )
@@ -51,6 +52,10 @@ type Judge struct {
 	ambient bool
 	cluster atomic.Pointer[pipelines.Cluster]
 
+	guard atomic.Pointer[secret.Guard]
+	// learned is done once the defaults have shown their secrets.
+	learned sync.Once
+
 	renders  atomic.Int64
 	requests requestLog
 }
@@ -59,6 +64,7 @@ type Judge struct {
 func New(pipeline pipelines.Pipeline, description *pipelines.Description, options Options) *Judge {
 	j := &Judge{pipeline: pipeline, description: description, options: options, server: options.Server, cached: pipelines.CachedDecoder()}
 	j.ambient = slices.ContainsFunc(description.Inputs, func(input pipelines.Input) bool { return input.Ambient })
+	j.guardAlso(nil)
 	if j.server == nil {
 		j.server = typedServer{options.Typed}
 	}
@@ -86,7 +92,7 @@ func (j *Judge) Define(ctx context.Context, objects []pipelines.Object) (release
 	}
 	view, release, err := j.server.Define(ctx, definitions)
 	if err != nil {
-		return nil, fmt.Errorf("installing the target's definitions: %w", err)
+		return nil, fmt.Errorf("installing the target's definitions: %w", j.Guard().Error(err))
 	}
 	j.server = view
 	return release, nil

@@ -71,6 +71,7 @@ func (j *Judge) Render(ctx context.Context, request pipelines.Request, similar *
 	}
 	j.renders.Add(1)
 	output, err := j.pipeline.Render(ctx, request)
+	err = j.Guard().Error(err)
 	var failure *pipelines.Error
 	switch {
 	case ctx.Err() != nil:
@@ -80,7 +81,11 @@ func (j *Judge) Render(ctx context.Context, request pipelines.Request, similar *
 	case err != nil:
 		return nil, err
 	}
-	return j.decode(request, output, similar), nil
+	r := j.decode(request, output, similar)
+	if len(request.Values) == 0 {
+		j.learned.Do(func() { j.learnSecrets(r) })
+	}
+	return r, nil
 }
 
 func (j *Judge) decode(request pipelines.Request, output *pipelines.Output, similar *Rendering) *Rendering {

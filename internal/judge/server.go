@@ -52,7 +52,7 @@ func (r *Rendering) addressed(content map[string]any) map[string]any {
 func (j *Judge) submit(ctx context.Context, r *Rendering, content map[string]any, mode properties.Mode) (properties.Verdict, error) {
 	verdict, err := j.server.Submit(ctx, r.addressed(content), mode)
 	if err != nil {
-		return verdict, fmt.Errorf("asking the API server: %w", err)
+		return verdict, fmt.Errorf("asking the API server: %w", j.Guard().Error(err))
 	}
 	if j.options.Server == nil {
 		return verdict, nil

@@ -49,10 +49,10 @@ func (o *Options) command(dir string) (pipelines.Pipeline, error) {
 		return nil, errors.New("--exec names no program")
 	}
 	spec := command.Spec{Args: args, Dir: dir, RefusalStatus: o.RefusalStatus}
-	for _, declared := range o.Inputs {
+	for i, declared := range o.Inputs {
 		name, text, ok := strings.Cut(declared, "=")
 		if !ok || name == "" {
-			return nil, fmt.Errorf("--input %q is not name=default", declared)
+			return nil, fmt.Errorf("--input number %d is not name=default", i+1)
 		}
 		var value any
 		if kjson.Unmarshal([]byte(text), &value) != nil {

@@ -28,6 +28,8 @@ type catalogue struct {
 	printedIn map[pipelines.Step][]printing
 	// scalarDefaults returns the listed inputs that take a scalar.
 	scalarDefaults func() []pipelines.Input
+	// defaults returns the document of all defaults.
+	defaults func() map[string]any
 }
 
 type entry struct {
@@ -81,6 +83,7 @@ func newCatalogue(description *pipelines.Description, domains map[string]propert
 		}
 		c.declared = append(c.declared, declaration{path, domains[name]})
 	}
+	c.defaults = sync.OnceValue(func() map[string]any { return model.Defaults(description.Inputs) })
 	c.scalarDefaults = sync.OnceValue(func() (inputs []pipelines.Input) {
 		for _, e := range c.listed {
 			if input := c.input(e.Name); !e.Ambient && c.takesScalar(input) {

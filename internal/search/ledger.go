@@ -9,6 +9,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/samber/lo"
+
 	"github.com/manifestfuzz/manifestfuzz/internal/judge"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 	"github.com/manifestfuzz/manifestfuzz/properties"
@@ -158,7 +160,7 @@ func (s *Search) tallyBranches(result *Result) {
 		if covered {
 			result.Stats.BranchesCovered++
 		} else {
-			result.Unreached = append(result.Unreached, Gap{File: branch.File, Line: branch.Line, Why: s.explored.Why[i]})
+			result.Unreached = append(result.Unreached, Gap{File: branch.File, Line: branch.Line, Why: s.judge.Guard().Text(s.explored.Why[i])})
 		}
 	}
 }
@@ -186,5 +188,5 @@ func (s *Search) notes() []string {
 			notes = append(notes, "a domain is declared for "+d.path.String()+", which is not an input")
 		}
 	}
-	return notes
+	return lo.Map(notes, func(note string, _ int) string { return s.judge.Guard().Text(note) })
 }

@@ -199,8 +199,8 @@ func (s *Search) finding(ctx context.Context, sus suspect, others []judge.Fault)
 	if finding.Input == "" && slices.ContainsFunc(sus.faults, func(f judge.Fault) bool { return f.Blocks }) {
 		finding.Dependency = ""
 	}
-	finding.Reproduce, err = s.judge.Reproduce(ctx, finding.Request(), lead)
-	return finding, err
+	finding.Reproduce, err = s.reproduce(ctx, finding.Request(), lead)
+	return s.concealed(finding), err
 }
 
 // id files a fault under its input and cause. The defaults have no input, so

@@ -47,7 +47,7 @@ func Entry(target, pipeline string, f properties.Finding) corpus.Entry {
 	if len(f.Sites) > 0 {
 		site := f.Sites[0]
 		entry.Object, entry.Field = site.Object, site.Field
-		// A field that holds more than our value may hold one of the user's secrets.
+		// Exports can use a field only if it holds just the value.
 		if want, isText := site.Want.(string); f.Input != "" && model.IsScalar(f.Value) && (site.Want == f.Value || isText && want == judge.Printed(f.Value)) {
 			entry.Want, entry.Got = site.Want, site.Got
 		}
@@ -172,7 +172,7 @@ func (s *Search) replay(ctx context.Context, entry corpus.Entry) (Replayed, erro
 	} else if err = r.doubtServer(ctx); r.doubt == "" && !r.idle {
 		outcome.Status = Passes
 	} else {
-		outcome.Doubt = r.doubt
+		outcome.Doubt = s.judge.Guard().Text(r.doubt)
 	}
 	return outcome, err
 }
@@ -379,7 +379,7 @@ var listIndex = regexp.MustCompile(`\[\d+\]`)
 
 func (r *rerun) samePlace(f judge.Fault) bool {
 	return f.Place.Object == r.entry.Object &&
-		(r.entry.Field == "" || listIndex.ReplaceAllString(f.Field.Field(), "") == listIndex.ReplaceAllString(r.entry.Field, ""))
+		(r.entry.Field == "" || listIndex.ReplaceAllString(r.judge.Guard().Text(f.Field.Field()), "") == listIndex.ReplaceAllString(r.entry.Field, ""))
 }
 
 func (r *rerun) savedStop() bool {

@@ -59,10 +59,12 @@ func (s *Search) explore(ctx context.Context) error {
 		return err
 	}
 	s.base = &scene{Scene: s.explored.Base}
+	s.base.Values = s.withoutSecrets(s.base.Values)
 	if s.base.rendering, err = s.judge.Render(ctx, pipelines.Request{Values: s.base.Values}, defaults); err != nil {
 		return err
 	}
 	for _, found := range slices.Concat(s.explored.Scenes, s.explored.Failed) {
+		found.Values = s.withoutSecrets(found.Values)
 		s.scenes = append(s.scenes, &scene{Scene: found})
 	}
 	slices.SortStableFunc(s.scenes, func(a, b *scene) int { return cmp.Compare(len(a.Values), len(b.Values)) })

@@ -9,12 +9,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
+	"github.com/manifestfuzz/manifestfuzz/internal/model"
+	"github.com/manifestfuzz/manifestfuzz/internal/secret"
 	"github.com/manifestfuzz/manifestfuzz/internal/userfile"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 )
@@ -95,7 +98,13 @@ func (p *pipeline) Describe() (*pipelines.Description, error) {
 	if err := p.check(); err != nil {
 		return nil, err
 	}
-	return &pipelines.Description{Kind: "command", Name: cmp.Or(p.Name, filepath.Base(p.Args[0])), Inputs: p.Inputs}, nil
+	// The program inherits the environment, and may print any of it.
+	given := secret.InEnvironment(slices.Concat(os.Environ(), slices.DeleteFunc(slices.Clone(p.Env), placeholder.MatchString)))
+	return &pipelines.Description{
+		Kind: "command", Name: cmp.Or(p.Name, filepath.Base(p.Args[0])), Inputs: p.Inputs,
+		Given:  append(model.GivenIn(nil, p.defaults, func(path model.Path) string { return "--input " + path.String() }), given...),
+		Public: strings.Join(append([]string{p.Dir}, p.Args...), " "),
+	}, nil
 }
 
 func (p *pipeline) Render(ctx context.Context, req pipelines.Request) (*pipelines.Output, error) {

@@ -35,7 +35,9 @@ func (p *pipeline) Describe() (*pipelines.Description, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &pipelines.Description{Kind: "envsubst", Name: t.name, Inputs: t.inputs, Notes: t.notes, Installer: t.tool.installer}, nil
+	return &pipelines.Description{
+		Kind: "envsubst", Name: t.name, Inputs: t.inputs, Notes: t.notes, Installer: t.tool.installer, Given: t.vars.given(), Public: t.vars.path,
+	}, nil
 }
 
 func (p *pipeline) Render(ctx context.Context, req pipelines.Request) (*pipelines.Output, error) {

@@ -4,12 +4,15 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/joho/godotenv"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/userfile"
+	"github.com/manifestfuzz/manifestfuzz/pipelines"
 )
 
 const varsFile = "vars.env"
@@ -41,6 +44,13 @@ func readVars(path string) (vars, error) {
 	}
 	raw, err := userfile.Read(path)
 	return vars{path, values, plainAssignments.Match(append(raw, '\n'))}, err
+}
+
+func (v vars) given() (all []pipelines.Given) {
+	for _, name := range slices.Sorted(maps.Keys(v.values)) {
+		all = append(all, pipelines.Given{Input: name, Value: v.values[name], Place: varsFile + " " + name})
+	}
+	return all
 }
 
 // badLine returns the line on which the first statement that does not parse starts.

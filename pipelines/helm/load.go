@@ -1,10 +1,8 @@
 package helm
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
-	"reflect"
 	"slices"
 	"strings"
 	"sync"
@@ -12,14 +10,12 @@ import (
 	"helm.sh/helm/v4/pkg/chart/common"
 	"helm.sh/helm/v4/pkg/chart/common/util"
 	chart "helm.sh/helm/v4/pkg/chart/v2"
-	"helm.sh/helm/v4/pkg/chart/v2/loader"
 	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
-	"helm.sh/helm/v4/pkg/strvals"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/instrument"
 	"github.com/manifestfuzz/manifestfuzz/internal/memo"
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
-	"github.com/manifestfuzz/manifestfuzz/internal/userfile"
+	"github.com/manifestfuzz/manifestfuzz/internal/secret"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 )
 
@@ -28,8 +24,10 @@ type target struct {
 	settings
 	path  string
 	chart *chart.Chart
-	// given holds the user's -f and --set, and assigned the keys that --set changed.
-	given, assigned map[string]any
+	// given holds the user's -f and --set, assigned what --set changed, and secrets each of their scalars.
+	given    map[string]any
+	assigned pipelines.Values
+	secrets  []model.Given
 	// defaults are the values with every dependency enabled, and with their nulls.
 	defaults map[string]any
 
@@ -89,37 +87,10 @@ func load(path string, s settings) (*target, error) {
 	}
 	for _, step := range []func() error{t.readChart, t.findParts, t.parse, t.findAPIs, t.describe} {
 		if err := step(); err != nil {
-			return nil, fmt.Errorf("%s: %w", path, err)
+			return nil, fmt.Errorf("%s: %w", path, secret.New(t.secrets, path+t.publicText()).Error(err))
 		}
 	}
 	return t, nil
-}
-
-func (t *target) readGiven() error {
-	fromFiles := map[string]any{}
-	for _, name := range t.valuesFiles {
-		data, err := userfile.Read(name)
-		if err != nil {
-			return err
-		}
-		values, err := loader.LoadValues(bytes.NewReader(data))
-		if err != nil {
-			return fmt.Errorf("%s: %w", name, err)
-		}
-		fromFiles = loader.MergeMaps(fromFiles, values)
-	}
-	t.given, t.assigned = copyMap(fromFiles), map[string]any{}
-	for _, assignment := range t.sets {
-		if err := strvals.ParseInto(assignment, t.given); err != nil {
-			return fmt.Errorf("--set %s: %w", assignment, err)
-		}
-	}
-	for key, value := range t.given {
-		if old, ok := fromFiles[key]; !ok || !reflect.DeepEqual(old, value) {
-			t.assigned[key] = value
-		}
-	}
-	return nil
 }
 
 // cloneChart copies what ProcessDependencies changes, and lets edit change each copy.

@@ -2,7 +2,9 @@ package helm
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"unicode"
@@ -79,7 +81,7 @@ func (t *target) installCommand(req pipelines.Request) string {
 }
 
 func (t *target) command(verb string, r *release, flags []string) string {
-	overrides, err := t.overrides(r.inputs, r.via)
+	values, items, err := t.spelledOut(r)
 	if err != nil {
 		return ""
 	}
@@ -94,13 +96,25 @@ func (t *target) command(verb string, r *release, flags []string) string {
 		}
 		args = append(args, "-f", name)
 	}
-	// The user's own --set would beat the request, so it is folded into the values.
-	values := copyMap(loader.MergeMaps(t.assigned, overrides))
-	model.Walk(values, func(path model.Path, value any) {
-		if n, ok := value.(int64); ok {
-			args = append(args, "--set", fmt.Sprintf("%s=%d", setKey(path), n))
+	setIntegers := func(at model.Path, document any) {
+		model.Walk(document, func(path model.Path, value any) {
+			if n, ok := value.(int64); ok {
+				args = append(args, "--set", fmt.Sprintf("%s=%d", setKey(slices.Concat(at, path)), n))
+			}
+		})
+	}
+	for _, name := range items.Names() {
+		path, _ := model.ParsePath(name)
+		if _, isInteger := items[name].(int64); !isInteger {
+			encoded, err := model.JSON(items[name])
+			if err != nil {
+				return ""
+			}
+			args = append(args, "--set-json", setKey(path)+"="+encoded)
 		}
-	})
+		setIntegers(path, items[name])
+	}
+	setIntegers(nil, values)
 	if dropIntegers(values); len(values) == 0 {
 		return shellescape.QuoteCommand(args)
 	}
@@ -109,6 +123,48 @@ func (t *target) command(verb string, r *release, flags []string) string {
 		return ""
 	}
 	return `printf '%s\n' ` + shellescape.Quote(document) + " | " + shellescape.QuoteCommand(append(args, "-f", "-"))
+}
+
+// spelledOut returns what a command has to give beside the user's files: the user's
+// own --set, which would otherwise beat the request, and the request over it. A change
+// inside a list of the user's is among the items, since a file would repeat the whole list.
+func (t *target) spelledOut(r *release) (values map[string]any, items pipelines.Values, err error) {
+	values, items = map[string]any{}, pipelines.Values{}
+	put := func(name string, value any) error {
+		path, err := keyedPath(name)
+		if err != nil {
+			return err
+		}
+		maps.DeleteFunc(items, func(item string, _ any) bool {
+			below, _ := model.ParsePath(item)
+			rest := below[min(len(path), len(below)):]
+			_, stays := rest[:min(len(rest), 1)].Get(value)
+			return below.HasPrefix(path) && (model.TypeOf(value) != model.Map || stays)
+		})
+		list := path
+		if i := slices.IndexFunc(path, func(step model.Step) bool { _, ok := step.Index(); return ok }); i >= 0 {
+			list = path[:i]
+		}
+		_, isUsers := list.Get(t.given)
+		old, isSet := list.Get(values)
+		oldMap, wasMap := old.(map[string]any)
+		if newMap, isMap := value.(map[string]any); wasMap && isMap && len(list) == len(path) {
+			value = loader.MergeMaps(oldMap, newMap)
+		}
+		if len(list) < len(path) && isUsers && !isSet {
+			items[name] = value
+		} else {
+			t.override(values, path, value)
+		}
+		return nil
+	}
+	for _, name := range t.assigned.Names() {
+		err = errors.Join(err, put(name, copyValue(t.assigned[name])))
+	}
+	for _, name := range slices.DeleteFunc(r.inputs.Names(), func(name string) bool { return !isValue(name) }) {
+		err = errors.Join(err, put(name, deliver(r.inputs[name], r.via)))
+	}
+	return values, items, err
 }
 
 func localPath(path string) string {

@@ -29,6 +29,8 @@ const (
 	newAnnotation = "example.com/note"
 )
 
+const secretGenerator = "secretGenerator"
+
 // workloads are the kinds whose replicas kustomize sets.
 var workloads = map[string]bool{"Deployment": true, "StatefulSet": true, "ReplicaSet": true, "ReplicationController": true}
 
@@ -139,7 +141,7 @@ func literalKnobs(k *types.Kustomization) []knob {
 	for i, g := range generatorsOf(k) {
 		field := "configMapGenerator"
 		if i >= len(k.ConfigMapGenerator) {
-			field = "secretGenerator"
+			field = secretGenerator
 		}
 		for j, literal := range g.LiteralSources {
 			key, value, _ := strings.Cut(literal, "=")

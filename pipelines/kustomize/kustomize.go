@@ -80,6 +80,9 @@ func (p *pipeline) Describe() (*pipelines.Description, error) {
 	d := &pipelines.Description{Kind: "kustomize", Name: t.name(), Installer: pipelines.Installer{Name: "kubectl"}}
 	for _, k := range t.knobs {
 		d.Inputs = append(d.Inputs, k.Input)
+		if strings.HasPrefix(k.Name, secretGenerator) {
+			d.Given = append(d.Given, pipelines.Given{Input: k.Name, Value: k.Default, Place: k.Name})
+		}
 	}
 	return d, nil
 }

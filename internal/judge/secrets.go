@@ -1,0 +1,39 @@
+package judge
+
+import (
+	"slices"
+
+	"github.com/manifestfuzz/manifestfuzz/internal/content"
+	"github.com/manifestfuzz/manifestfuzz/internal/model"
+	"github.com/manifestfuzz/manifestfuzz/internal/secret"
+	"github.com/manifestfuzz/manifestfuzz/pipelines"
+)
+
+// Guard knows the user's secrets. Errors of the judge have passed it, and faults have not.
+func (j *Judge) Guard() *secret.Guard { return j.guard.Load() }
+
+func (j *Judge) guardAlso(more []model.Given) {
+	if given := slices.Concat(j.description.Given, more); len(given) > 0 {
+		j.guard.Store(secret.New(given, j.description.Public+content.Vocabulary()))
+	}
+}
+
+// learnSecrets adds those that the defaults' objects hold. A template's own text
+// is its author's, but a Secret among plain manifests is the user's.
+func (j *Judge) learnSecrets(defaults *Rendering) {
+	inputs := j.description.Inputs
+	if slices.ContainsFunc(inputs, func(input pipelines.Input) bool { return input.Uses != 0 }) {
+		return
+	}
+	var stored []model.Given
+	for _, object := range defaults.Objects() {
+		stored = append(stored, secret.InObject(object.Content)...)
+	}
+	for _, document := range defaults.broken {
+		stored = append(stored, secret.InBrokenObject(document.Text)...)
+	}
+	// The pipeline has said which of its inputs the user gave.
+	j.guardAlso(slices.DeleteFunc(stored, func(given model.Given) bool {
+		return model.IsScalar(given.Value) && slices.ContainsFunc(inputs, func(input pipelines.Input) bool { return input.Default == given.Value })
+	}))
+}
