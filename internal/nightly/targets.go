@@ -14,7 +14,7 @@ import (
 )
 
 // guide is the package whose code stands for a template's branches.
-const guide = "github.com/manifestfuzz/manifestfuzz/fuzz"
+const guide = "github.com/manifestfuzz/manifestfuzz/fuzz/internal/drive"
 
 // A goPackage is what go list says of a package.
 type goPackage struct {

@@ -91,7 +91,7 @@ func Open(ctx context.Context, pipeline pipelines.Pipeline, options Options) (*S
 		return nil, err
 	}
 	if s.judge.Blind() {
-		return nil, fmt.Errorf("%w: only an API server holds a type against its definition; give one with fuzz.Against", ErrNothingChecked)
+		return nil, fmt.Errorf("%w: only an API server holds a type against its definition; use the package fuzz, not offline", ErrNothingChecked)
 	}
 	for _, step := range []func(context.Context) error{s.explore, s.inspectScenes, s.mergeScenes, s.traceMadeUp} {
 		if err := step(ctx); err != nil {
