@@ -11,6 +11,8 @@ import (
 	yamlv3 "gopkg.in/yaml.v3"
 	kjson "k8s.io/apimachinery/pkg/util/json"
 	"sigs.k8s.io/yaml"
+
+	"github.com/manifestfuzz/manifestfuzz/internal/aliases"
 )
 
 // A Document is one YAML document of a [File], decoded as Kubernetes does it.
@@ -108,6 +110,9 @@ func (d *Document) Objects(file string) []Object {
 // decodeYAML also reports whether a strict reader takes the text. Nearly all
 // text passes, which spares a second parse in search of duplicate keys.
 func decodeYAML(text string) (content any, strict bool, err error) {
+	if err := aliases.Check(text); err != nil {
+		return nil, true, err
+	}
 	content, err = decodeWith(yaml.YAMLToJSONStrict, text)
 	if err == nil || !strings.Contains(err.Error(), "already set in map") {
 		return content, true, err

@@ -13,6 +13,7 @@ import (
 	kjson "k8s.io/apimachinery/pkg/util/json"
 	"sigs.k8s.io/yaml"
 
+	"github.com/manifestfuzz/manifestfuzz/internal/aliases"
 	"github.com/manifestfuzz/manifestfuzz/internal/userfile"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 	"github.com/manifestfuzz/manifestfuzz/properties"
@@ -57,6 +58,9 @@ func readDir(dir string) (*file, error) {
 }
 
 func (f *file) parse(text string) error {
+	if err := aliases.Check(text); err != nil {
+		return err
+	}
 	var document map[string]any
 	for _, part := range pipelines.Split(text) {
 		// Errors then count lines from the start of the file.

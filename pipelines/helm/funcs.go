@@ -13,6 +13,7 @@ import (
 	"helm.sh/helm/v4/pkg/engine"
 	"sigs.k8s.io/yaml"
 
+	"github.com/manifestfuzz/manifestfuzz/internal/aliases"
 	"github.com/manifestfuzz/manifestfuzz/internal/instrument"
 	"github.com/manifestfuzz/manifestfuzz/internal/memo"
 	"github.com/manifestfuzz/manifestfuzz/internal/userfile"
@@ -90,9 +91,17 @@ func toYAML(value any) string {
 // fromYAML has room for a chart that reads its definitions, which take megabytes.
 var fromYAML = memo.Func1(func(text string) (map[string]any, error) {
 	m := map[string]any{}
-	err := yaml.Unmarshal([]byte(text), &m)
+	err := unmarshalYAML(text, &m)
 	return m, err
 })
+
+// unmarshalYAML is for text that a chart or its user wrote.
+func unmarshalYAML(text string, into any) error {
+	if err := aliases.Check(text); err != nil {
+		return err
+	}
+	return yaml.Unmarshal([]byte(text), into)
+}
 
 func fromJSON(text string) (map[string]any, error) {
 	m := map[string]any{}
@@ -114,7 +123,7 @@ func decodeMap(m map[string]any, err error) map[string]any {
 
 func fromYAMLArray(text string) []any {
 	list := []any{}
-	if err := yaml.Unmarshal([]byte(text), &list); err != nil {
+	if err := unmarshalYAML(text, &list); err != nil {
 		return []any{err.Error()}
 	}
 	return list

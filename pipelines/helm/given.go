@@ -10,6 +10,7 @@ import (
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
 	"helm.sh/helm/v4/pkg/strvals"
 
+	"github.com/manifestfuzz/manifestfuzz/internal/aliases"
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/internal/secret"
 	"github.com/manifestfuzz/manifestfuzz/internal/userfile"
@@ -23,6 +24,9 @@ func (t *target) readGiven() error {
 		data, err := userfile.Read(name)
 		if err != nil {
 			return err
+		}
+		if err := aliases.Check(string(data)); err != nil {
+			return fmt.Errorf("%s: %w", name, err)
 		}
 		values, err := loader.LoadValues(bytes.NewReader(data))
 		if err != nil {

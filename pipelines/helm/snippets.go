@@ -4,8 +4,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-
-	"sigs.k8s.io/yaml"
 )
 
 // A snippet is a list or a mapping that was commented out.
@@ -106,7 +104,7 @@ func readSnippet(comments []comment) (value any, n int) {
 	}
 	for n = len(lines); n > 0 && len(lines)-n < maxRetries; n-- {
 		value = nil
-		if yaml.Unmarshal([]byte(strings.Join(lines[:n], "\n")+"\n"), &value) == nil {
+		if unmarshalYAML(strings.Join(lines[:n], "\n")+"\n", &value) == nil {
 			return asInput(value), n
 		}
 	}
