@@ -33,8 +33,8 @@ func newScratch(t Target) (s *scratch, err error) {
 	if err == nil {
 		err = s.copy(dir, s.dir)
 	}
-	// Go source imports its neighbours, and a kustomization builds on them.
-	if err == nil && (t.Pipeline == discover.GoSource || t.Pipeline == discover.Envsubst) {
+	// Go source imports its neighbours, and a kustomization or a chart builds on them.
+	if err == nil && t.Pipeline != discover.Template {
 		err = linkSurroundings(dir, s.dir)
 	}
 	if err != nil {

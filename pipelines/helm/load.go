@@ -28,6 +28,8 @@ type target struct {
 	given    map[string]any
 	assigned pipelines.Values
 	secrets  []model.Given
+	// build is what must run before helm can render the chart, or "".
+	build string
 	// defaults are the values with every dependency enabled, and with their nulls.
 	defaults map[string]any
 

@@ -11,7 +11,8 @@ func (t *target) readChart() error {
 	if err != nil {
 		return err
 	}
-	if t.chart = loaded.Chart; t.chart.Metadata.Type == "library" {
+	t.chart, t.build = loaded.Chart, loaded.BuildCommand()
+	if t.chart.Metadata.Type == "library" {
 		return fmt.Errorf("%s is a library chart, which makes no manifests; check a chart that uses it", t.chart.Name())
 	}
 	return nil

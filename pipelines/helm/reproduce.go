@@ -116,13 +116,13 @@ func (t *target) command(verb string, r *release, flags []string) string {
 	}
 	setIntegers(nil, values)
 	if dropIntegers(values); len(values) == 0 {
-		return shellescape.QuoteCommand(args)
+		return t.build + shellescape.QuoteCommand(args)
 	}
 	document, err := flowYAML(values)
 	if err != nil {
 		return ""
 	}
-	return `printf '%s\n' ` + shellescape.Quote(document) + " | " + shellescape.QuoteCommand(append(args, "-f", "-"))
+	return t.build + `printf '%s\n' ` + shellescape.Quote(document) + " | " + shellescape.QuoteCommand(append(args, "-f", "-"))
 }
 
 // spelledOut returns what a command has to give beside the user's files: the user's
