@@ -142,7 +142,7 @@ func list(dir string) (files, dirs []string, err error) {
 	return files, dirs, err
 }
 
-// Label returns the pipeline as a report names it. Stored findings name the Pipeline.
+// Label returns the pipeline as a report names it before the target is loaded.
 func (t Target) Label() string {
 	if t.Pipeline == CRD {
 		// What is wrong with the target is reported when its turn comes.

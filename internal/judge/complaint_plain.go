@@ -14,11 +14,15 @@ import (
 
 // The kinds of pipeline whose objects are not always meant as they stand.
 const (
-	plainKind     = "crd"
 	goTypeKind    = "gotype"
 	kustomizeKind = "kustomize"
 	goSourceKind  = "gosource"
 )
+
+// isPlain reports whether the objects are plain manifests, with or without definitions.
+func (j *Judge) isPlain() bool {
+	return j.description.Kind == "crd" || j.description.Kind == "manifests"
+}
 
 // Blind reports whether the judge could find nothing, since only a server sees what the pipeline looks for.
 func (j *Judge) Blind() bool { return j.description.Kind == goTypeKind && j.options.Server == nil }
@@ -83,7 +87,7 @@ func (j *Judge) excuse(object Object, verdict properties.Verdict, fault Fault) s
 	switch {
 	case j.description.Kind == kustomizeKind && fault.Reason != properties.ReasonUnknownField && holdsPlaceholder(refused):
 		return "it holds what looks like a placeholder"
-	case j.description.Kind != plainKind:
+	case !j.isPlain():
 	case meantToFail.MatchString(object.File):
 		return "by its file's name, it is meant to fail"
 	case verdict.Unserved && fault.Reason != properties.ReasonWrongType:
@@ -115,5 +119,5 @@ func holdsPlaceholder(node any) bool {
 // plain manifest's definition may come from elsewhere too.
 func (j *Judge) isCustom(object Object) bool {
 	group, _, _ := strings.Cut(object.APIVersion(), "/")
-	return j.customKinds[object.Kind()] || j.description.Kind == plainKind && strings.Contains(group, ".") && !strings.HasSuffix(group, ".k8s.io")
+	return j.customKinds[object.Kind()] || j.isPlain() && strings.Contains(group, ".") && !strings.HasSuffix(group, ".k8s.io")
 }

@@ -72,7 +72,7 @@ func (j *Judge) nameFaults(r *Rendering) []Fault {
 	collisions := placement.Collisions(placed)
 	for i, collision := range collisions {
 		// The files of a folder of samples are often alternatives.
-		if j.description.Kind == plainKind && !r.repeatsInFile(collision.Object) {
+		if j.isPlain() && !r.repeatsInFile(collision.Object) {
 			collisions[i].Doubtful = true
 		}
 	}

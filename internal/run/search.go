@@ -117,7 +117,7 @@ func (s *searcher) prepare(ctx context.Context, progress *progress) (err error) 
 func (s *searcher) outline(ctx context.Context) []report.Target {
 	var all []report.Target
 	for _, t := range s.targets {
-		out := report.Target{Path: t.Path, Result: search.Result{Pipeline: t.Pipeline, Seed: s.Seed}, Dir: t.Dir(), Home: t.Home()}
+		out := report.Target{Path: t.Path, Result: search.Result{Pipeline: t.Label(), Seed: s.Seed}, Dir: t.Dir(), Home: t.Home()}
 		if t.err != nil {
 			out.Error = t.err.Error()
 		}

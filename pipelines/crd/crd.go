@@ -27,7 +27,7 @@ func Dir(path string) pipelines.Pipeline {
 		if err != nil {
 			return nil, err
 		}
-		t := &target{Description: pipelines.Description{Kind: "crd", Name: m.name(), Notes: m.notes()}, files: m.files}
+		t := &target{Description: pipelines.Description{Kind: m.kind(), Name: m.name(), Notes: m.notes()}, files: m.files}
 		for _, d := range m.definitions {
 			for _, v := range d.served() {
 				generated, err := v.generate()
@@ -77,6 +77,13 @@ func (f fixed) Render(ctx context.Context, req pipelines.Request) (*pipelines.Ou
 		return nil, pipelines.Refuse("plain manifests have no input %s", req.Values.Names()[0])
 	}
 	return &pipelines.Output{Files: t.files}, nil
+}
+
+func (m *manifests) kind() string {
+	if len(m.definitions) == 0 {
+		return "manifests"
+	}
+	return "crd"
 }
 
 // name stays the same when the folder moves, and while samples come and go.
