@@ -59,6 +59,7 @@ func (f *targetFlags) register(command *cobra.Command) {
 	choiceFlag(command, &f.Pipeline, "pipeline", "", "read the targets with the pipeline of this `name`: "+strings.Join(discover.Pipelines, ", "), discover.Pipelines...)
 	flags.StringSliceVarP(&f.ValuesFiles, "values", "f", nil, "a values `file` to start from, as for helm (repeatable)")
 	flags.StringArrayVar(&f.Set, "set", nil, "a `key=value` to start from, as for helm (repeatable)")
+	flags.StringSliceVar(&f.APIVersions, "api-versions", nil, "an API `version` to add to a chart's .Capabilities, as for helm (repeatable)")
 	flags.StringVar(&f.Exec, "exec", "", "render with this `command`, run in the target folder without a shell")
 	flags.StringArrayVar(&f.Inputs, "input", nil, "declare an input of --exec as `name=default` (repeatable)")
 	flags.IntVar(&f.RefusalStatus, "refusal-status", 0, "the exit `status` with which --exec turns inputs down on purpose")

@@ -15,7 +15,9 @@ import (
 	"slices"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/discover"
+	"github.com/manifestfuzz/manifestfuzz/internal/judge"
 	"github.com/manifestfuzz/manifestfuzz/internal/search"
+	"github.com/manifestfuzz/manifestfuzz/internal/secret"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 	"github.com/manifestfuzz/manifestfuzz/properties"
 )
@@ -50,6 +52,7 @@ func Supports(t discover.Target) error {
 
 // A fixer works on one target.
 type fixer struct {
+	guard *secret.Guard
 	Target
 	description *pipelines.Description
 	dialect     dialect
@@ -81,6 +84,8 @@ func Prove(ctx context.Context, t Target) (result *Result, err error) {
 	if f.description, err = t.Original.Describe(); err != nil {
 		return nil, err
 	}
+	f.guard = judge.GuardOf(f.description)
+	defer func() { err = f.guard.Error(err) }()
 	if t.Pipeline == discover.GoSource {
 		if f.goDialects, err = goDialects(t.Dir()); err != nil {
 			return nil, err

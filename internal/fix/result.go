@@ -57,7 +57,7 @@ func (f *fixer) result(d draft, findings []properties.Finding) *Result {
 		}
 		for _, c := range claims {
 			if m := f.mendFor(c, d); m != nil {
-				r.LeftOut = append(r.LeftOut, LeftOut{filepath.Join(f.Dir(), m.file), m.line, m.failure})
+				r.LeftOut = append(r.LeftOut, LeftOut{filepath.Join(f.Dir(), m.file), m.line, f.guard.Text(m.failure)})
 			}
 		}
 	}

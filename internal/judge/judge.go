@@ -64,7 +64,7 @@ type Judge struct {
 func New(pipeline pipelines.Pipeline, description *pipelines.Description, options Options) *Judge {
 	j := &Judge{pipeline: pipeline, description: description, options: options, server: options.Server, cached: pipelines.CachedDecoder()}
 	j.ambient = slices.ContainsFunc(description.Inputs, func(input pipelines.Input) bool { return input.Ambient })
-	j.guardAlso(nil)
+	j.guard.Store(GuardOf(description))
 	if j.server == nil {
 		j.server = typedServer{options.Typed}
 	}

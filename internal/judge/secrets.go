@@ -12,10 +12,9 @@ import (
 // Guard knows the user's secrets. Errors of the judge have passed it, and faults have not.
 func (j *Judge) Guard() *secret.Guard { return j.guard.Load() }
 
-func (j *Judge) guardAlso(more []model.Given) {
-	if given := slices.Concat(j.description.Given, more); len(given) > 0 {
-		j.guard.Store(secret.New(given, j.description.Public+content.Vocabulary()))
-	}
+// GuardOf returns the guard of what the user gave a pipeline, and of more.
+func GuardOf(description *pipelines.Description, more ...model.Given) *secret.Guard {
+	return secret.New(slices.Concat(description.Given, more), description.Public+content.Vocabulary())
 }
 
 // learnSecrets adds those that the defaults' objects hold. A template's own text
@@ -28,12 +27,16 @@ func (j *Judge) learnSecrets(defaults *Rendering) {
 	var stored []model.Given
 	for _, object := range defaults.Objects() {
 		stored = append(stored, secret.InObject(object.Content)...)
+		if len(object.Document.Duplicates) > 0 {
+			stored = append(stored, secret.InBrokenObject(object.Document.Text)...)
+		}
 	}
 	for _, document := range defaults.broken {
 		stored = append(stored, secret.InBrokenObject(document.Text)...)
 	}
 	// The pipeline has said which of its inputs the user gave.
-	j.guardAlso(slices.DeleteFunc(stored, func(given model.Given) bool {
+	stored = slices.DeleteFunc(stored, func(given model.Given) bool {
 		return model.IsScalar(given.Value) && slices.ContainsFunc(inputs, func(input pipelines.Input) bool { return input.Default == given.Value })
-	}))
+	})
+	j.guard.Store(GuardOf(j.description, stored...))
 }

@@ -21,6 +21,9 @@ var tasks = map[properties.Cause]string{
 	properties.CauseLayout:       "mend indentation and misplaced keys",
 	properties.CauseEngine:       "mend templates that fail to render",
 	properties.CauseInvalid:      "build only what the server accepts",
+	properties.CauseUnknownAPI:   "use APIs that the server has",
+	properties.CauseInstaller:    "write what the installer takes",
+	properties.CauseWarned:       "heed the server's warnings",
 	properties.CauseRepeated:     "write each key and name once",
 	properties.CausePlacement:    "move names and namespaces together",
 	properties.CauseDecoder:      "write what every decoder reads alike",
@@ -74,7 +77,15 @@ func advice(pipeline string, f *Finding, site properties.Site) string {
 			return "Inside with and range, reach the root through $; guard a parent that may be absent."
 		}
 		return "Convert the value to the type that the function takes, or refuse it with a clear message."
+	case properties.CauseUnknownAPI:
+		if pipeline == "helm" {
+			return "Use the apiVersion and kind that the server has, or choose by .Capabilities.APIVersions.Has."
+		}
+		return "Use the apiVersion and kind that the server has."
 	case properties.CauseInvalid:
+		if f.Domain == "" {
+			return "Change the field as the server's message says."
+		}
 		return "Make the result legal for every input (shorten it, replace characters), or refuse the input with a clear message."
 	case properties.CauseRepeated:
 		if f.Kind == properties.NameCollision {

@@ -38,6 +38,9 @@ func why(f *Finding, site properties.Site) string {
 		}
 		return "In YAML, indentation alone decides which mapping a key belongs to."
 	case properties.CauseInvalid:
+		if f.Domain == "" {
+			return ""
+		}
 		return "The input is legal, but what is built from it breaks a stricter rule."
 	case properties.CauseRepeated:
 		if f.Kind == properties.NameCollision {

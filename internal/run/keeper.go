@@ -3,6 +3,7 @@ package run
 import (
 	"fmt"
 	"strconv"
+	"strings"
 	"sync"
 
 	"al.essio.dev/pkg/shellescape"
@@ -112,7 +113,11 @@ func (o *Options) replayLine(t discover.Target, f *report.Finding) string {
 	}
 	flag("--pipeline", o.Pipeline)
 	flag("--exec", o.Exec)
-	flag("--input", o.Inputs...)
+	for _, input := range o.Inputs {
+		name, _, _ := strings.Cut(input, "=")
+		flag("--input", name+"=placeholder")
+	}
+	flag("--values", o.ValuesFiles...)
 	if o.RefusalStatus != 0 {
 		flag("--refusal-status", strconv.Itoa(o.RefusalStatus))
 	}

@@ -22,7 +22,7 @@ import (
 func (o *Options) open(t discover.Target, kubeVersion string, apiVersions []string) (pipelines.Pipeline, error) {
 	switch t.Pipeline {
 	case discover.Helm:
-		return helm.Chart(t.Path, helm.KubeVersion(kubeVersion), helm.APIVersions(apiVersions...),
+		return helm.Chart(t.Path, helm.KubeVersion(kubeVersion), helm.APIVersions(apiVersions...), helm.APIVersions(o.APIVersions...),
 			helm.ValuesFiles(o.ValuesFiles...), helm.Set(o.Set...)), nil
 	case discover.Kustomize:
 		return kustomize.Dir(t.Path), nil

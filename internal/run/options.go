@@ -20,6 +20,8 @@ type Options struct {
 	Pipeline string
 	// ValuesFiles and Set change a chart's defaults.
 	ValuesFiles, Set []string
+	// APIVersions are added to those that a chart learns from the server.
+	APIVersions []string
 	// Exec is a command that renders the one target, and Inputs are its NAME=DEFAULT.
 	Exec   string
 	Inputs []string

@@ -50,6 +50,7 @@ func Search(ctx context.Context, o Options) (*report.Report, error) {
 	// The findings of the base, for each target.
 	known := make([]baseline.Known, len(s.targets))
 	memories := make([]memory, len(s.targets))
+	idle := map[string]bool{}
 	for round, version := range versions {
 		if round > 0 {
 			session.stop()
@@ -71,7 +72,7 @@ func Search(ctx context.Context, o Options) (*report.Report, error) {
 				merge(out, result, len(versions) > 1)
 			}
 			if err != nil {
-				out.Error = err.Error()
+				out.Error, idle[t.Path] = err.Error(), t.met && errors.Is(err, search.ErrNothingChecked)
 				continue
 			}
 			if round == len(versions)-1 {
@@ -80,7 +81,9 @@ func Search(ctx context.Context, o Options) (*report.Report, error) {
 			known[i] = append(known[i], s.searchBase(ctx, session, t, &memories[i], out)...)
 		}
 	}
-	return r, s.conclude(ctx, r, memories, known)
+	err := s.conclude(ctx, r, memories, known)
+	skipIdle(r, idle)
+	return r, err
 }
 
 func settled(t report.Target) bool { return t.Error != "" || t.Unchanged }

@@ -17,6 +17,8 @@ type target struct {
 	config *config.Config
 	// err says why the target cannot be run.
 	err error
+	// met is true if DIR/... led to it, and nobody named it.
+	met bool
 }
 
 // resolve turns the arguments into targets. It fails only if there is no target
@@ -92,13 +94,27 @@ func (o *Options) expand(argument string, configs *config.Loader) ([]target, []d
 	var targets []target
 	for _, t := range found {
 		if o.forced() == "" || t.Pipeline == o.forced() {
-			targets = append(targets, target{Target: t})
+			targets = append(targets, target{Target: t, met: true})
 		}
 	}
 	if len(targets) == 0 {
 		return failed(fmt.Errorf("nothing to check: found no target below %s", root)), skipped
 	}
 	return targets, skipped
+}
+
+// skipIdle moves the targets in which there was nothing to check to the report's
+// skipped ones. That is ordinary in a repository, as long as something was checked.
+func skipIdle(r *report.Report, idle map[string]bool) {
+	if !slices.ContainsFunc(r.Targets, func(t report.Target) bool { return t.Error == "" }) {
+		return
+	}
+	r.Targets = slices.DeleteFunc(r.Targets, func(t report.Target) bool {
+		if idle[t.Path] {
+			r.Skipped = append(r.Skipped, report.Skipped{Path: t.Path, Why: t.Error})
+		}
+		return idle[t.Path]
+	})
 }
 
 // forced returns the pipeline that the flags ask for, or "".

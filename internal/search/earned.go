@@ -7,20 +7,19 @@ import (
 	"strings"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
-	"github.com/manifestfuzz/manifestfuzz/properties"
 )
 
 // ErrNothingChecked is wrapped by the error of a search whose silence would prove nothing.
 var ErrNothingChecked = errors.New("nothing was checked")
 
-// unearned returns an error for a search that found nothing because it saw nothing.
-func (s *Search) unearned() error {
+// Earned returns an error for a search that has found nothing because it has seen nothing.
+func (s *Search) Earned() error {
 	s.ledger.mu.Lock()
 	defer s.ledger.mu.Unlock()
 	// A shard does not see what the others reach.
 	inputsUnseen := s.options.Shards > 1 && len(s.roles()) > 0
 	switch {
-	case s.ledger.hasWorse(properties.Low), len(s.ledger.reached) > 0, inputsUnseen:
+	case len(s.ledger.findings) > 0, len(s.ledger.reached) > 0, inputsUnseen:
 		return nil
 	case slices.ContainsFunc(s.inputs.listed, shouldShow):
 		return fmt.Errorf("%w: none of the inputs changes the output", ErrNothingChecked)
@@ -36,14 +35,4 @@ func (s *Search) unearned() error {
 // shouldShow reports whether an input is the target's own, and more than a guard's condition.
 func shouldShow(e entry) bool {
 	return !e.Ambient && !below(e.Name, "Release") && e.Uses != model.Tested
-}
-
-// hasWorse reports whether a finding ranks above a severity. The ledger must be locked.
-func (l *ledger) hasWorse(than properties.Severity) bool {
-	for _, finding := range l.findings {
-		if finding.Severity.Rank() > than.Rank() {
-			return true
-		}
-	}
-	return false
 }

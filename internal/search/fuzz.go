@@ -48,6 +48,9 @@ func Fuzz(ctx context.Context, pipeline pipelines.Pipeline, options Options, bou
 	if err != nil && ctx.Err() == nil && !errors.Is(err, context.DeadlineExceeded) {
 		return nil, err
 	}
+	if err := s.Earned(); err != nil {
+		return nil, err
+	}
 	return s.Result(), nil
 }
 
@@ -180,6 +183,7 @@ func (f *fuzzer) learn(ctx context.Context, sc *scene) error {
 		f.explored.Covered[branch] = true
 	}
 	if fresh {
+		f.ledger.reach(sc.Last)
 		if f.bounds.Keep != nil {
 			f.bounds.Keep(sc.Values)
 		}

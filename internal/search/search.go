@@ -146,6 +146,9 @@ func Check(ctx context.Context, pipeline pipelines.Pipeline, options Options) (*
 	if err := s.Check(ctx); err != nil {
 		return nil, err
 	}
+	if err := s.Earned(); err != nil {
+		return nil, err
+	}
 	return s.Result(), nil
 }
 
@@ -163,10 +166,7 @@ func (s *Search) checkWith(ctx context.Context, trials func(Subject) []*trial) e
 	if err := s.reportScenes(ctx); err != nil {
 		return err
 	}
-	if err := s.varyInputs(ctx, trials); err != nil {
-		return err
-	}
-	return s.unearned()
+	return s.varyInputs(ctx, trials)
 }
 
 // manyInputs is the size above which unlikely values take minutes.

@@ -59,6 +59,9 @@ func IsTelling(name string) bool {
 // New returns the guard of the given values, or nil if none is a secret. public is
 // text that anyone may see.
 func New(given []model.Given, public string) *Guard {
+	if len(given) == 0 {
+		return nil
+	}
 	g := &Guard{public: lower(public)}
 	var texts []byte
 	for _, value := range given {

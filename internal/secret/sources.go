@@ -13,12 +13,15 @@ import (
 
 // stores lists the fields in which objects keep what their owner gave.
 var stores = map[string]*regexp.Regexp{
-	"Secret":         regexp.MustCompile(`^(data|stringData)\b`),
+	// A misspelt or misplaced field of a Secret is no less secret.
+	"Secret":         regexp.MustCompile(`^`),
 	"HelmRelease":    regexp.MustCompile(`^spec\.values\b`),
 	"Kustomization":  regexp.MustCompile(`^spec\.postBuild\.substitute\b[^F]`),
 	"Application":    argoValues,
 	"ApplicationSet": argoValues,
 }
+
+var header = regexp.MustCompile(`^(apiVersion|kind|type|metadata)\b`)
 
 var argoValues = regexp.MustCompile(`\.helm\.(values$|valuesObject\b|parameters\[\d+\]\.value$)`)
 
@@ -31,7 +34,7 @@ func InObject(object map[string]any) []model.Given {
 	}
 	var all []model.Given
 	model.Walk(object, func(field model.Path, value any) {
-		if !store.MatchString(field.String()) {
+		if !store.MatchString(field.String()) || header.MatchString(field.String()) {
 			return
 		}
 		given := model.Given{Value: value, Place: kind + " " + field.Field()}
@@ -54,7 +57,7 @@ var (
 	valueOfLine = regexp.MustCompile(`^\s*(?:- +)?(?:([\w./-]+):(?:\s+|$))?(.*)`)
 )
 
-// InBrokenObject is [InObject] for a document that does not parse. Any of its lines may hold a secret.
+// InBrokenObject is [InObject] for a document that does not parse, or has a key twice. Any of its lines may hold a secret.
 func InBrokenObject(text string) []model.Given {
 	kind := kindLine.FindStringSubmatch(text)
 	if kind == nil || stores[kind[1]] == nil {

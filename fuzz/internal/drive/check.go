@@ -2,7 +2,6 @@ package drive
 
 import (
 	"context"
-	"fmt"
 	"regexp"
 	"strings"
 	"testing"
@@ -66,11 +65,10 @@ func find(ctx context.Context, pipeline pipelines.Pipeline, s Settings) (*search
 			return nil, err
 		}
 	}
-	result := searching.Result()
-	if len(result.Findings) == 0 && result.Stats.Inputs > 0 && result.Stats.InputsReached == 0 {
-		return nil, fmt.Errorf("%w: none of the %d inputs changes the output", search.ErrNothingChecked, result.Stats.Inputs)
+	if err := searching.Earned(); err != nil {
+		return nil, err
 	}
-	return result, nil
+	return searching.Result(), nil
 }
 
 // survives runs one input's property. The search shrinks, and not gopter, which
