@@ -161,7 +161,7 @@ func TestFuzzFindsWhatCheckMisses(t *testing.T) {
 
 func TestFuzzResumesFromKeptInputs(t *testing.T) {
 	// No search can guess its way into this branch.
-	text := "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: a\n{{ if eq (sha256sum .word) \"%x\" }}immutable: true{{ end }}\n"
+	text := "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: a\ndata: {word: {{ toJson .word }}}\n{{ if eq (sha256sum .word) \"%x\" }}immutable: true{{ end }}\n"
 	target, store := templateDir(t, "word: shut", fmt.Sprintf(text, sha256.Sum256([]byte("sesame")))), t.TempDir()
 	fuzz := func() report.Target {
 		return start(t, store, "fuzz", target, "--server", "off", "--time", "1s").finish(0)[0]

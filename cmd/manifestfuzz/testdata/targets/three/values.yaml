@@ -1,3 +1,4 @@
 mode: plain
 tier: web
 zone: east
+note: hello
