@@ -12,6 +12,7 @@ import (
 	"github.com/manifestfuzz/manifestfuzz/internal/export"
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/internal/report"
+	"github.com/manifestfuzz/manifestfuzz/internal/run"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 	"github.com/manifestfuzz/manifestfuzz/pipelines/helm"
 )
@@ -117,6 +118,9 @@ func (f *exportFlags) entries(corpusNamed bool) ([]corpus.Entry, error) {
 		return nil, err
 	}
 	stored, err := corpus.Open(f.corpus).Load()
+	if f.chart != "" {
+		stored = run.OwnedBy(f.chart, stored)
+	}
 	var entries []corpus.Entry
 	for _, s := range stored {
 		entries = append(entries, s.Entry)

@@ -66,6 +66,8 @@ func deliver(m run.Mended, write bool) error {
 	// A program that reads the diff needs every byte, and a terminal would obey some.
 	if isTerminal(os.Stdout) {
 		diff = report.PlainLines(diff)
+	} else if !keptApart(os.Stdout) {
+		diff = report.Inert(diff)
 	}
 	if _, err := fmt.Print(diff); err != nil {
 		return err

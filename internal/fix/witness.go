@@ -186,7 +186,7 @@ func (f *fixer) caused(ctx context.Context, d draft, findings []properties.Findi
 	for i, c := range suspects {
 		old := outcomes[i].Finding
 		stopped := old.Kind == properties.ParseError || old.Kind == properties.RenderError
-		there := slices.ContainsFunc(old.Sites, func(site properties.Site) bool {
+		there := old.Cause == c.finding.Cause && slices.ContainsFunc(old.Sites, func(site properties.Site) bool {
 			return site.Object == c.site.Object && site.Field == c.site.Field || placeOf(site) == placeOf(c.site)
 		})
 		if outcomes[i].Status != search.Fails || !stopped && !there && len(d.authorsOf(c.site)) > 0 {

@@ -123,7 +123,7 @@ func quoteAdvice(pipeline string, site properties.Site) string {
 	case "gosource", "func":
 		return `Quote the whole value: {{ printf "%q" ... }}. Under html/template, write the quotes around the action.`
 	case "envsubst":
-		return `Write "${NAME}". After a kustomize build the quotes are lost: put them in a variable, as in ${quote}${NAME}${quote}.`
+		return `Put the quotes in a variable, as in ${quote}${NAME}${quote}. "${NAME}" does it too, but not under Flux, whose build drops them.`
 	case "kustomize":
 		return "Give the target field a quoted text value, so that the replacement keeps that type."
 	}

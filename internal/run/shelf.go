@@ -59,6 +59,13 @@ func (s *shelf) claims(t target, path string) bool {
 	return err != nil || !search.SameKind(other.Pipeline, t.Pipeline)
 }
 
+// OwnedBy leaves out the entries that belong to another chart, whatever its name.
+func OwnedBy(chart string, entries []corpus.Stored) []corpus.Stored {
+	working, _ := os.Getwd()
+	s, t := &shelf{root: config.Lineage(working)[0]}, target{Target: discover.Target{Path: chart, Pipeline: discover.Helm}}
+	return lo.Filter(entries, func(e corpus.Stored, _ int) bool { return s.claims(t, e.Entry.Path) })
+}
+
 // of returns a target's entries.
 func (s *shelf) of(t target, d *pipelines.Description) []corpus.Stored {
 	named := lo.Filter(s.entries, func(e corpus.Stored, _ int) bool { return search.Saved(e.Entry, d.Name, d.Kind) })

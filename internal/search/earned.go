@@ -24,7 +24,7 @@ func (s *Search) Earned() error {
 	case slices.ContainsFunc(s.inputs.listed, shouldShow):
 		return fmt.Errorf("%w: none of the inputs changes the output", ErrNothingChecked)
 	case s.options.Server == nil:
-		return fmt.Errorf("%w: there is no input to vary, and only an API server can judge the manifests as they stand", ErrNothingChecked)
+		return fmt.Errorf("%w: no input changes the output, and only an API server can judge the manifests as they stand", ErrNothingChecked)
 	case !s.judge.HeardAny():
 		return fmt.Errorf("%w: there is no input to vary, and the server has no definition of %s (--crds supplies definitions)",
 			ErrNothingChecked, strings.Join(s.judge.Unserved(), ", "))

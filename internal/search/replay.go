@@ -333,9 +333,7 @@ func (r *rerun) settle(faults []judge.Fault, rank func(judge.Fault) properties.S
 	if len(r.sus.faults) > 0 {
 		return
 	}
-	// An entry that leaves out the object of its fault asks about one cause alone.
-	narrow := r.entry.Object == "" && !r.savedStop()
-	others := only(faults, func(f judge.Fault) bool { return stopsOutput(f) || !narrow && rank(f).Rank() > properties.Low.Rank() })
+	others := only(faults, func(f judge.Fault) bool { return stopsOutput(f) || rank(f).Rank() > properties.Low.Rank() })
 	if len(others) > 0 {
 		r.sus.faults = only(others, func(f judge.Fault) bool { return f.Cause == others[0].Cause })
 		if !stopsOutput(others[0]) {

@@ -19,7 +19,7 @@ import (
 func Check[O Option](t testing.TB, pipeline pipelines.Pipeline, source ServerSource, options []O) {
 	t.Helper()
 	d := newDriver(t, pipeline, source, options)
-	d.replay(t)
+	d.replay(t, d.fails)
 	result, err := find(t.Context(), pipeline, d.Settings)
 	if err != nil {
 		t.Fatalf("%s%v", harnessFailed, err)

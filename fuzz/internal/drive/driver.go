@@ -26,6 +26,8 @@ type driver struct {
 	target string
 	// reported holds the ids of the findings that have failed the test.
 	reported []string
+	// relapses holds the [corpus.Entry.Relapse] of a new entry, by id.
+	relapses map[string]int
 	// collected is set where findings go to this store, and do not fail the test at once.
 	collected *corpus.Store
 }
@@ -39,7 +41,7 @@ func newDriver[O Option](t testing.TB, pipeline pipelines.Pipeline, source Serve
 	if err := errors.Join(err, unreadable); err != nil {
 		t.Fatalf("%s%v", harnessFailed, err)
 	}
-	d := &driver{Settings: s, pipeline: pipeline, kind: description.Kind, target: description.Name}
+	d := &driver{Settings: s, pipeline: pipeline, kind: description.Kind, target: description.Name, relapses: map[string]int{}}
 	// A pipeline without a name of its own takes its test's, so that TestStore
 	// and FuzzStore share their failures, and TestCache does not.
 	if d.target == d.kind {
@@ -51,13 +53,14 @@ func newDriver[O Option](t testing.TB, pipeline pipelines.Pipeline, source Serve
 // Replay runs only the saved failures.
 func Replay[O Option](t testing.TB, pipeline pipelines.Pipeline, source ServerSource, options []O) {
 	t.Helper()
-	if d := newDriver(t, pipeline, source, options); d.replay(t) == 0 {
+	// Whoever asks for the saved failures alone means each of them to count.
+	if d := newDriver(t, pipeline, source, options); d.replay(t, func(properties.Finding) bool { return true }) == 0 {
 		t.Errorf("manifestfuzz: nothing was checked: %s holds no entry for %s", d.corpus, d.target)
 	}
 }
 
 // replay returns the number of entries that it ran.
-func (d *driver) replay(t testing.TB) int {
+func (d *driver) replay(t testing.TB, counts func(properties.Finding) bool) int {
 	t.Helper()
 	stored, err := corpus.Open(d.corpus).Load()
 	if err != nil {
@@ -76,12 +79,15 @@ func (d *driver) replay(t testing.TB) int {
 		t.Fatalf("%s%v", harnessFailed, err)
 	}
 	for i, r := range replayed {
+		if r.Status != search.Fails {
+			d.relapses[r.Entry.ID] = max(d.relapses[r.Entry.ID], r.Entry.Relapse+1)
+		}
 		switch {
 		case r.Doubt != "":
 			t.Errorf("manifestfuzz: %s could not be judged: %s", stored[i].Path, report.Plain(r.Doubt))
 		case r.Status == search.Stale:
 			t.Errorf("manifestfuzz: %s is stale: its input no longer exists or has no effect. Rename the input there, or delete the file.", stored[i].Path)
-		case r.Status == search.Fails && d.fails(r.Finding):
+		case r.Status == search.Fails && counts(r.Finding):
 			d.fail(t, "a saved failure still fails", r.Finding, stored[i].Path)
 		}
 	}
@@ -108,6 +114,7 @@ func (d *driver) fail(t testing.TB, heading string, finding properties.Finding, 
 	t.Helper()
 	d.reported = append(d.reported, finding.ID)
 	entry, say := search.Entry(d.target, d.kind, finding), t.Errorf
+	entry.Relapse = d.relapses[finding.ID]
 	var err error
 	if d.collected != nil {
 		saved, err = d.collected.Save(entry)

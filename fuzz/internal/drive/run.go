@@ -27,7 +27,7 @@ func Run[O Option](f *testing.F, pipeline pipelines.Pipeline, source ServerSourc
 		t.work(f)
 		return
 	}
-	t.replay(f)
+	t.replay(f, t.fails)
 	if err := t.check(f); err != nil {
 		f.Fatalf("%s%v", harnessFailed, err)
 	}
