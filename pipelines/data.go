@@ -5,7 +5,7 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/manifestfuzz/manifestfuzz/internal/godata"
+	"github.com/manifestfuzz/manifestfuzz/internal/templates/godata"
 )
 
 // goData is the struct or map that a template or a function is given.

@@ -12,7 +12,7 @@ import (
 	kjson "k8s.io/apimachinery/pkg/util/json"
 	"sigs.k8s.io/yaml"
 
-	"github.com/manifestfuzz/manifestfuzz/internal/aliases"
+	"github.com/manifestfuzz/manifestfuzz/internal/files/aliases"
 )
 
 // A Document is one YAML document of a [File], decoded as Kubernetes does it.

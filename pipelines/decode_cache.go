@@ -3,7 +3,7 @@ package pipelines
 import (
 	"sigs.k8s.io/yaml"
 
-	"github.com/manifestfuzz/manifestfuzz/internal/blocks"
+	"github.com/manifestfuzz/manifestfuzz/internal/files/blocks"
 	"github.com/manifestfuzz/manifestfuzz/internal/memo"
 )
 

@@ -14,8 +14,8 @@ import (
 	"github.com/Masterminds/sprig/v3"
 	"sigs.k8s.io/yaml"
 
-	"github.com/manifestfuzz/manifestfuzz/internal/instrument"
-	"github.com/manifestfuzz/manifestfuzz/internal/userfile"
+	"github.com/manifestfuzz/manifestfuzz/internal/files/userfile"
+	"github.com/manifestfuzz/manifestfuzz/internal/templates/instrument"
 )
 
 // maxIncludeDepth ends a template that includes itself.

@@ -11,9 +11,9 @@ import (
 	"strconv"
 	"sync"
 
-	"github.com/manifestfuzz/manifestfuzz/internal/instrument"
-	"github.com/manifestfuzz/manifestfuzz/internal/survey"
-	"github.com/manifestfuzz/manifestfuzz/internal/userfile"
+	"github.com/manifestfuzz/manifestfuzz/internal/files/userfile"
+	"github.com/manifestfuzz/manifestfuzz/internal/templates/instrument"
+	"github.com/manifestfuzz/manifestfuzz/internal/templates/survey"
 )
 
 // Template returns the pipeline of a Go template. The data is a struct or a map

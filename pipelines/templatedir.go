@@ -11,7 +11,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/manifestfuzz/manifestfuzz/internal/userfile"
+	"github.com/manifestfuzz/manifestfuzz/internal/files/userfile"
 )
 
 // TemplateDir returns the pipeline of the *.tmpl files in a folder and below it,

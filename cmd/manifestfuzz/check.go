@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/manifestfuzz/manifestfuzz/internal/config"
-	"github.com/manifestfuzz/manifestfuzz/internal/report"
-	"github.com/manifestfuzz/manifestfuzz/internal/run"
+	"github.com/manifestfuzz/manifestfuzz/internal/command/config"
+	"github.com/manifestfuzz/manifestfuzz/internal/command/report"
+	"github.com/manifestfuzz/manifestfuzz/internal/command/run"
 	"github.com/manifestfuzz/manifestfuzz/properties"
 )
 

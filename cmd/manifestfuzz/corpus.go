@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/manifestfuzz/manifestfuzz/corpus"
-	"github.com/manifestfuzz/manifestfuzz/internal/report"
-	"github.com/manifestfuzz/manifestfuzz/internal/run"
+	"github.com/manifestfuzz/manifestfuzz/internal/command/report"
+	"github.com/manifestfuzz/manifestfuzz/internal/command/run"
 )
 
 func newCorpus() *cobra.Command {

@@ -9,10 +9,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/manifestfuzz/manifestfuzz/corpus"
-	"github.com/manifestfuzz/manifestfuzz/internal/export"
+	"github.com/manifestfuzz/manifestfuzz/internal/command/export"
+	"github.com/manifestfuzz/manifestfuzz/internal/command/report"
+	"github.com/manifestfuzz/manifestfuzz/internal/command/run"
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
-	"github.com/manifestfuzz/manifestfuzz/internal/report"
-	"github.com/manifestfuzz/manifestfuzz/internal/run"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 	"github.com/manifestfuzz/manifestfuzz/pipelines/helm"
 )

@@ -9,8 +9,8 @@ import (
 
 	"github.com/manifestfuzz/manifestfuzz/corpus"
 	"github.com/manifestfuzz/manifestfuzz/envtest"
-	"github.com/manifestfuzz/manifestfuzz/internal/export"
-	"github.com/manifestfuzz/manifestfuzz/internal/report"
+	"github.com/manifestfuzz/manifestfuzz/internal/command/export"
+	"github.com/manifestfuzz/manifestfuzz/internal/command/report"
 )
 
 func newCorpusPromote() *cobra.Command {

@@ -13,9 +13,9 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/manifestfuzz/manifestfuzz/internal/config"
-	"github.com/manifestfuzz/manifestfuzz/internal/discover"
-	"github.com/manifestfuzz/manifestfuzz/internal/run"
+	"github.com/manifestfuzz/manifestfuzz/internal/command/config"
+	"github.com/manifestfuzz/manifestfuzz/internal/command/discover"
+	"github.com/manifestfuzz/manifestfuzz/internal/command/run"
 )
 
 // A choice is a flag that takes one of a few words.

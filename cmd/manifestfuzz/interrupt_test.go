@@ -13,7 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/manifestfuzz/manifestfuzz/internal/baseline"
+	"github.com/manifestfuzz/manifestfuzz/internal/command/baseline"
 )
 
 func baselineOf(t *testing.T, path string) []baseline.Entry {

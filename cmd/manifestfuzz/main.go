@@ -15,7 +15,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/manifestfuzz/manifestfuzz/internal/run"
+	"github.com/manifestfuzz/manifestfuzz/internal/command/run"
 )
 
 // version is set by the release build.

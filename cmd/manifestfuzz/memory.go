@@ -7,7 +7,7 @@ import (
 	"runtime/debug"
 	"runtime/metrics"
 
-	"github.com/manifestfuzz/manifestfuzz/internal/run"
+	"github.com/manifestfuzz/manifestfuzz/internal/command/run"
 )
 
 // heapGoal is the size that the heap may reach between collections.

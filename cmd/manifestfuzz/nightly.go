@@ -11,8 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/manifestfuzz/manifestfuzz/internal/nightly"
-	"github.com/manifestfuzz/manifestfuzz/internal/run"
+	"github.com/manifestfuzz/manifestfuzz/internal/command/nightly"
+	"github.com/manifestfuzz/manifestfuzz/internal/command/run"
 )
 
 func newNightly() *cobra.Command {

@@ -5,7 +5,7 @@ import (
 	"io"
 	"os"
 
-	"github.com/manifestfuzz/manifestfuzz/internal/report"
+	"github.com/manifestfuzz/manifestfuzz/internal/command/report"
 )
 
 // complain says an error. Each one goes to standard error, whatever the report's format.

@@ -19,7 +19,7 @@ import (
 	"time"
 
 	"github.com/manifestfuzz/manifestfuzz/corpus"
-	"github.com/manifestfuzz/manifestfuzz/internal/report"
+	"github.com/manifestfuzz/manifestfuzz/internal/command/report"
 )
 
 const (

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/manifestfuzz/manifestfuzz/internal/placement"
+	"github.com/manifestfuzz/manifestfuzz/internal/judge/placement"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 	"github.com/manifestfuzz/manifestfuzz/properties"
 )

@@ -3,7 +3,7 @@ package judge
 import (
 	"slices"
 
-	"github.com/manifestfuzz/manifestfuzz/internal/content"
+	"github.com/manifestfuzz/manifestfuzz/internal/inputs/content"
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/internal/secret"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"

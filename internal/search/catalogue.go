@@ -7,7 +7,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/manifestfuzz/manifestfuzz/internal/choose"
+	"github.com/manifestfuzz/manifestfuzz/internal/inputs/choose"
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 	"github.com/manifestfuzz/manifestfuzz/properties"

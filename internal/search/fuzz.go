@@ -7,8 +7,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/manifestfuzz/manifestfuzz/internal/choose"
-	"github.com/manifestfuzz/manifestfuzz/internal/explore"
+	"github.com/manifestfuzz/manifestfuzz/internal/inputs/choose"
+	"github.com/manifestfuzz/manifestfuzz/internal/inputs/explore"
 	"github.com/manifestfuzz/manifestfuzz/internal/judge"
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"

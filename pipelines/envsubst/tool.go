@@ -10,7 +10,7 @@ import (
 
 	"github.com/fluxcd/pkg/envsubst/parse"
 
-	"github.com/manifestfuzz/manifestfuzz/internal/userfile"
+	"github.com/manifestfuzz/manifestfuzz/internal/files/userfile"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 )
 

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/manifestfuzz/manifestfuzz/internal/content"
+	"github.com/manifestfuzz/manifestfuzz/internal/inputs/content"
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 )

@@ -13,7 +13,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/manifestfuzz/manifestfuzz/internal/goscan"
+	"github.com/manifestfuzz/manifestfuzz/internal/templates/goscan"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 )
 

@@ -11,7 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/manifestfuzz/manifestfuzz/fuzz"
-	"github.com/manifestfuzz/manifestfuzz/internal/goscan"
+	"github.com/manifestfuzz/manifestfuzz/internal/templates/goscan"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 	"github.com/manifestfuzz/manifestfuzz/pipelines/gosource"
 	"github.com/manifestfuzz/manifestfuzz/properties"

@@ -6,8 +6,8 @@ import (
 
 	"github.com/samber/lo"
 
-	"github.com/manifestfuzz/manifestfuzz/internal/goscan"
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
+	"github.com/manifestfuzz/manifestfuzz/internal/templates/goscan"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 )
 

@@ -12,8 +12,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/manifestfuzz/manifestfuzz/internal/godata"
-	"github.com/manifestfuzz/manifestfuzz/internal/goscan"
+	"github.com/manifestfuzz/manifestfuzz/internal/templates/godata"
+	"github.com/manifestfuzz/manifestfuzz/internal/templates/goscan"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 )
 

@@ -10,7 +10,7 @@ import (
 	"errors"
 	"sync"
 
-	"github.com/manifestfuzz/manifestfuzz/internal/instrument"
+	"github.com/manifestfuzz/manifestfuzz/internal/templates/instrument"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 )
 

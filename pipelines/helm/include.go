@@ -7,8 +7,8 @@ import (
 	"text/template"
 	"unsafe"
 
-	"github.com/manifestfuzz/manifestfuzz/internal/instrument"
 	"github.com/manifestfuzz/manifestfuzz/internal/memo"
+	"github.com/manifestfuzz/manifestfuzz/internal/templates/instrument"
 )
 
 // A templateSet holds the templates of the enabled parts, bound to one worker.

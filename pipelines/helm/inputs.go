@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
-	"github.com/manifestfuzz/manifestfuzz/internal/survey"
+	"github.com/manifestfuzz/manifestfuzz/internal/templates/survey"
 )
 
 // inputs collects a chart's inputs, each once, in the order in which they are found.

@@ -18,9 +18,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/manifestfuzz/manifestfuzz/internal/instrument"
+	"github.com/manifestfuzz/manifestfuzz/internal/files/userfile"
 	"github.com/manifestfuzz/manifestfuzz/internal/memo"
-	"github.com/manifestfuzz/manifestfuzz/internal/userfile"
+	"github.com/manifestfuzz/manifestfuzz/internal/templates/instrument"
 )
 
 // fixedTime is the fast path's clock.

@@ -3,7 +3,7 @@ package helm
 import (
 	"fmt"
 
-	"github.com/manifestfuzz/manifestfuzz/internal/localchart"
+	"github.com/manifestfuzz/manifestfuzz/internal/files/localchart"
 )
 
 func (t *target) readChart() error {

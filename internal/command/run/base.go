@@ -1,0 +1,255 @@
+package run
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/manifestfuzz/manifestfuzz/internal/command/baseline"
+	"github.com/manifestfuzz/manifestfuzz/internal/command/config"
+	"github.com/manifestfuzz/manifestfuzz/internal/command/discover"
+	"github.com/manifestfuzz/manifestfuzz/internal/command/report"
+	"github.com/manifestfuzz/manifestfuzz/internal/files/userfile"
+	"github.com/manifestfuzz/manifestfuzz/internal/search"
+	"github.com/manifestfuzz/manifestfuzz/pipelines"
+)
+
+// A base is a target as the other checkout would have checked it: with that
+// checkout's own configuration, values files and definitions.
+type base struct {
+	target
+	checkout checkout
+	options  Options
+	crds     definitions
+}
+
+// A checkout has at theirs what we have at ours. Both are absolute.
+type checkout struct{ ours, theirs string }
+
+// twin returns the other checkout's path for one of ours. What lies outside is shared.
+func (c checkout) twin(path string) string {
+	absolute, err := filepath.Abs(path)
+	if err != nil {
+		return path
+	}
+	relative, err := filepath.Rel(c.ours, absolute)
+	if err != nil || !filepath.IsLocal(relative) {
+		return path
+	}
+	return filepath.Join(c.theirs, relative)
+}
+
+// twins leaves out the files that the other checkout does not have.
+func (c checkout) twins(paths []string) []string {
+	var all []string
+	for _, path := range paths {
+		if _, err := os.Stat(c.twin(path)); err == nil {
+			all = append(all, c.twin(path))
+		}
+	}
+	return all
+}
+
+// counterpart returns a target as another checkout has it. The checkout may stand
+// for the repository's root, the working directory, or the path that was named.
+func counterpart(t discover.Target, dir, forced string) (discover.Target, checkout, bool) {
+	path, pathErr := filepath.Abs(t.Path)
+	theirs, err := filepath.Abs(dir)
+	if pathErr != nil || err != nil {
+		return discover.Target{}, checkout{}, false
+	}
+	top := config.Lineage(path)[0]
+	for _, root := range []string{top, ".", t.Root} {
+		root, err := filepath.Abs(root)
+		if err != nil {
+			continue
+		}
+		relative, err := filepath.Rel(root, path)
+		if err != nil || !filepath.IsLocal(relative) {
+			continue
+		}
+		other, err := discover.One(filepath.Join(dir, relative), forced)
+		if err != nil || !search.SameKind(other.Pipeline, t.Pipeline) {
+			continue
+		}
+		// A folder in the middle of a whole checkout leads to the rest of it.
+		if above, ok := strings.CutSuffix(theirs, strings.TrimPrefix(root, top)); ok && strings.HasPrefix(root, top) {
+			return other, checkout{top, above}, true
+		}
+		return other, checkout{root, theirs}, true
+	}
+	return discover.Target{}, checkout{}, false
+}
+
+func (s *searcher) findBases(ctx context.Context) error {
+	if _, err := os.Stat(s.Base); err != nil {
+		return fmt.Errorf("--base: %w", err)
+	}
+	s.bases = map[string]*base{}
+	var configs config.Loader
+	var targets []target
+	for _, t := range s.targets {
+		if other, c, ok := counterpart(t.Target, s.Base, s.forced()); ok && t.err == nil {
+			b := &base{target: target{Target: other}, checkout: c, options: *s.Options}
+			b.config, b.err = configs.ForIn(t.Path, c.twin)
+			b.options.ValuesFiles, b.options.CRDs = c.twins(s.ValuesFiles), c.twins(s.CRDs)
+			s.bases[t.Path], targets = b, append(targets, b.target)
+		}
+	}
+	crds, err := s.definitions(ctx, targets)
+	if err != nil {
+		return err
+	}
+	for _, b := range s.bases {
+		b.crds = *crds
+		b.crds.flagged = b.options.CRDs
+	}
+	return nil
+}
+
+// unchanged reports whether a target, and all that it is judged with, is the same in the base.
+func (s *searcher) unchanged(ctx context.Context, t target) bool {
+	b := s.bases[t.Path]
+	if b == nil || b.err != nil || !selfContained(t.Target) || !reflect.DeepEqual(s.crds.shared, b.crds.shared) {
+		return false
+	}
+	ours, ourErr := s.crds.named(ctx, t.config.CRDs)
+	theirs, theirErr := b.crds.named(ctx, b.config.CRDs)
+	path, err := filepath.Abs(t.Path)
+	if errors.Join(ourErr, theirErr, err) != nil || !reflect.DeepEqual(ours, theirs) || !identical(t.Path, b.Path) {
+		return false
+	}
+	var files []string
+	if t.Pipeline == discover.Helm {
+		files = slices.Clone(s.ValuesFiles)
+	}
+	for _, dir := range config.Lineage(path) {
+		files = append(files, filepath.Join(dir, "manifestfuzz.yaml"), filepath.Join(dir, "manifestfuzz.yml"))
+	}
+	return !slices.ContainsFunc(files, func(file string) bool { return !identical(file, b.checkout.twin(file)) })
+}
+
+// selfContained reports whether a target's pipeline reads nothing outside it.
+func selfContained(t discover.Target) bool {
+	if t.Pipeline != discover.Helm {
+		return t.Pipeline == discover.Template || search.SameKind(t.Pipeline, discover.CRD)
+	}
+	return !slices.ContainsFunc([]string{"Chart.yaml", "requirements.yaml"}, func(name string) bool {
+		// A file that is not there names no dependency.
+		data, _ := userfile.Read(filepath.Join(t.Path, name))
+		return bytes.Contains(data, []byte("file://"))
+	})
+}
+
+// searchBase returns the findings of a target in the other checkout. It spares
+// the work if ours has none that they could excuse.
+func (s *searcher) searchBase(ctx context.Context, ours *session, t target, m *memory, out *report.Target) baseline.Known {
+	b := s.bases[t.Path]
+	left := report.Target{Path: t.Path, Findings: out.Findings}
+	if s.sift(t, &left); b == nil || len(left.Findings) == 0 {
+		return nil
+	}
+	ours.progress.begin("Checking the base, " + b.Path)
+	var found report.Target
+	err := b.err
+	if err == nil {
+		theirs := *ours
+		theirs.Options = &b.options
+		err = theirs.with(ctx, b.target, &b.crds, func(ctx context.Context, p pipelines.Pipeline, _ *pipelines.Description, o search.Options) error {
+			// An edit can move an input to another shard.
+			o.Shard, o.Shards = 0, 0
+			result, err := search.Check(ctx, p, o)
+			if err != nil {
+				return err
+			}
+			// What a saved entry or a random value shows here, it may show there too.
+			saved, err := s.rerun(ctx, t, p, o, m.beyond(result, &left))
+			for _, outcome := range saved {
+				if shows(outcome) {
+					result.Findings = append(result.Findings, outcome.Finding)
+				}
+			}
+			found.SetResult(result)
+			return err
+		})
+	}
+	if ctx.Err() != nil {
+		out.Error = errInterrupted.Error()
+		return nil
+	} else if err != nil {
+		out.Notes = append(out.Notes, "every finding counts as new, because the base could not be checked: "+err.Error())
+		return nil
+	}
+	for _, path := range slices.Concat(s.ValuesFiles, s.CRDs) {
+		if b.checkout.twins([]string{path}) == nil {
+			out.Notes = append(out.Notes, "the base was checked without "+path+", which it does not have")
+		}
+	}
+	suppress(&found, "config", b.config.Ignores)
+	var known baseline.Known
+	for _, f := range found.Findings {
+		known = append(known, baseline.Record(t.Path, f.Finding))
+	}
+	return known
+}
+
+// identical reports whether two paths hold the same bytes, or are both missing.
+func identical(a, b string) bool {
+	_, aErr := os.Lstat(a)
+	if _, bErr := os.Lstat(b); a == b || os.IsNotExist(aErr) && os.IsNotExist(bErr) {
+		return true
+	}
+	first, firstErr := digest(a)
+	second, secondErr := digest(b)
+	return firstErr == nil && secondErr == nil && first == second
+}
+
+func digest(path string) (string, error) {
+	hash := sha256.New()
+	err := writeTree(hash, path, nil)
+	return string(hash.Sum(nil)), err
+}
+
+// writeTree follows links, as Helm does.
+func writeTree(w io.Writer, path string, above []os.FileInfo) error {
+	info, err := os.Stat(path)
+	switch {
+	case err != nil:
+		return err
+	case info.Mode().IsRegular():
+		file, err := os.Open(path)
+		if err != nil {
+			return err
+		}
+		_, sizeErr := fmt.Fprintf(w, "%d:", info.Size())
+		_, err = io.CopyN(w, file, info.Size())
+		return errors.Join(sizeErr, err, file.Close())
+	case !info.IsDir() || slices.ContainsFunc(above, func(dir os.FileInfo) bool { return os.SameFile(dir, info) }):
+		return fmt.Errorf("%s is a device, or a link to a folder above it", path)
+	}
+	entries, err := os.ReadDir(path)
+	if err != nil {
+		return err
+	}
+	entries = slices.DeleteFunc(entries, func(entry os.DirEntry) bool { return entry.Name() == ".git" })
+	if _, err := fmt.Fprintf(w, "%d/", len(entries)); err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		if _, err := fmt.Fprintf(w, "%q", entry.Name()); err != nil {
+			return err
+		}
+		if err := writeTree(w, filepath.Join(path, entry.Name()), append(slices.Clip(above), info)); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,130 @@
+package run
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"slices"
+
+	"al.essio.dev/pkg/shellescape"
+
+	"github.com/manifestfuzz/manifestfuzz/internal/command/discover"
+	"github.com/manifestfuzz/manifestfuzz/internal/files/userfile"
+	"github.com/manifestfuzz/manifestfuzz/internal/model"
+	"github.com/manifestfuzz/manifestfuzz/pipelines"
+	"github.com/manifestfuzz/manifestfuzz/pipelines/crd"
+	"github.com/manifestfuzz/manifestfuzz/pipelines/helm"
+	"github.com/manifestfuzz/manifestfuzz/pipelines/kustomize"
+)
+
+// definitions holds the CustomResourceDefinitions of a run.
+type definitions struct {
+	// flagged are the paths of --crds.
+	flagged []string
+	// shared are those that the targets hold, for each other's use.
+	shared []map[string]any
+	byPath map[string][]map[string]any
+	// definers holds, for each defined kind, a shell command that prints its definition.
+	definers map[string]string
+}
+
+func (o *Options) definitions(ctx context.Context, targets []target) (*definitions, error) {
+	d := &definitions{flagged: o.CRDs, byPath: map[string][]map[string]any{}, definers: map[string]string{}}
+	if _, err := d.named(ctx, nil); err != nil {
+		return nil, err
+	}
+	if len(o.Targets) == 1 && len(targets) == 1 || o.Offline {
+		return d, nil
+	}
+	for _, t := range targets {
+		if t.err == nil && t.Pipeline != discover.GoSource && mayDefine(t.Path) {
+			// What is wrong with a target is reported when its turn comes.
+			found, _ := d.read(ctx, t.Target)
+			d.shared = append(d.shared, found...)
+		}
+	}
+	return d, nil
+}
+
+// named returns the definitions at the paths of a configuration, and of --crds.
+func (d *definitions) named(ctx context.Context, paths []string) ([]map[string]any, error) {
+	var all []map[string]any
+	for _, path := range slices.Concat(paths, d.flagged) {
+		if d.byPath[path] == nil {
+			source, err := discover.One(path, "")
+			if err != nil {
+				source = discover.Target{Path: path}
+			}
+			if d.byPath[path], err = d.read(ctx, source); err != nil {
+				return nil, fmt.Errorf("reading definitions from %s: %w", path, err)
+			}
+			if len(d.byPath[path]) == 0 {
+				return nil, fmt.Errorf("%s holds no %s", path, model.DefinitionKind)
+			}
+		}
+		all = append(all, d.byPath[path]...)
+	}
+	return all, nil
+}
+
+// read returns the definitions that a target holds, and notes where they came from.
+func (d *definitions) read(ctx context.Context, t discover.Target) ([]map[string]any, error) {
+	found, command, err := definedBy(ctx, t)
+	for _, definition := range found {
+		d.definers[model.DefinedKind(definition)] = command
+	}
+	return found, err
+}
+
+// definedBy returns the definitions that a target holds, or renders by default,
+// and a shell command that prints them if there is one.
+func definedBy(ctx context.Context, t discover.Target) (found []map[string]any, command string, err error) {
+	var pipeline pipelines.Pipeline
+	switch t.Pipeline {
+	case discover.Helm:
+		pipeline = helm.Chart(t.Path)
+	case discover.Kustomize:
+		pipeline = kustomize.Dir(t.Path)
+	case discover.Template:
+		pipeline = pipelines.TemplateDir(t.Path)
+	default:
+		found, err = crd.Definitions(t.Path)
+		return found, "kubectl create --dry-run=client --validate=false -o yaml -R -f " + shellescape.Quote(t.Path) + " 2>/dev/null", err
+	}
+	output, err := pipeline.Render(ctx, pipelines.Request{Exact: true})
+	if err != nil {
+		return nil, "", err
+	}
+	if reproducer, ok := pipeline.(pipelines.Reproducer); ok {
+		command = reproducer.Reproduce(pipelines.Request{})
+	}
+	objects, err := pipelines.Decode(output)
+	for _, object := range objects {
+		if object.Kind() == model.DefinitionKind {
+			found = append(found, object.Content)
+		}
+	}
+	return found, command, err
+}
+
+// mayDefine spares the rendering of a target that nowhere spells out a definition.
+func mayDefine(root string) bool {
+	found := false
+	// A folder that cannot be read defines nothing.
+	_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			if err == nil && entry.Name() == ".git" {
+				return fs.SkipDir
+			}
+			return nil
+		}
+		data, _ := userfile.Read(path)
+		if found = path == root || filepath.Ext(path) == ".tgz" || bytes.Contains(data, []byte(model.DefinitionKind)); found {
+			return fs.SkipAll
+		}
+		return nil
+	})
+	return found
+}

@@ -1,0 +1,143 @@
+package choose_test
+
+import (
+	"cmp"
+	"slices"
+	"testing"
+
+	"github.com/manifestfuzz/manifestfuzz/internal/inputs/choose"
+	"github.com/manifestfuzz/manifestfuzz/pipelines"
+)
+
+func TestDomain(t *testing.T) {
+	const (
+		guessed, fromSinks = choose.Guessed, choose.FromSinks
+		fromName, declared = choose.FromName, choose.Declared
+		container          = "spec.containers[0]"
+	)
+	within := func(before, field, after string) choose.Sink {
+		path, err := pipelines.ParsePath(field)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return choose.Sink{Field: path, Before: before, After: after, Whole: before+after == ""}
+	}
+	at := func(fields ...string) (sinks []choose.Sink) {
+		for _, field := range fields {
+			sinks = append(sinks, within("", field, ""))
+		}
+		return sinks
+	}
+	block := func(before, field, after string) []choose.Sink {
+		sink := within(before, field, after)
+		sink.Block = true
+		return []choose.Sink{sink}
+	}
+	type input = pipelines.Input
+	tests := []struct {
+		in        input
+		sinks     []choose.Sink
+		domain    string
+		certainty choose.Certainty
+		// common is listed as common, and unlikely is not common.
+		common, unlikely any
+	}{
+		{in: input{Name: "port", Domain: "namespace"}, domain: "namespace", certainty: declared},
+		{in: input{Name: "namespace", Enum: []any{"a", "b"}}, domain: "one-of", certainty: declared, common: "b", unlikely: "111"},
+		{in: input{Name: "resources", Default: map[string]any{}}},
+		{in: input{Name: "watchNamespaces", Default: []any{}}},
+
+		{in: input{Name: "enableFeature"}, domain: "boolean", certainty: fromSinks},
+		{in: input{Name: "enableFeatures[0]"}, domain: "word", certainty: guessed},
+		{in: input{Name: "enableFeatures[*]"}, domain: "word", certainty: guessed},
+
+		{in: input{Name: "namespaceOverride", Default: ""}, domain: "namespace", certainty: fromName, common: "111"},
+		{in: input{Name: "Home", Default: "shop"}, sinks: at("metadata.namespace"), domain: "namespace", certainty: fromName},
+		{in: input{Name: "watchNamespaces", Default: "a,b"}, domain: "namespace", certainty: fromSinks},
+		{in: input{Name: "namespaceSelector", Default: ""}, domain: "word", certainty: guessed},
+		{in: input{Name: "vault.namespace", Default: ""}, domain: "word", certainty: guessed},
+
+		{in: input{Name: "nameOverride", Default: ""}, sinks: at("metadata.labels.app"), domain: "dns-label", certainty: fromSinks, unlikely: "111"},
+		{in: input{Name: "portName", Default: "http"}, domain: "dns-label", certainty: fromSinks},
+		{in: input{Name: "auth.existingSecret", Default: ""}, domain: "name", certainty: fromName},
+		{in: input{Name: "volumes[0].name"}, sinks: at("spec.volumes[0].name", "spec.volumes[0].secret.secretName"),
+			domain: "name", certainty: fromName, common: "example.com-tls"},
+		{in: input{Name: "volumes[0].name"}, sinks: at("spec.volumes[0].name"), domain: "dns-label", certainty: fromSinks},
+		{in: input{Name: "secretName"}, sinks: at("metadata.name", "spec.volumes[0].secret.secretName"), domain: "name", certainty: fromSinks},
+
+		{in: input{Name: "image.tag", Default: ""}, domain: "image-tag", certainty: fromName, common: "1.10"},
+		{in: input{Name: "Version", Default: "v1"}, sinks: []choose.Sink{within("app:", container+".image", "")}, domain: "image-tag", certainty: fromSinks},
+		{in: input{Name: "image.tagSuffix", Default: ""}, domain: "word", certainty: guessed},
+		{in: input{Name: "image.registry", Default: "registry.example.com:5000"}, domain: "repository", certainty: fromSinks},
+		{in: input{Name: "apiVersion", Default: "v1"}, domain: "word", certainty: guessed},
+
+		{in: input{Name: "hostNetwork"}, domain: "boolean", certainty: fromSinks},
+		{in: input{Name: "mail.useTls", Default: true}, domain: "boolean", certainty: fromName, common: false},
+		{in: input{Name: "replicaCount", Default: int64(1)}, domain: "count", certainty: fromSinks, common: int64(0), unlikely: int64(1000000)},
+		{in: input{Name: "probe.periodSeconds", Default: int64(10)}, domain: "count", certainty: fromSinks, unlikely: int64(0)},
+		{in: input{Name: "timeout", Default: int64(10), Doc: "Set to 0 to wait for ever."}, domain: "count", certainty: fromSinks, common: int64(0)},
+		{in: input{Name: "timeout", Default: int64(10), Doc: "Since 0.4, 10 is enough."}, domain: "count", certainty: fromSinks, unlikely: int64(0)},
+		{in: input{Name: "maxItems", Default: int64(50)}, domain: "size", certainty: fromSinks, common: int64(1000000)},
+		{in: input{Name: "runAsUser", Default: int64(65534)}, domain: "size", certainty: fromSinks, common: int64(0)},
+		{in: input{Name: "db.port", Default: "5432"}, domain: "port", certainty: fromSinks, common: int64(5433), unlikely: int64(0)},
+		{in: input{Name: "httpGet.port", Default: "http"}, domain: "word", certainty: guessed},
+		{in: input{Name: "tracing.sampleRate"}, domain: "ratio", certainty: fromSinks, common: int64(0)},
+		{in: input{Name: "rollingUpdate.maxUnavailable", Default: int64(0)}, domain: "int-or-percent", certainty: fromSinks, common: "25%"},
+		{in: input{Name: "limits.cpu", Default: "500m"}, domain: "quantity", certainty: fromSinks, common: 0.5, unlikely: "1Gi"},
+		{in: input{Name: "scrapeInterval", Default: "500m"}, domain: "duration", certainty: fromSinks},
+		{in: input{Name: "backup.schedule", Default: ""}, domain: "cron", certainty: fromSinks, common: "*/5 * * * *"},
+
+		{in: input{Name: "ports.web.hostIP"}, domain: "address", certainty: fromSinks, common: "::"},
+		{in: input{Name: "service.loadBalancerIP", Default: ""}, domain: "address", certainty: fromSinks, unlikely: "::"},
+		{in: input{Name: "listen", Default: ":8080"}, domain: "endpoint", certainty: fromSinks, common: "[::]:8081"},
+		{in: input{Name: "site", Default: "a.example.com"}, sinks: at("spec.rules[0].host"), domain: "ingress-host", certainty: fromSinks, common: "*.example.com"},
+		{in: input{Name: "db.host", Default: "db"}, domain: "host", certainty: fromSinks, unlikely: "*.example.com"},
+		{in: input{Name: "metricsPath", Default: "/metrics"}, domain: "path", certainty: fromSinks},
+		{in: input{Name: "endpoint", Default: "https://example.com"}, domain: "url", certainty: fromSinks},
+
+		{in: input{Name: "database.password", Default: "change-me"}, sinks: at("stringData.password"), domain: "password", certainty: fromSinks, common: "red #7 teapot"},
+		{in: input{Name: "database.passwordKey", Default: "password"}, domain: "word", certainty: guessed},
+		{in: input{Name: "secretKey", Default: ""}, sinks: at(container + ".env[0].valueFrom.secretKeyRef.key"), domain: "word", certainty: fromSinks},
+		{in: input{Name: "secretKey", Default: ""}, sinks: at("data.key"), domain: "password", certainty: fromSinks},
+		{in: input{Name: "accountId", Default: "trial"}, domain: "identifier", certainty: fromSinks, common: int64(482913)},
+		{in: input{Name: "TENANT_ID", Default: "north", Types: pipelines.String}, sinks: at("metadata.labels.tenant"),
+			domain: "identifier", certainty: fromSinks, common: "0042"},
+		{in: input{Name: "electionID", Default: ""}, domain: "word", certainty: guessed},
+
+		{in: input{Name: "note", Default: "managed"}, domain: "text", certainty: fromSinks, common: "owner: night shift"},
+		{in: input{Name: "config.gitCommitUser", Default: ""}, sinks: at(`data["git.user"]`), domain: "text", certainty: fromSinks, common: "release bot #2"},
+		{in: input{Name: "logLevel", Default: "info"}, sinks: at(container + ".env[0].value"), domain: "word", certainty: guessed, unlikely: "a: b"},
+		{in: input{Name: "env.logFormat", Default: "json"}, sinks: at(container + ".env[0].value"), domain: "word", certainty: guessed},
+		{in: input{Name: "env.MODE", Default: "fast"}, domain: "env-value", certainty: fromSinks, common: "true"},
+		{in: input{Name: "extraEnv[*].value"}, domain: "env-value", certainty: fromSinks},
+		{in: input{Name: "extraEnv[0].name"}, sinks: at(container + ".env[0].name"), domain: "word", certainty: fromSinks},
+		{in: input{Name: "extraArgs[0]"}, domain: "argument", certainty: fromSinks, common: "--config=kind: Pod"},
+		{in: input{Name: "params[0].additionalMetricsRelabels.rack"}, domain: "label-value", certainty: fromSinks, common: "12"},
+		{in: input{Name: `podAnnotations["example.com/port"]`}, domain: "annotation", certainty: fromSinks, common: "9090"},
+		{in: input{Name: "targetLabels[0]"}, domain: "label-key", certainty: fromSinks},
+		{in: input{Name: "component", Default: "web"}, sinks: at("metadata.labels.component"), domain: "label-value", certainty: fromSinks, unlikely: "12"},
+		{in: input{Name: "settings.fresh"}, sinks: at("data.fresh"), domain: "env-value", certainty: fromSinks},
+
+		{in: input{Name: "Rules", Default: "keep"}, sinks: block("", "data.rules", "\n"), domain: "file", certainty: fromSinks, common: "listen 8080\nworkers 4"},
+		{in: input{Name: "Rules", Default: "keep"}, sinks: block("rules = ", `data["app.conf"]`, "\n"), domain: "word", certainty: guessed},
+		{in: input{Name: "hostsFile", Default: "192.0.2.10 alpha"}, domain: "file", certainty: fromSinks},
+		{in: input{Name: "certFile", Default: ""}, domain: "path", certainty: fromSinks},
+		{in: input{Name: "extra", Default: "a: 1\nb: 2"}, sinks: at("spec.affinity"), domain: "file", certainty: guessed},
+	}
+	for _, test := range tests {
+		d, certainty := choose.Domain(test.in, test.sinks)
+		if d.Name() != test.domain || certainty != test.certainty {
+			t.Errorf("%s: got %s at certainty %d, want %s at %d", test.in.Name, cmp.Or(d.Name(), "none"), certainty, test.domain, test.certainty)
+			continue
+		}
+		if test.common != nil && !slices.Contains(d.Common(), test.common) {
+			t.Errorf("%s: %#v is not among the common values %#v", test.in.Name, test.common, d.Common())
+		}
+		if test.unlikely != nil && d.IsCommon(test.unlikely) {
+			t.Errorf("%s: %#v counts as common", test.in.Name, test.unlikely)
+		}
+		if test.domain != "" && len(d.Harmless()) < 2 {
+			t.Errorf("%s: too few markers: %#v", test.in.Name, d.Harmless())
+		}
+	}
+}
