@@ -80,7 +80,9 @@ func (p *plane) catalogue(ctx context.Context) (*catalogue, error) {
 
 type catalogueKey struct{}
 
-func groupOf(apiVersion string) string { return apiVersion[:max(strings.LastIndexByte(apiVersion, '/'), 0)] }
+func groupOf(apiVersion string) string {
+	return apiVersion[:max(strings.LastIndexByte(apiVersion, '/'), 0)]
+}
 
 // retiredKinds were removed with no kind to take their place, so client-go has forgotten them.
 var retiredKinds = []string{"PodSecurityPolicy"}

@@ -49,7 +49,8 @@ func newCustomKind(definition, version map[string]any) (*customKind, error) {
 	return kind, err
 }
 
-func (p *plane) judgeCustom(ctx context.Context, sub submission, kind *customKind) (properties.Verdict, error) {
+// asCustom calls send with the object in its private group, and answers in the public one.
+func (p *plane) asCustom(ctx context.Context, sub submission, kind *customKind, send func(submission) (properties.Verdict, error)) (properties.Verdict, error) {
 	slot, evicted := p.installed.acquire(kind.id)
 	defer p.installed.release(slot)
 	if evicted != nil {
@@ -63,9 +64,9 @@ func (p *plane) judgeCustom(ctx context.Context, sub submission, kind *customKin
 
 	public, private := at[string](sub.object, "apiVersion"), sub.resource.GroupVersion().String()
 	sub.object = with(sub.object, private, "apiVersion")
-	verdict, err := p.judge(ctx, sub)
+	verdict, err := send(sub)
 	if verdict.Stored != nil {
-		verdict.Stored["apiVersion"] = public
+		verdict.Stored = with(verdict.Stored, public, "apiVersion")
 	}
 	for i, complaint := range verdict.Complaints {
 		verdict.Complaints[i].Message = strings.ReplaceAll(complaint.Message, private, public)

@@ -44,6 +44,11 @@ func (p *plane) send(ctx context.Context, sub submission) (properties.Verdict, e
 		}
 		defer unlock()
 	}
+	if claimsOf(sub.object) != nil {
+		if err := p.clearServices(ctx); err != nil {
+			return properties.Verdict{}, err
+		}
+	}
 	verdict, taken, err := p.create(ctx, sub)
 	if err == nil && sub.mode == properties.Apply && verdict.Has(properties.ReasonUnknownField) {
 		// Apply stops at the first unknown field that it happens to meet. A create names them all.
@@ -91,16 +96,21 @@ func (p *plane) create(ctx context.Context, sub submission) (verdict properties.
 			return verdict, false, err
 		}
 	}
+	verdict, err = verdictOf(answer, sub.object)
+	return verdict, false, err
+}
+
+func verdictOf(answer response, sent map[string]any) (verdict properties.Verdict, err error) {
 	verdict.Warnings = answer.warnings
 	if !answer.ok() {
-		verdict.Complaints, err = complaintsOf(answer, sub.object)
-		return verdict, false, err
+		verdict.Complaints, err = complaintsOf(answer, sent)
+		return verdict, err
 	}
 	if err := kjson.Unmarshal(answer.body, &verdict.Stored); err != nil {
-		return verdict, false, fmt.Errorf("reading the API server's answer: %w", err)
+		return verdict, fmt.Errorf("reading the API server's answer: %w", err)
 	}
-	steady(verdict.Stored, sub.object)
-	return verdict, false, nil
+	steady(verdict.Stored, sent)
+	return verdict, nil
 }
 
 func (s submission) request(dryRun bool) request {
@@ -139,9 +149,13 @@ func (p *plane) remove(ctx context.Context, sub submission) (err error) {
 	if len(at[[]any](sub.object, "metadata", "finalizers")) > 0 {
 		err = p.patch(ctx, path, map[string]any{"metadata": map[string]any{"finalizers": nil}})
 	}
+	return errors.Join(err, p.expect(ctx, sub.deletion(), nil))
+}
+
+func (s submission) deletion() request {
 	// The other policies leave a finalizer for a controller that does not run.
 	options := map[string]any{"gracePeriodSeconds": 0, "propagationPolicy": "Background"}
-	return errors.Join(err, p.expect(ctx, request{method: http.MethodDelete, path: path, body: options}, nil))
+	return request{method: http.MethodDelete, path: s.collection() + "/" + s.name(), body: options}
 }
 
 func (p *plane) patch(ctx context.Context, path string, patch map[string]any) error {

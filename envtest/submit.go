@@ -42,7 +42,7 @@ func (s *Server) ask(ctx context.Context, sub submission, custom *customKind) (p
 		ctx := s.host.life
 		err = s.host.with(ctx, func(p *plane) (err error) {
 			if custom != nil {
-				verdict, err = p.judgeCustom(ctx, sub, custom)
+				verdict, err = p.asCustom(ctx, sub, custom, func(sub submission) (properties.Verdict, error) { return p.judge(ctx, sub) })
 			} else {
 				verdict, err = p.judgeBuiltIn(ctx, sub)
 			}

@@ -23,14 +23,30 @@ type Server interface {
 	// change the object.
 	Submit(ctx context.Context, object map[string]any, mode Mode) (Verdict, error)
 
-	// Install really stores objects that Submit has accepted, side by side, and
-	// removes them again. It returns for each the complaints that a dry run does
-	// not make: of storage, and of ports and addresses that are handed out.
-	Install(ctx context.Context, objects []map[string]any, mode Mode) ([][]Complaint, error)
+	// Sandbox returns an empty sandbox that serves the same kinds. Close it when done.
+	Sandbox(ctx context.Context) (Sandbox, error)
 
 	// APIVersions returns what the server's discovery lists before anything is
 	// installed, in order: each "policy/v1", and each "policy/v1/PodDisruptionBudget".
 	APIVersions(ctx context.Context) ([]string, error)
+}
+
+// A Sandbox is a cluster of its own, in which objects are really stored. Other
+// sandboxes and dry runs see nothing of it, not even its node ports. An object is
+// known by its group, kind, namespace and name. Use a Sandbox from one goroutine
+// at a time, and do not change the objects that go in or come out.
+type Sandbox interface {
+	// Store creates an object, or changes the one that is held: [Apply] applies
+	// over it, and the other modes replace it. Unlike a dry run, it meets the limits
+	// of storage, and the ports and addresses of the other objects. A refusal changes nothing.
+	Store(ctx context.Context, object map[string]any, mode Mode) (Verdict, error)
+	// Load returns the object as it is stored, or nil. Like [Verdict.Stored], it
+	// lacks what differs from one request to the next.
+	Load(ctx context.Context, object map[string]any) (map[string]any, error)
+	// Delete removes the object, if it is held.
+	Delete(ctx context.Context, object map[string]any) error
+	// Close removes all that is held.
+	Close(ctx context.Context) error
 }
 
 // A Mode is a way to send an object.

@@ -2,6 +2,7 @@ package judge
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -72,16 +73,35 @@ func (j *Judge) install(ctx context.Context, r *Rendering, objects []Object) ([]
 	var faults []Fault
 	// Without an installer, the files may be alternatives.
 	for _, together := range lo.PartitionBy(taken, func(o Object) string { return lo.Ternary(j.description.Installer.Name == "", o.File, "") }) {
-		refusals, err := j.server.Install(ctx, lo.Map(together, func(o Object, _ int) map[string]any { return o.Content }), j.mode())
+		refused, err := j.storeAll(ctx, r, together)
 		if err != nil {
 			return nil, fmt.Errorf("installing into the API server: %w", j.Guard().Error(err))
 		}
-		for i, complaints := range refusals {
-			for _, complaint := range ownComplaints(properties.Verdict{Complaints: complaints}) {
-				fault := j.complaintFault(r, together[i], complaint)
-				fault.NeedsInstall = true
-				faults = append(faults, fault)
-			}
+		faults = append(faults, refused...)
+	}
+	return faults, nil
+}
+
+func (j *Judge) storeAll(ctx context.Context, r *Rendering, objects []Object) (faults []Fault, err error) {
+	sandbox, err := j.server.Sandbox(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, sandbox.Close(ctx)) }()
+	for _, object := range objects {
+		content := r.addressed(object.Content)
+		// A second object of one name is another fault, and no update of the first.
+		if err := sandbox.Delete(ctx, content); err != nil {
+			return nil, err
+		}
+		verdict, err := sandbox.Store(ctx, content, j.mode())
+		if err != nil {
+			return nil, err
+		}
+		for _, complaint := range ownComplaints(verdict) {
+			fault := j.complaintFault(r, object, complaint)
+			fault.NeedsInstall = true
+			faults = append(faults, fault)
 		}
 	}
 	return faults, nil

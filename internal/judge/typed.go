@@ -2,6 +2,7 @@ package judge
 
 import (
 	"context"
+	"errors"
 
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 	"github.com/manifestfuzz/manifestfuzz/properties"
@@ -19,8 +20,8 @@ func (s typedServer) Define(context.Context, []map[string]any) (properties.Serve
 
 func (typedServer) APIVersions(context.Context) ([]string, error) { return nil, nil }
 
-func (typedServer) Install(_ context.Context, objects []map[string]any, _ properties.Mode) ([][]properties.Complaint, error) {
-	return make([][]properties.Complaint, len(objects)), nil
+func (typedServer) Sandbox(context.Context) (properties.Sandbox, error) {
+	return nil, errors.New("only a real server stores objects")
 }
 
 func (s typedServer) Submit(_ context.Context, content map[string]any, mode properties.Mode) (properties.Verdict, error) {

@@ -67,9 +67,17 @@ func (s *server) Define(context.Context, []map[string]any) (properties.Server, f
 
 func (*server) APIVersions(context.Context) ([]string, error) { return nil, nil }
 
-func (*server) Install(_ context.Context, objects []map[string]any, _ properties.Mode) ([][]properties.Complaint, error) {
-	return make([][]properties.Complaint, len(objects)), nil
+func (*server) Sandbox(context.Context) (properties.Sandbox, error) { return sieve{}, nil }
+
+// A sieve takes every object, and keeps none.
+type sieve struct{}
+
+func (sieve) Store(_ context.Context, object map[string]any, _ properties.Mode) (properties.Verdict, error) {
+	return properties.Verdict{Stored: object}, nil
 }
+func (sieve) Load(context.Context, map[string]any) (map[string]any, error) { return nil, nil }
+func (sieve) Delete(context.Context, map[string]any) error                 { return nil }
+func (sieve) Close(context.Context) error                                  { return nil }
 
 func (s *server) Submit(ctx context.Context, object map[string]any, _ properties.Mode) (properties.Verdict, error) {
 	worker := flag.Lookup("test.fuzzworker").Value.String() == "true"
