@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/files/userfile"
+	"github.com/manifestfuzz/manifestfuzz/internal/templates/advice"
 )
 
 // Func returns the pipeline of a function that prints YAML or JSON, so that the
@@ -155,3 +156,6 @@ func overLimit(req Request, err error) error {
 	}
 	return Refuse("%w", err)
 }
+
+// Advise says how a fault is usually mended here.
+func (*function[T]) Advise(cause, source string) string { return advice.Go(cause, source) }

@@ -12,6 +12,7 @@ import (
 	"sync"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/files/userfile"
+	"github.com/manifestfuzz/manifestfuzz/internal/templates/advice"
 	"github.com/manifestfuzz/manifestfuzz/internal/templates/instrument"
 	"github.com/manifestfuzz/manifestfuzz/internal/templates/survey"
 )
@@ -160,3 +161,6 @@ func renderError(entry string, err error) *Error {
 	}
 	return failure
 }
+
+// Advise says how a fault is usually mended here.
+func (templatePipeline) Advise(cause, source string) string { return advice.Sprig(cause, source) }

@@ -56,7 +56,7 @@ func (f *targetFlags) register(command *cobra.Command) {
 	flags := command.Flags()
 	flags.SortFlags = false
 	corpusFlag(command, &f.Corpus)
-	choiceFlag(command, &f.Pipeline, "pipeline", "", "read the targets with the pipeline of this `name`: "+strings.Join(discover.Pipelines, ", "), discover.Pipelines...)
+	choiceFlag(command, &f.Pipeline, "pipeline", "", "read the targets with the pipeline of this `name`: "+strings.Join(discover.Pipelines(), ", "), discover.Pipelines()...)
 	flags.StringSliceVarP(&f.ValuesFiles, "values", "f", nil, "a values `file` to start from, as for helm (repeatable)")
 	flags.StringArrayVar(&f.Set, "set", nil, "a `key=value` to start from, as for helm (repeatable)")
 	flags.StringSliceVar(&f.APIVersions, "api-versions", nil, "an API `version` to add to a chart's .Capabilities, as for helm (repeatable)")

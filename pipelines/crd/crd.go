@@ -108,3 +108,11 @@ func (m *manifests) notes() []string {
 	}
 	return notes
 }
+
+// Advise says how a fault is usually mended here.
+func (fixed) Advise(cause, _ string) string {
+	return map[string]string{
+		"zero-as-unset": "Mark the field nullable: true, or remove its default.",
+		"layout":        "Declare the field in the schema, or set x-kubernetes-preserve-unknown-fields: true on its parent.",
+	}[cause]
+}

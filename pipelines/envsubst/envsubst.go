@@ -133,3 +133,10 @@ func (p *pipeline) Reproduce(req pipelines.Request) string {
 	}
 	return t.printer + " | " + command
 }
+
+// Advise says how a fault is usually mended here.
+func (*pipeline) Advise(cause, _ string) string {
+	return map[string]string{
+		"unquoted": `Put the quotes in a variable, as in ${quote}${NAME}${quote}. "${NAME}" does it too, but not under Flux, whose build drops them.`,
+	}[cause]
+}

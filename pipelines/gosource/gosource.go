@@ -13,6 +13,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/manifestfuzz/manifestfuzz/internal/templates/advice"
 	"github.com/manifestfuzz/manifestfuzz/internal/templates/goscan"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 )
@@ -140,3 +141,6 @@ func (s *source) note(p *part, text string) {
 	at := p.origin(0)
 	s.description.Notes = append(s.description.Notes, fmt.Sprintf("%s:%d: %s %s", at.File, at.Line, p.Name, text))
 }
+
+// Advise says how a fault is usually mended here.
+func (pipeline) Advise(cause, source string) string { return advice.Go(cause, source) }

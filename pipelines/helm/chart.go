@@ -10,6 +10,7 @@ import (
 	"errors"
 	"sync"
 
+	"github.com/manifestfuzz/manifestfuzz/internal/templates/advice"
 	"github.com/manifestfuzz/manifestfuzz/internal/templates/instrument"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 )
@@ -103,4 +104,12 @@ func (p *pipeline) Reproduce(req pipelines.Request) string {
 		return ""
 	}
 	return t.reproduce(req)
+}
+
+// Advise says how a fault is usually mended here.
+func (*pipeline) Advise(cause, source string) string {
+	if cause == "unknown-api" {
+		return "Use the apiVersion and kind that the server has, or choose by .Capabilities.APIVersions.Has."
+	}
+	return advice.Sprig(cause, source)
 }

@@ -200,3 +200,11 @@ func (t *target) buildAs(k *types.Kustomization, withoutSchemas bool) ([]resourc
 	}
 	return resourcesOf(built, keepOrigins)
 }
+
+// Advise says how a fault is usually mended here.
+func (*pipeline) Advise(cause, _ string) string {
+	return map[string]string{
+		"unquoted":  "Give the target field a quoted text value, so that the replacement keeps that type.",
+		"placement": "Make the reference name an object of the kustomization, or set it with replacements.",
+	}[cause]
+}

@@ -122,7 +122,7 @@ func (d *driver) fail(t testing.TB, heading string, finding properties.Finding, 
 	} else if saved == "" {
 		saved, err = corpus.Open(d.corpus).Save(entry)
 	}
-	text := report.Describe(d.kind, report.Finding{Finding: finding, Fails: true, Saved: saved})
+	text := report.Describe(d.pipeline, d.kind, report.Finding{Finding: finding, Fails: true, Saved: saved})
 	say("manifestfuzz: %s\n%s", heading, strings.TrimSpace(text))
 	if err != nil {
 		t.Errorf("manifestfuzz: %v", err)

@@ -48,8 +48,8 @@ type target struct {
 	subjects  map[string][]search.Subject
 }
 
-func (t *target) open(f *testing.F) (err error) {
-	if t.searching, err = search.Open(f.Context(), t.pipeline, t.search); err != nil {
+func (t *target) open(f *testing.F, pipeline pipelines.Pipeline) (err error) {
+	if t.searching, err = search.Open(f.Context(), pipeline, t.search); err != nil {
 		return err
 	}
 	f.Cleanup(t.searching.Close)
@@ -68,7 +68,7 @@ func (t *target) open(f *testing.F) (err error) {
 // check opens the target, and reports the faults that need no awkward value.
 func (t *target) check(f *testing.F) error {
 	f.Helper()
-	if err := t.open(f); err != nil {
+	if err := t.open(f, t.pipeline); err != nil {
 		return err
 	}
 	if err := t.searching.CheckHarmless(f.Context()); err != nil {

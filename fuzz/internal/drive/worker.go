@@ -33,8 +33,7 @@ const (
 // the callback fails, hangs or exits, so only a finding may end in any of those.
 func (t *target) work(f *testing.F) {
 	box := mailbox(os.Getenv(mailboxVariable))
-	t.pipeline = guided{t.pipeline}
-	if err := t.open(f); err != nil {
+	if err := t.open(f, guided{t.pipeline}); err != nil {
 		f.Fatal(errors.Join(err, box.giveUp(err)))
 	}
 	splices, random := t.kind == "template" && t.search.Server == nil, rand.New(rand.NewSource(rand.Int63()))

@@ -11,22 +11,7 @@ import (
 	"slices"
 
 	"github.com/manifestfuzz/manifestfuzz/pipelines/crd"
-	"github.com/manifestfuzz/manifestfuzz/pipelines/envsubst"
 )
-
-// The pipelines.
-const (
-	Helm      = "helm"
-	Kustomize = "kustomize"
-	Template  = "template"
-	GoSource  = "gosource"
-	Envsubst  = "envsubst"
-	CRD       = "crd"
-	Command   = "command"
-)
-
-// Pipelines lists those that can be told from what a folder holds.
-var Pipelines = []string{Helm, Kustomize, Template, GoSource, Envsubst, CRD}
 
 // A Target is a path and the pipeline that reads it.
 type Target struct {
@@ -61,13 +46,10 @@ func One(path, pipeline string) (Target, error) {
 }
 
 func ofFile(path string) (string, error) {
-	switch {
-	case isArchive(path):
-		return Helm, nil
-	case isYAML(path) && envsubst.Holds(path):
-		return Envsubst, nil
-	case isYAML(path):
-		return CRD, nil
+	for _, r := range readers {
+		if r.File != nil && r.File(path) {
+			return r.Name, nil
+		}
 	}
 	return "", errors.New("a file must be a chart archive, YAML or JSON; for templates and Go source, name the folder")
 }
@@ -80,8 +62,8 @@ func ofDir(dir string) (string, error) {
 	if pipeline := renderer(dir, files); pipeline != "" {
 		return pipeline, nil
 	}
-	if holdsGoTemplates(dir, files) {
-		return GoSource, nil
+	for pipeline := range claimants(dir, files, true) {
+		return pipeline, nil
 	}
 	// Plain YAML may lie in subfolders, as long as no renderer shares them.
 	w, err := walk(dir, Options{})
@@ -107,17 +89,8 @@ func ofDir(dir string) (string, error) {
 // renderer returns the pipeline that makes manifests from a folder's own files,
 // or "" if there is none.
 func renderer(dir string, files []string) string {
-	switch {
-	case slices.Contains(files, chartFile):
-		return Helm
-	case kustomization(files) != "" && !slices.Contains(files, varsFile):
-		return Kustomize
-	case kustomization(files) != "":
-		return Envsubst
-	case holdsTemplates(dir, hasValues(files)):
-		return Template
-	case slices.ContainsFunc(files, isYAML) && envsubst.Holds(dir):
-		return Envsubst
+	for pipeline := range claimants(dir, files, false) {
+		return pipeline
 	}
 	return ""
 }

@@ -77,8 +77,7 @@ func (w *walker) covers(s Skipped) bool {
 		return true
 	}
 	return w.owned[s.Path] && s.Why != whyEmpty || slices.ContainsFunc(w.targets, func(t Target) bool {
-		reads := t.Pipeline == Template && isTemplate(s.Path) || (t.Pipeline == CRD || t.Pipeline == Envsubst) && isYAML(s.Path)
-		return t.Path == s.Path && t.Pipeline != GoSource || s.Why == whyOtherTool && reads && within(t.Path, s.Path)
+		return t.Path == s.Path && !t.Reader().Guest || s.Why == whyOtherTool && reads(t.Pipeline, s.Path) && within(t.Path, s.Path)
 	})
 }
 

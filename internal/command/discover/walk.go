@@ -152,10 +152,11 @@ func (w *walker) visit(dir string, at place) (plain bool, err error) {
 	at.inTemplates = at.inTemplates || pipeline == Template
 	at.inChart = at.inChart || pipeline == Helm
 	plain = plain && pipeline == ""
-	if !at.inChart && holdsGoTemplates(dir, files) {
-		// Go source shares its folder with whatever else is there.
-		w.add(dir, GoSource)
-		plain = false
+	if !at.inChart {
+		for guest := range claimants(dir, files, true) {
+			w.add(dir, guest)
+			plain = false
+		}
 	}
 
 	first := len(w.targets)
@@ -189,12 +190,12 @@ func (w *walker) visit(dir string, at place) (plain bool, err error) {
 		case isArchive(name) && isChartArchive(path):
 			w.add(path, Helm)
 			plain = false
-		case isYAML(name) && pipeline == Envsubst:
+		case isYAML(name) && reads(pipeline, name):
 		case w.owned[path]:
 			plain = plain && !isYAML(name)
 		case !isYAML(name) || !isManifest(path):
 			w.leave(path, cmp.Or(misnamed(path), whyOtherTool), at)
-		case pipeline == Kustomize:
+		case pipeline == kustomizeName:
 			w.leave(path, whyUnlisted, at)
 		default:
 			manifests = append(manifests, path)

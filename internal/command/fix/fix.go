@@ -15,6 +15,7 @@ import (
 	"slices"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/command/discover"
+	"github.com/manifestfuzz/manifestfuzz/internal/command/reader"
 	"github.com/manifestfuzz/manifestfuzz/internal/judge"
 	"github.com/manifestfuzz/manifestfuzz/internal/search"
 	"github.com/manifestfuzz/manifestfuzz/internal/secret"
@@ -37,17 +38,27 @@ type Target struct {
 	Wanted func(properties.Finding, properties.Site) bool
 }
 
-var dialects = map[string]dialect{discover.Helm: sprig, discover.Template: sprig, discover.GoSource: html, discover.Envsubst: envsubst}
+var dialects = map[reader.Language]dialect{reader.Sprig: sprig, reader.GoStrings: html, reader.Variables: envsubst}
 
 // Supports returns nil if the target has templates that can be edited, and otherwise says why not.
 func Supports(t discover.Target) error {
-	if _, ok := dialects[t.Pipeline]; !ok {
+	if _, ok := dialects[t.Reader().Edits]; !ok {
 		return fmt.Errorf("the %s pipeline has no templates to edit", t.Pipeline)
 	}
 	if info, err := os.Stat(t.Dir()); err == nil && !info.IsDir() {
 		return errors.New("an archive cannot be edited; unpack it first")
 	}
 	return nil
+}
+
+// Mends returns a test for the findings of a target for which there is a sort of edit.
+func Mends(t discover.Target) func(properties.Finding) bool {
+	return func(f properties.Finding) bool {
+		return Supports(t) == nil && f.Dependency == "" && slices.ContainsFunc(f.Sites, func(site properties.Site) bool {
+			_, ok := cureFor(f, site)
+			return ok
+		})
+	}
 }
 
 // A fixer works on one target.
@@ -80,13 +91,13 @@ func Prove(ctx context.Context, t Target) (result *Result, err error) {
 	if err := Supports(t.Target); err != nil {
 		return nil, err
 	}
-	f := &fixer{Target: t, dialect: dialects[t.Pipeline], sources: map[string]source{}, comparer: &comparer{original: t.Original}}
+	f := &fixer{Target: t, dialect: dialects[t.Reader().Edits], sources: map[string]source{}, comparer: &comparer{original: t.Original}}
 	if f.description, err = t.Original.Describe(); err != nil {
 		return nil, err
 	}
 	f.guard = judge.GuardOf(f.description)
 	defer func() { err = f.guard.Error(err) }()
-	if t.Pipeline == discover.GoSource {
+	if t.Reader().Edits == reader.GoStrings {
 		if f.goDialects, err = goDialects(t.Dir()); err != nil {
 			return nil, err
 		}

@@ -7,8 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-
-	"github.com/manifestfuzz/manifestfuzz/internal/command/discover"
 )
 
 // A scratch is a copy of the target, in which edits are tried.
@@ -34,7 +32,7 @@ func newScratch(t Target) (s *scratch, err error) {
 		err = s.copy(dir, s.dir)
 	}
 	// Go source imports its neighbours, and a kustomization or a chart builds on them.
-	if err == nil && t.Pipeline != discover.Template {
+	if alone := t.Reader().SelfContained; err == nil && (alone == nil || !alone(t.Path)) {
 		err = linkSurroundings(dir, s.dir)
 	}
 	if err != nil {

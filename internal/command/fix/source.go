@@ -10,7 +10,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/manifestfuzz/manifestfuzz/internal/command/discover"
 	"github.com/manifestfuzz/manifestfuzz/internal/files/userfile"
 	"github.com/manifestfuzz/manifestfuzz/internal/templates/goscan"
 	"github.com/manifestfuzz/manifestfuzz/properties"
@@ -34,7 +33,7 @@ const headLines = 30
 func readSource(t Target, name string) source {
 	folders := strings.Split(name, "/")
 	switch {
-	case t.Pipeline == discover.Helm && folders[0] == "charts", slices.Contains(folders, "vendor"):
+	case folders[0] != "" && folders[0] == t.Reader().Dependencies, slices.Contains(folders, "vendor"):
 		return source{closed: errors.New("the file belongs to a dependency")}
 	case !filepath.IsLocal(name):
 		return source{closed: errors.New("the file lies outside the target")}

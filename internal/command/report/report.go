@@ -13,6 +13,7 @@ import (
 	"unicode"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/search"
+	"github.com/manifestfuzz/manifestfuzz/internal/templates/advice"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 	"github.com/manifestfuzz/manifestfuzz/properties"
 )
@@ -59,6 +60,10 @@ type Target struct {
 	Dir string `json:"-"`
 	// Home is the file that stands for the target where a site has none.
 	Home string `json:"-"`
+	// Adviser has the pipeline's own words on how to mend a fault. It may be nil.
+	Adviser advice.Adviser `json:"-"`
+	// Mends reports whether the fix command has a sort of edit for a finding. It may be nil.
+	Mends func(properties.Finding) bool `json:"-"`
 }
 
 // A Finding adds what the command knows to what the search found.

@@ -14,6 +14,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/search"
+	"github.com/manifestfuzz/manifestfuzz/internal/templates/advice"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 	"github.com/manifestfuzz/manifestfuzz/properties"
 )
@@ -54,12 +55,13 @@ func sample() *Report {
 	findings[0].Edits = []Edit{{File: "templates/pod.yaml", Start: 48, End: 85, Line: 5, New: "  namespace: {{ .Release.Namespace | quote }}"}}
 	findings[0].Edits[0].After = findings[0].Edits[0].New
 	return &Report{Version: Version, Targets: []Target{
-		{Path: "shop", Dir: "shop", Findings: findings, Result: search.Result{
-			Name: "shop", Pipeline: "helm", Server: "1.34.3", Seed: 1,
-			Stats:     search.Stats{Inputs: 4, InputsReached: 3, Branches: 2, BranchesCovered: 1, Cases: 90, Renders: 40, ServerRequests: 20, Seconds: 2.5},
-			Unreached: []search.Gap{{Input: "unused", Why: "no template reads it"}},
-			Branches:  []search.BranchCoverage{{File: "templates/pod.yaml", Line: 40, Keyword: "if", Covered: true}, {File: "templates/pod.yaml", Line: 50, Keyword: "else"}},
-		}},
+		{Path: "shop", Dir: "shop", Findings: findings, Adviser: pipelines.Template("", nil).(advice.Adviser), Mends: func(f properties.Finding) bool { return f.Cause == properties.CauseUnquoted },
+			Result: search.Result{
+				Name: "shop", Pipeline: "helm", Server: "1.34.3", Seed: 1,
+				Stats:     search.Stats{Inputs: 4, InputsReached: 3, Branches: 2, BranchesCovered: 1, Cases: 90, Renders: 40, ServerRequests: 20, Seconds: 2.5},
+				Unreached: []search.Gap{{Input: "unused", Why: "no template reads it"}},
+				Branches:  []search.BranchCoverage{{File: "templates/pod.yaml", Line: 40, Keyword: "if", Covered: true}, {File: "templates/pod.yaml", Line: 50, Keyword: "else"}},
+			}},
 		{Path: "old", Error: "values.yaml: line 2: not YAML"},
 	}}
 }

@@ -191,7 +191,7 @@ func facts(t *Target, f *Finding, site properties.Site) []fact {
 		add("owner", "the dependency "+f.Dependency)
 	}
 	if len(f.Edits) == 0 {
-		add("fix", advice(t.Pipeline, f, site))
+		add("fix", t.advice(f, site))
 	}
 	for _, edit := range f.Edits {
 		if edit.File == site.File && edit.Line == site.Line || len(f.Edits) == 1 {

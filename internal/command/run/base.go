@@ -1,7 +1,6 @@
 package run
 
 import (
-	"bytes"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -17,7 +16,6 @@ import (
 	"github.com/manifestfuzz/manifestfuzz/internal/command/config"
 	"github.com/manifestfuzz/manifestfuzz/internal/command/discover"
 	"github.com/manifestfuzz/manifestfuzz/internal/command/report"
-	"github.com/manifestfuzz/manifestfuzz/internal/files/userfile"
 	"github.com/manifestfuzz/manifestfuzz/internal/search"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 )
@@ -128,7 +126,7 @@ func (s *searcher) unchanged(ctx context.Context, t target) bool {
 		return false
 	}
 	var files []string
-	if t.Pipeline == discover.Helm {
+	if t.Reader().TakesValues {
 		files = slices.Clone(s.ValuesFiles)
 	}
 	for _, dir := range config.Lineage(path) {
@@ -139,14 +137,8 @@ func (s *searcher) unchanged(ctx context.Context, t target) bool {
 
 // selfContained reports whether a target's pipeline reads nothing outside it.
 func selfContained(t discover.Target) bool {
-	if t.Pipeline != discover.Helm {
-		return t.Pipeline == discover.Template || search.SameKind(t.Pipeline, discover.CRD)
-	}
-	return !slices.ContainsFunc([]string{"Chart.yaml", "requirements.yaml"}, func(name string) bool {
-		// A file that is not there names no dependency.
-		data, _ := userfile.Read(filepath.Join(t.Path, name))
-		return bytes.Contains(data, []byte("file://"))
-	})
+	is := t.Reader().SelfContained
+	return is != nil && is(t.Path)
 }
 
 // searchBase returns the findings of a target in the other checkout. It spares

@@ -11,12 +11,11 @@ import (
 	"al.essio.dev/pkg/shellescape"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/command/discover"
+	"github.com/manifestfuzz/manifestfuzz/internal/command/reader"
 	"github.com/manifestfuzz/manifestfuzz/internal/files/userfile"
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 	"github.com/manifestfuzz/manifestfuzz/pipelines/crd"
-	"github.com/manifestfuzz/manifestfuzz/pipelines/helm"
-	"github.com/manifestfuzz/manifestfuzz/pipelines/kustomize"
 )
 
 // definitions holds the CustomResourceDefinitions of a run.
@@ -39,7 +38,7 @@ func (o *Options) definitions(ctx context.Context, targets []target) (*definitio
 		return d, nil
 	}
 	for _, t := range targets {
-		if t.err == nil && t.Pipeline != discover.GoSource && mayDefine(t.Path) {
+		if t.err == nil && t.Reader().Defines != reader.Nowhere && mayDefine(t.Path) {
 			// What is wrong with a target is reported when its turn comes.
 			found, _ := d.read(ctx, t.Target)
 			d.shared = append(d.shared, found...)
@@ -81,18 +80,11 @@ func (d *definitions) read(ctx context.Context, t discover.Target) ([]map[string
 // definedBy returns the definitions that a target holds, or renders by default,
 // and a shell command that prints them if there is one.
 func definedBy(ctx context.Context, t discover.Target) (found []map[string]any, command string, err error) {
-	var pipeline pipelines.Pipeline
-	switch t.Pipeline {
-	case discover.Helm:
-		pipeline = helm.Chart(t.Path)
-	case discover.Kustomize:
-		pipeline = kustomize.Dir(t.Path)
-	case discover.Template:
-		pipeline = pipelines.TemplateDir(t.Path)
-	default:
+	if t.Reader().Defines != reader.InOutput {
 		found, err = crd.Definitions(t.Path)
 		return found, "kubectl create --dry-run=client --validate=false -o yaml -R -f " + shellescape.Quote(t.Path) + " 2>/dev/null", err
 	}
+	pipeline := t.Reader().Open(t.Path, reader.Settings{})
 	output, err := pipeline.Render(ctx, pipelines.Request{Exact: true})
 	if err != nil {
 		return nil, "", err

@@ -137,7 +137,7 @@ func (s *session) mend(ctx context.Context, t target, crds *definitions, found *
 				return picked.has(f) && !ignored && f.Dependency == ""
 			},
 		}
-		if t.Pipeline == discover.Helm && len(s.ValuesFiles)+len(s.Set) > 0 {
+		if t.Reader().TakesValues && len(s.ValuesFiles)+len(s.Set) > 0 {
 			shipped, options := *s, *s.Options
 			options.ValuesFiles, options.Set, shipped.Options = nil, nil, &options
 			job.OpenShipped = opener(shipped)

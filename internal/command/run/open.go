@@ -3,39 +3,28 @@ package run
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/google/shlex"
 	kjson "k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/command/discover"
+	"github.com/manifestfuzz/manifestfuzz/internal/command/reader"
+	"github.com/manifestfuzz/manifestfuzz/internal/templates/advice"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 	"github.com/manifestfuzz/manifestfuzz/pipelines/command"
-	"github.com/manifestfuzz/manifestfuzz/pipelines/crd"
-	"github.com/manifestfuzz/manifestfuzz/pipelines/envsubst"
-	"github.com/manifestfuzz/manifestfuzz/pipelines/gosource"
-	"github.com/manifestfuzz/manifestfuzz/pipelines/helm"
-	"github.com/manifestfuzz/manifestfuzz/pipelines/kustomize"
 )
 
 // open returns a target's pipeline, for a cluster with these versions.
 func (o *Options) open(t discover.Target, kubeVersion string, apiVersions []string) (pipelines.Pipeline, error) {
-	switch t.Pipeline {
-	case discover.Helm:
-		return helm.Chart(t.Path, helm.KubeVersion(kubeVersion), helm.APIVersions(apiVersions...), helm.APIVersions(o.APIVersions...),
-			helm.ValuesFiles(o.ValuesFiles...), helm.Set(o.Set...)), nil
-	case discover.Kustomize:
-		return kustomize.Dir(t.Path), nil
-	case discover.Template:
-		return pipelines.TemplateDir(t.Path), nil
-	case discover.GoSource:
-		return gosource.Dir(t.Path), nil
-	case discover.Envsubst:
-		return envsubst.Dir(t.Path), nil
-	case discover.CRD:
-		return crd.Dir(t.Path), nil
-	case discover.Command:
+	if t.Pipeline == discover.Command {
 		return o.command(t.Dir())
+	}
+	if open := t.Reader().Open; open != nil {
+		return open(t.Path, reader.Settings{
+			KubeVersion: kubeVersion, APIVersions: slices.Concat(apiVersions, o.APIVersions), ValuesFiles: o.ValuesFiles, Set: o.Set,
+		}), nil
 	}
 	return nil, fmt.Errorf("unknown pipeline %q", t.Pipeline)
 }
@@ -61,4 +50,12 @@ func (o *Options) command(dir string) (pipelines.Pipeline, error) {
 		spec.Inputs = append(spec.Inputs, pipelines.Input{Name: name, Default: value})
 	}
 	return command.New(spec), nil
+}
+
+// adviser returns the pipeline's own words on how to mend a fault, or nil.
+func (o *Options) adviser(t discover.Target) advice.Adviser {
+	// A target that cannot be opened has no findings to advise on.
+	pipeline, _ := o.open(t, "", nil)
+	adviser, _ := pipeline.(advice.Adviser)
+	return adviser
 }

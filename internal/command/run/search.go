@@ -11,6 +11,7 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/command/baseline"
+	"github.com/manifestfuzz/manifestfuzz/internal/command/fix"
 	"github.com/manifestfuzz/manifestfuzz/internal/command/report"
 	"github.com/manifestfuzz/manifestfuzz/internal/search"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
@@ -121,6 +122,7 @@ func (s *searcher) outline(ctx context.Context) []report.Target {
 	var all []report.Target
 	for _, t := range s.targets {
 		out := report.Target{Path: t.Path, Result: search.Result{Pipeline: t.Label(), Seed: s.Seed}, Dir: t.Dir(), Home: t.Home()}
+		out.Adviser, out.Mends = s.adviser(t.Target), fix.Mends(t.Target)
 		if t.err != nil {
 			out.Error = t.err.Error()
 		}

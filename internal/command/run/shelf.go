@@ -89,7 +89,7 @@ func entriesOf(stored []corpus.Stored) []corpus.Entry {
 // given names the flags that change a target's defaults. It leaves out their
 // values, which are the user's secrets.
 func (o *Options) given(t target) []string {
-	if t.Pipeline != discover.Helm {
+	if !t.Reader().TakesValues {
 		return nil
 	}
 	var flags []string

@@ -55,7 +55,7 @@ func (o *Options) resolveAndList() ([]target, []report.Skipped, error) {
 	if o.Exec != "" && len(targets) > 1 {
 		return nil, nil, errors.New("--exec takes one target: the folder in which the command runs")
 	}
-	usable := func(t target) bool { return t.err != nil || t.Pipeline == discover.Helm }
+	usable := func(t target) bool { return t.err != nil || t.Reader().TakesValues }
 	if len(o.ValuesFiles)+len(o.Set) > 0 && !slices.ContainsFunc(targets, usable) {
 		return nil, nil, errors.New("--values and --set are for Helm charts, and no target is one")
 	}

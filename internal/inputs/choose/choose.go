@@ -39,36 +39,85 @@ const (
 	Declared
 )
 
-// Domain returns the domain of a scalar input. It goes by what is
-// declared, then by the fields that the input fills, its name, its default and
-// its description. sinks may be nil. A list or a map gets the zero Domain.
+// A rule is one way to tell a domain.
+type rule struct {
+	name, why string
+	choose    func(*evidence) choice
+	// stated rules repeat what somebody said, and so hold whatever the input's types are.
+	stated bool
+}
+
+// rules are in the order of their trust. The first that answers decides.
+var rules = []rule{
+	{name: "declared", why: "The user, the pipeline or a struct tag names the domain.", choose: chooseDeclared, stated: true},
+	{name: "enum", why: "A schema or a Go type lists the only values.", choose: chooseEnum, stated: true},
+	{name: "collection", why: "A list or a map has no domain; its items have.", choose: chooseNone, stated: true},
+	{name: "switch", why: "A boolean default, or a name such as enabled, leaves two values.", choose: chooseSwitch},
+	{name: "namespace", why: "Every namespace is legal wherever one is asked for.", choose: chooseNamespace},
+	{name: "number", why: "A number's name, field and default tell its range.", choose: chooseNumber},
+	{name: "field", why: "Kubernetes fixes the meaning of the field that the input fills.", choose: chooseByField},
+	{name: "item", why: "Labels, annotations, variables and arguments take whatever the user likes.", choose: chooseItem},
+	{name: "look", why: "The default can be only one sort of thing, such as a URL.", choose: chooseByLook},
+	{name: "image-part", why: "The last word of the name is a part of an image's reference.", choose: byName(chooseImagePart)},
+	{name: "credential", why: "The last word of the name is a password, a token or an account.", choose: byName(chooseSecret)},
+	{name: "object-name", why: "The name says that the value names an object.", choose: byName(chooseObjectName)},
+	{name: "location", why: "The last word of the name is a place, a time or an amount.", choose: byName(chooseLocation)},
+	{name: "prose", why: "The name or the description says that people write the value freely.", choose: byName(chooseProse)},
+	{name: "place", why: "The sort of field that the value lands in is all that is known.", choose: chooseByPlace},
+	{name: "guess", why: "Nothing is known, so only plain words are taken for legal.", choose: chooseWords, stated: true},
+}
+
+// Domain returns the domain of a scalar input. sinks may be nil. A list or a map
+// gets the zero Domain.
 func Domain(in pipelines.Input, sinks []Sink) (properties.Domain, Certainty) {
-	if d, ok := properties.DomainNamed(in.Domain); ok {
-		return d, Declared
-	}
-	if d := properties.OneOf(in.Enum...); len(d.Common()) > 0 {
-		return d, Declared
-	}
+	_, c := decide(in, sinks)
+	return c.domain, c.certainty
+}
+
+func decide(in pipelines.Input, sinks []Sink) (rule, choice) {
 	e := newEvidence(in, sinks)
-	if e.isCollection() {
-		return properties.Domain{}, Guessed
-	}
-	for _, rule := range []func(*evidence) choice{
-		chooseSwitch, chooseNamespace, chooseNumber, chooseByField, chooseItem, chooseByLook, chooseByName, chooseByPlace,
-	} {
-		if c := rule(e); c.domain.Name() != "" && e.allows(c.domain) {
-			return c.domain, c.certainty
+	for _, r := range rules {
+		if c := r.choose(e); c.none || c.domain.Name() != "" && (r.stated || e.allows(c.domain)) {
+			return r, c
 		}
 	}
-	return properties.Words, Guessed
+	return rule{}, choice{}
+}
+
+func chooseDeclared(e *evidence) choice {
+	d, _ := properties.DomainNamed(e.Domain)
+	return choice{domain: d, certainty: Declared}
+}
+
+func chooseEnum(e *evidence) choice {
+	if d := properties.OneOf(e.Enum...); len(d.Common()) > 0 {
+		return choice{domain: d, certainty: Declared}
+	}
+	return choice{}
+}
+
+func chooseNone(e *evidence) choice { return choice{none: e.isCollection()} }
+func chooseWords(*evidence) choice  { return guess(properties.Words) }
+
+// byName is for a rule that goes by the last word of the name, so that passwordKey
+// is a key and portName a name. A default that does not fit overrules it.
+func byName(choose func(*evidence) choice) func(*evidence) choice {
+	return func(e *evidence) choice {
+		if c := choose(e); e.fits(c.domain) {
+			return c
+		}
+		return choice{}
+	}
 }
 
 // A choice is a rule's answer. The zero choice leaves the input to the next rule.
 type choice struct {
 	domain    properties.Domain
 	certainty Certainty
+	// none says that the input has no domain.
+	none bool
 }
 
-func likely(d properties.Domain) choice  { return choice{d, FromSinks} }
-func certain(d properties.Domain) choice { return choice{d, FromName} }
-func guess(d properties.Domain) choice   { return choice{d, Guessed} }
+func likely(d properties.Domain) choice  { return choice{domain: d, certainty: FromSinks} }
+func certain(d properties.Domain) choice { return choice{domain: d, certainty: FromName} }
+func guess(d properties.Domain) choice   { return choice{domain: d, certainty: Guessed} }

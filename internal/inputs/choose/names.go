@@ -84,16 +84,6 @@ func (e *evidence) isIdentifier() bool {
 		e.own.endsIn("number center") && e.own.has("account build project serial phone cost")
 }
 
-// chooseByName goes by the last word of the name, so that passwordKey is a key and portName a name.
-func chooseByName(e *evidence) choice {
-	for _, rule := range []func(*evidence) choice{chooseImagePart, chooseSecret, chooseObjectName, chooseLocation, chooseProse} {
-		if c := rule(e); c.domain.Name() != "" && e.fits(c.domain) {
-			return c
-		}
-	}
-	return choice{}
-}
-
 func chooseImagePart(e *evidence) choice {
 	ofImage := e.all.has("image")
 	switch own := e.own; {
