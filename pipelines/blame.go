@@ -2,9 +2,9 @@ package pipelines
 
 import (
 	"maps"
-	"math/big"
-	"reflect"
 	"slices"
+
+	"github.com/manifestfuzz/manifestfuzz/internal/model"
 )
 
 // A culprit is a field that makes a reader fail, even with all other fields left out.
@@ -56,38 +56,9 @@ func blame(content map[string]any, read reader, err error) []culprit {
 	return descend(nil, nil, content, err)
 }
 
-// differences reports the fields at which two documents differ. Null, an empty
-// map, an empty list and a missing key are all the same.
-func differences(field Path, want, got any, report func(field Path, want, got any)) {
-	wantMap, wantsMap := want.(map[string]any)
-	gotMap, gotAMap := got.(map[string]any)
-	wantList, wantsList := want.([]any)
-	gotList, gotAList := got.([]any)
-	switch {
-	case (wantsMap || want == nil) && (gotAMap || got == nil):
-		keys := slices.AppendSeq(slices.Collect(maps.Keys(wantMap)), maps.Keys(gotMap))
-		slices.Sort(keys)
-		for _, key := range slices.Compact(keys) {
-			differences(field.Key(key), wantMap[key], gotMap[key], report)
-		}
-	case (wantsList || want == nil) && (gotAList || got == nil) && len(wantList) == len(gotList):
-		for i := range wantList {
-			differences(field.Index(i), wantList[i], gotList[i], report)
-		}
-	case !sameValue(want, got):
-		report(field, want, got)
-	}
-}
-
-// sameValue compares numbers by value, whatever their types.
-func sameValue(a, b any) bool {
-	if _, ok := a.(float64); ok {
-		a, b = b, a
-	}
-	whole, isWhole := a.(int64)
-	fraction, isFraction := b.(float64)
-	if isWhole && isFraction {
-		return new(big.Float).SetInt64(whole).Cmp(big.NewFloat(fraction)) == 0
-	}
-	return reflect.DeepEqual(a, b)
+// isHollow reports whether a value holds nothing but nulls, empty maps and empty lists.
+func isHollow(value any) bool {
+	hollow := true
+	model.Walk(value, func(_ Path, leaf any) { hollow = hollow && (leaf == nil || !model.IsScalar(leaf)) })
+	return hollow
 }

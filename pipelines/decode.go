@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	yamlv2 "go.yaml.in/yaml/v2"
 	yamlv3 "gopkg.in/yaml.v3"
 	kjson "k8s.io/apimachinery/pkg/util/json"
 	"sigs.k8s.io/yaml"
@@ -114,7 +115,8 @@ func decodeYAML(text string) (content any, strict bool, err error) {
 		return nil, true, err
 	}
 	content, err = decodeWith(yaml.YAMLToJSONStrict, text)
-	if err == nil || !strings.Contains(err.Error(), "already set in map") {
+	// Any value fits into an any, so only a doubled key gives a type error.
+	if _, doubled := errors.AsType[*yamlv2.TypeError](err); !doubled {
 		return content, true, err
 	}
 	content, err = decodeWith(yaml.YAMLToJSON, text)

@@ -9,6 +9,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	serializer "k8s.io/apimachinery/pkg/runtime/serializer/json"
 	kjson "k8s.io/apimachinery/pkg/util/json"
+
+	"github.com/manifestfuzz/manifestfuzz/internal/model"
 )
 
 // Typed is the typed stage. It decodes an object into its Go type as the API
@@ -179,7 +181,7 @@ func (c *typedCheck) findWrapped(content map[string]any) {
 	read := viewOf(converted)
 	for _, fault := range c.faults {
 		got, _ := fault.Field.Get(read)
-		if _, whole := fault.Got.(int64); whole && fault.Reason == WrongType && !sameValue(fault.Got, got) {
+		if _, whole := fault.Got.(int64); whole && fault.Reason == WrongType && !model.SameScalar(fault.Got, got) {
 			c.add(Mismatch, fault.Field, fault.Got, got, fmt.Sprintf("the decoder refuses %v, and the converter reads it as %v", fault.Got, got))
 		}
 	}
@@ -198,9 +200,11 @@ func (c *typedCheck) compare(who string, direct runtime.Object, content map[stri
 	// Codecs clear the kind of what they decode.
 	other.GetObjectKind().SetGroupVersionKind(c.kind)
 	if !reflect.DeepEqual(direct, other) {
-		differences(nil, viewOf(direct), viewOf(other), func(field Path, want, got any) {
-			c.add(Mismatch, field, want, got, fmt.Sprintf("%s gives %#v, and the API server's decoder %#v", who, got, want))
-		})
+		for _, d := range model.WholeListDifferences(viewOf(direct), viewOf(other)) {
+			if !isHollow(d.Old) || !isHollow(d.New) {
+				c.add(Mismatch, d.Field, d.Old, d.New, fmt.Sprintf("%s gives %#v, and the API server's decoder %#v", who, d.New, d.Old))
+			}
+		}
 	}
 	return len(c.faults) == before
 }

@@ -4,11 +4,10 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
-	"maps"
-	"reflect"
 	"slices"
 	"sync"
 
+	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 )
 
@@ -116,39 +115,11 @@ func (c *comparer) documents(before, after string) []difference {
 		found = []difference{{}}
 	default:
 		for i, object := range objects {
-			found = differences(found, difference{apiVersion: object.APIVersion(), kind: object.Kind(), old: object.Content, new: others[i].Content})
+			for _, d := range model.WholeListDifferences(object.Content, others[i].Content) {
+				found = append(found, difference{apiVersion: object.APIVersion(), kind: object.Kind(), field: d.Field, old: d.Old, new: d.New, reshapes: d.HasOld != d.HasNew})
+			}
 		}
 	}
 	c.compared.Store(key, found)
-	return found
-}
-
-// differences appends the fields at and below d's in which its two sides differ.
-func differences(found []difference, d difference) []difference {
-	if reflect.DeepEqual(d.old, d.new) && !d.reshapes {
-		return found
-	}
-	oldMap, wasMap := d.old.(map[string]any)
-	newMap, isMap := d.new.(map[string]any)
-	oldList, wasList := d.old.([]any)
-	newList, isList := d.new.([]any)
-	switch child := d; {
-	case wasMap && isMap:
-		keys := slices.AppendSeq(slices.Collect(maps.Keys(oldMap)), maps.Keys(newMap))
-		slices.Sort(keys)
-		for _, key := range slices.Compact(keys) {
-			old, had := oldMap[key]
-			value, has := newMap[key]
-			child.field, child.old, child.new, child.reshapes = d.field.Key(key), old, value, had != has
-			found = differences(found, child)
-		}
-	case wasList && isList && len(oldList) == len(newList):
-		for i := range oldList {
-			child.field, child.old, child.new = d.field.Index(i), oldList[i], newList[i]
-			found = differences(found, child)
-		}
-	default:
-		found = append(found, d)
-	}
 	return found
 }
