@@ -20,6 +20,8 @@ type catalogue struct {
 	// kinds holds the apiVersions that serve each kind, the preferred one first.
 	kinds  map[string][]string
 	groups map[string]bool
+	// resources holds, by apiVersion and kind, those that can be created and read.
+	resources map[[2]string]resource
 	// apiVersions is the list for [Server.APIVersions].
 	apiVersions []string
 }
@@ -38,8 +40,10 @@ func (s *Server) APIVersions(ctx context.Context) (apiVersions []string, err err
 }
 
 func (p *plane) catalogue(ctx context.Context) (*catalogue, error) {
-	if known, ok := p.discovered.Load(catalogueKey{}); ok {
-		return known.(*catalogue), nil
+	p.discovering.Lock()
+	defer p.discovering.Unlock()
+	if p.known != nil {
+		return p.known, nil
 	}
 	config := p.config()
 	config.Timeout = p.timeout
@@ -57,28 +61,36 @@ func (p *plane) catalogue(ctx context.Context) (*catalogue, error) {
 	if err != nil {
 		return nil, fmt.Errorf("asking the API server what it serves: %w", err)
 	}
-	known := &catalogue{kinds: map[string][]string{}, groups: map[string]bool{}}
+	known := &catalogue{kinds: map[string][]string{}, groups: map[string]bool{}, resources: map[[2]string]resource{}}
 	for _, list := range lists {
-		group := groupOf(list.GroupVersion)
-		if isPrivate(group) {
+		gv, err := schema.ParseGroupVersion(list.GroupVersion)
+		if err != nil || isPrivate(gv.Group) {
 			continue
 		}
-		known.groups[group] = true
+		known.groups[gv.Group] = true
 		known.apiVersions = append(known.apiVersions, list.GroupVersion)
 		for _, r := range list.APIResources {
 			known.apiVersions = append(known.apiVersions, list.GroupVersion+"/"+r.Kind)
-			if !strings.Contains(r.Name, "/") {
-				known.kinds[r.Kind] = append(known.kinds[r.Kind], list.GroupVersion)
+			if strings.Contains(r.Name, "/") {
+				continue
+			}
+			known.kinds[r.Kind] = append(known.kinds[r.Kind], list.GroupVersion)
+			if slices.Contains(r.Verbs, "create") && slices.Contains(r.Verbs, "get") {
+				known.resources[[2]string{list.GroupVersion, r.Kind}] = resource{gv.WithResource(r.Name), r.Namespaced}
 			}
 		}
 	}
 	slices.Sort(known.apiVersions)
 	known.apiVersions = slices.Compact(known.apiVersions)
-	p.discovered.Store(catalogueKey{}, known)
+	p.known = known
 	return known, ctx.Err()
 }
 
-type catalogueKey struct{}
+// resourceOf returns the zero resource for a kind that is not served. A REST mapper
+// would also take "deployment" and "DeploymentList", which the server refuses.
+func (c *catalogue) resourceOf(object map[string]any) resource {
+	return c.resources[[2]string{at[string](object, "apiVersion"), at[string](object, "kind")}]
+}
 
 func groupOf(apiVersion string) string {
 	return apiVersion[:max(strings.LastIndexByte(apiVersion, '/'), 0)]

@@ -53,9 +53,10 @@ type plane struct {
 	timeout time.Duration
 	stop    func() error
 
-	discovered sync.Map // apiVersion to map[string]resource, by kind
-	installed  installations
-	writing    sync.Mutex
+	discovering sync.Mutex
+	known       *catalogue
+	installed   installations
+	writing     sync.Mutex
 }
 
 // startPlane tries again if a program dies as it starts: another process may have

@@ -108,9 +108,9 @@ func (b *sandbox) write(ctx context.Context, h *held, sub submission, dry proper
 			verdict, err = p.asCustom(ctx, sub, custom, func(sub submission) (properties.Verdict, error) { return send(p, sub) })
 			return err
 		}
-		kinds, err := p.discover(ctx, at[string](sub.object, "apiVersion"))
+		known, err := p.catalogue(ctx)
 		if err == nil {
-			sub.resource = kinds[at[string](sub.object, "kind")]
+			sub.resource = known.resourceOf(sub.object)
 			verdict, err = send(p, sub)
 		}
 		return err

@@ -66,17 +66,12 @@ func (s submission) collection() string {
 }
 
 func (p *plane) judgeBuiltIn(ctx context.Context, sub submission) (properties.Verdict, error) {
-	kinds, err := p.discover(ctx, at[string](sub.object, "apiVersion"))
-	if err != nil {
-		return properties.Verdict{}, err
-	}
-	var served bool
-	if sub.resource, served = kinds[at[string](sub.object, "kind")]; served {
-		return p.judge(ctx, sub)
-	}
 	known, err := p.catalogue(ctx)
 	if err != nil {
 		return properties.Verdict{}, err
+	}
+	if sub.resource = known.resourceOf(sub.object); !sub.resource.Empty() {
+		return p.judge(ctx, sub)
 	}
 	if verdict, refused := known.refuses(at[string](sub.object, "apiVersion"), at[string](sub.object, "kind")); refused {
 		return verdict, nil
