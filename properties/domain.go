@@ -45,7 +45,7 @@ func (s *wholeRange) has(n int64) bool { return s != nil && s.low <= n && n <= s
 // Domains returns every named domain.
 func Domains() []Domain {
 	return []Domain{
-		Namespaces, ReleaseNames, Names, DNSLabels, NamePrefixes, NameSuffixes, LabelKeys, LabelValues, Annotations,
+		Namespaces, ReleaseNames, Names, ResourceNames, DNSLabels, NamePrefixes, NameSuffixes, LabelKeys, LabelValues, Annotations,
 		Integers, Counts, Sizes, Floats, Ratios, Booleans, Quantities, Percentages, Durations, CronLines,
 		Images, Repositories, ImageTags, Digests, Versions,
 		Ports, Hosts, IngressHosts, Addresses, Endpoints, CIDRs, Paths, URLs,

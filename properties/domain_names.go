@@ -51,6 +51,15 @@ var (
 		harmless: markerWords,
 	}}
 
+	// ResourceNames are the names of custom resources, from which operators build those of their children.
+	ResourceNames = Domain{&domain{
+		name: "resource-name", text: isSubdomain,
+		alphabet: lowerRunes + "-.", longest: content.DNS1123SubdomainMaxLength,
+		common:   valueList("shop-eu1", branchName, longestLabel),
+		rare:     valueList("shop-2.1", "1shop", "111", "no", strings.Repeat(longestLabel+".", 3)+branchName+"-preview"),
+		harmless: markerWords,
+	}}
+
 	// DNSLabels name containers, ports and volumes, and override a chart's name.
 	DNSLabels = Domain{&domain{
 		name: "dns-label", text: validBy(content.IsDNS1123Label),

@@ -21,6 +21,7 @@ type exportFlags struct {
 	format, corpus, out string
 	target, chart       string
 	domain, input       string
+	goPackage           string
 }
 
 func newCorpusExport() *cobra.Command {
@@ -34,14 +35,15 @@ func newCorpusExport() *cobra.Command {
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error { return f.run(command) },
 	}
-	choiceFlag(command, &f.format, "format", "json", "what to write", "json", "schema", "helm-values", "helm-unittest", "go-fuzz")
+	choiceFlag(command, &f.format, "format", "json", "what to write", "json", "schema", "go", "helm-values", "helm-unittest", "go-fuzz")
 	corpusFlag(command, &f.corpus)
 	flags := command.Flags()
-	flags.StringVar(&f.out, "out", "", "the `folder` for the files; json and schema go to standard output without it")
+	flags.StringVar(&f.out, "out", "", "the `folder` for the files; json, schema and go are written to standard output without it")
 	flags.StringVar(&f.target, "target", "", "only the findings of the target of this `name`")
 	flags.StringVar(&f.chart, "chart", "", "only the findings of the chart at this `path`, whose lists then keep their other items, and on which each helm-unittest test is tried")
 	flags.StringVar(&f.domain, "domain", "", "the shipped values of the domain of this `name`, in place of saved findings")
 	flags.StringVar(&f.input, "input", "", "the `name` of the input that gets the values of --domain")
+	flags.StringVar(&f.goPackage, "package", "corpus", "the `name` of the package for --format go")
 	command.MarkFlagsRequiredTogether("domain", "input")
 	command.MarkFlagsMutuallyExclusive("target", "chart")
 	return command
@@ -50,6 +52,16 @@ func newCorpusExport() *cobra.Command {
 func (f *exportFlags) run(command *cobra.Command) error {
 	if f.format == "schema" {
 		return f.writeOne(command, "corpus.schema.json", export.Schema)
+	}
+	if f.format == "go" {
+		if f.domain+f.target+f.chart != "" {
+			return errors.New("--format go writes all shipped values, and takes no --domain, --target or --chart")
+		}
+		source, err := export.GoSource(f.goPackage)
+		if err != nil {
+			return err
+		}
+		return f.writeOne(command, "shipped_test.go", source)
 	}
 	if f.format != "json" && f.out == "" {
 		return fmt.Errorf("--format %s makes several files: name a folder with --out", f.format)

@@ -63,3 +63,11 @@ func TestEnoughDistinctValues(t *testing.T) {
 		t.Errorf("only %d distinct values are shipped", len(distinct))
 	}
 }
+
+func TestEveryDomainHasShippedValues(t *testing.T) {
+	for _, domain := range properties.Domains() {
+		if !slices.Contains(corpus.Domains(), domain.Name()) {
+			t.Errorf("corpus.Strings(%q) panics", domain.Name())
+		}
+	}
+}
