@@ -14,6 +14,8 @@ import (
 	"context"
 	"testing"
 
+	"github.com/leanovate/gopter"
+
 	"github.com/manifestfuzz/manifestfuzz/envtest"
 	"github.com/manifestfuzz/manifestfuzz/fuzz/internal/drive"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
@@ -89,3 +91,8 @@ func FailOn(severity properties.Severity) Option { return drive.FailOn(severity)
 
 // Ignore lets the findings with these ids pass.
 func Ignore(ids ...string) Option { return drive.Ignore(ids...) }
+
+// Gen returns a gopter generator of legal values like the sample, which is a struct
+// or points to one: with blocks added and left out, collections emptied and grown,
+// and switches combined. A failing value shrinks toward the sample.
+func Gen[T any](sample T) gopter.Gen { return drive.Gen(sample) }

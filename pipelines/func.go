@@ -8,14 +8,15 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
-	"regexp"
 	"sync"
 	"time"
 
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/files/userfile"
+	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/internal/templates/advice"
+	"github.com/manifestfuzz/manifestfuzz/internal/templates/godata"
 )
 
 // Func returns the pipeline of a function that prints YAML or JSON, so that the
@@ -25,18 +26,30 @@ import (
 // An error from [Refuse] turns the input down on purpose. Any other error, or a
 // panic, is a failure of the render stage.
 func Func[T any](defaults T, render func(T) ([]byte, error), options ...Option) Pipeline {
+	return newFunction(defaults, render, false, options)
+}
+
+func newFunction[T any](defaults T, render func(T) ([]byte, error), encoded bool, options []Option) Pipeline {
 	return &function[T]{
 		name:   cmp.Or(settingsOf(options).name, "func"),
-		data:   sync.OnceValues(func() (*goData, error) { return newGoData(defaults) }),
+		data:   sync.OnceValues(func() (*godata.Data, error) { return describeData(defaults, encoded) }),
 		render: render,
 	}
+}
+
+func describeData[T any](defaults T, encoded bool) (*godata.Data, error) {
+	data, err := godata.New(defaults)
+	if err == nil {
+		data.Opaque, data.Encoded = true, encoded
+	}
+	return data, err
 }
 
 // Objects is [Func] for a function that returns objects: typed ones,
 // unstructured ones, or maps. A typed object whose TypeMeta is empty needs [WithScheme].
 func Objects[T, O any](defaults T, build func(T) ([]O, error), options ...Option) Pipeline {
 	scheme := settingsOf(options).scheme
-	return Func(defaults, func(data T) ([]byte, error) {
+	return newFunction(defaults, func(data T) ([]byte, error) {
 		objects, err := build(data)
 		if err != nil {
 			return nil, err
@@ -47,14 +60,9 @@ func Objects[T, O any](defaults T, build func(T) ([]O, error), options ...Option
 				return nil, err
 			}
 		}
-		return notInYAML.ReplaceAllFunc(bytes.Join(documents, []byte("\n---\n")), func(char []byte) []byte {
-			return fmt.Appendf(nil, `\u%04x`, bytes.Runes(char)[0])
-		}), nil
-	}, options...)
+		return []byte(model.EscapeForYAML(bytes.Join(documents, []byte("\n---\n")))), nil
+	}, true, options)
 }
-
-// notInYAML matches the characters that JSON leaves bare, and YAML refuses or folds.
-var notInYAML = regexp.MustCompile(`[\x{7f}-\x{9f}\x{feff}\x{fffe}\x{ffff}]`)
 
 // errNoKind is a mistake in the test, not in the function under test.
 var errNoKind = errors.New("set its TypeMeta, or give pipelines.WithScheme a scheme that knows it")
@@ -88,7 +96,7 @@ func encodeObject(item any, scheme *runtime.Scheme) ([]byte, error) {
 
 type function[T any] struct {
 	name   string
-	data   func() (*goData, error)
+	data   func() (*godata.Data, error)
 	render func(T) ([]byte, error)
 }
 
@@ -97,7 +105,7 @@ func (f *function[T]) Describe() (*Description, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", f.name, err)
 	}
-	return &Description{Kind: "func", Name: f.name, Inputs: data.inputs}, nil
+	return &Description{Kind: "func", Name: f.name, Inputs: data.Leaves(), Data: data}, nil
 }
 
 func (f *function[T]) Render(ctx context.Context, req Request) (*Output, error) {
@@ -105,7 +113,7 @@ func (f *function[T]) Render(ctx context.Context, req Request) (*Output, error) 
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", f.name, err)
 	}
-	value, err := data.with(req.Values)
+	value, err := dataWith(data, req.Values)
 	if err != nil {
 		return nil, err
 	}
@@ -131,21 +139,26 @@ func (f *function[T]) Render(ctx context.Context, req Request) (*Output, error) 
 	case errors.Is(err, ErrRefused), errors.Is(err, errNoKind):
 		return nil, err
 	case err != nil:
-		return nil, &Error{Stage: StageRender, File: f.name, Err: err}
+		return nil, f.failure(req, err)
 	case len(text) > userfile.MaxOutput:
 		return nil, overLimit(req, fmt.Errorf("%s: the output is above %d bytes", f.name, userfile.MaxOutput))
 	}
 	return &Output{Files: []File{{Name: f.name, Text: string(text)}}}, nil
 }
 
-// guarded turns a panic in a user's code into an error.
-func guarded(call func() error) (err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("panic: %v", cause)
-		}
-	}()
-	return call()
+func guarded(call func() error) error { return godata.Guarded(call) }
+
+// failure places a panic at the user's line. Where the defaults fail, the finding's
+// id is made from the file, so that stays the pipeline's name.
+func (f *function[T]) failure(req Request, err error) *Error {
+	var crash *godata.Panic
+	switch {
+	case !errors.As(err, &crash) || crash.File == "":
+		return &Error{Stage: StageRender, File: f.name, Err: err}
+	case len(req.Values) == 0:
+		return &Error{Stage: StageRender, File: f.name, Err: fmt.Errorf("%w, at %s:%d", err, crash.File, crash.Line)}
+	}
+	return &Error{Stage: StageRender, File: crash.File, Line: crash.Line, Err: err}
 }
 
 // overLimit is the error of a render that passed one of our limits. With the

@@ -5,7 +5,12 @@
 // other renderer has a package below this one, so that only its users compile it.
 package pipelines
 
-import "context"
+import (
+	"context"
+
+	"github.com/manifestfuzz/manifestfuzz/internal/model"
+	"github.com/manifestfuzz/manifestfuzz/internal/templates/godata"
+)
 
 // A Pipeline makes manifests from inputs. Its methods may be called from
 // several goroutines at once.
@@ -50,6 +55,10 @@ type Description struct {
 	Public string
 	// Installer is the tool that takes the objects to a cluster.
 	Installer Installer
+	// Data is set by the pipelines of this module whose inputs are a Go value. Others leave it nil.
+	Data *godata.Data
+	// Controller is set by the pipeline of a reconciler.
+	Controller model.Controller
 }
 
 // A Request asks for one rendering. The zero Request renders the defaults.

@@ -13,6 +13,7 @@ import (
 
 	"github.com/manifestfuzz/manifestfuzz/internal/files/userfile"
 	"github.com/manifestfuzz/manifestfuzz/internal/templates/advice"
+	"github.com/manifestfuzz/manifestfuzz/internal/templates/godata"
 	"github.com/manifestfuzz/manifestfuzz/internal/templates/instrument"
 	"github.com/manifestfuzz/manifestfuzz/internal/templates/survey"
 )
@@ -51,7 +52,7 @@ func (load templatePipeline) Render(ctx context.Context, req Request) (*Output, 
 
 type templates struct {
 	description *Description
-	data        *goData
+	data        *godata.Data
 	// entries are the templates whose output is manifests.
 	entries []string
 	counted *engine
@@ -62,7 +63,7 @@ func loadTemplates(files []templateFile, entries []string, defaults any, s setti
 	if defaults == nil {
 		defaults = map[string]any{}
 	}
-	data, err := newGoData(defaults)
+	data, err := godata.New(defaults)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", s.name, err)
 	}
@@ -71,12 +72,12 @@ func loadTemplates(files []templateFile, entries []string, defaults any, s setti
 		return nil, err
 	}
 
-	source := survey.Source{Trees: counted.trees, Defaults: data.document}
+	source := survey.Source{Trees: counted.trees, Defaults: data.Document}
 	for _, name := range entries {
 		source.Entries = append(source.Entries, survey.Entry{Name: name})
 	}
 	surveyed := survey.Run(source)
-	description := &Description{Kind: "template", Name: s.name, Inputs: data.settable(surveyed.Inputs(data.inputs))}
+	description := &Description{Kind: "template", Name: s.name, Inputs: data.Settable(surveyed.Inputs(data.Inputs)), Data: data}
 
 	counted.program = instrument.New(sourcesOf(counted, files, s))
 	for i, branch := range counted.program.Branches {
@@ -109,9 +110,9 @@ func sourcesOf(e *engine, files []templateFile, s settings) []instrument.Source 
 }
 
 func (t *templates) render(ctx context.Context, req Request) (*Output, error) {
-	data, err := t.data.with(req.Values)
+	data, err := dataWith(t.data, req.Values)
 	if req.Loose && errors.Is(err, ErrRefused) {
-		data, err = t.data.loosely(req.Values)
+		data, err = looseDataWith(t.data, req.Values)
 	}
 	if err != nil {
 		return nil, err

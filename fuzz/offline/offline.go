@@ -10,6 +10,8 @@ import (
 	"context"
 	"testing"
 
+	"github.com/leanovate/gopter"
+
 	"github.com/manifestfuzz/manifestfuzz/fuzz/internal/drive"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 	"github.com/manifestfuzz/manifestfuzz/properties"
@@ -64,3 +66,6 @@ func FailOn(severity properties.Severity) Option { return drive.FailOn(severity)
 
 // Ignore lets findings pass, as fuzz.Ignore does.
 func Ignore(ids ...string) Option { return drive.Ignore(ids...) }
+
+// Gen generates values like the sample, as fuzz.Gen does.
+func Gen[T any](sample T) gopter.Gen { return drive.Gen(sample) }

@@ -2,8 +2,10 @@ package model
 
 import (
 	"encoding/json"
+	"fmt"
 	"math"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -72,4 +74,12 @@ func WidenInt(value any) any {
 func HasTemplateSyntax(value any) bool {
 	text, _ := value.(string)
 	return strings.Contains(text, "{{") || strings.Contains(text, "${")
+}
+
+// notInYAML matches the characters that JSON leaves bare, and YAML refuses or folds.
+var notInYAML = regexp.MustCompile(`[\x{7f}-\x{9f}\x{feff}\x{fffe}\x{ffff}]`)
+
+// EscapeForYAML returns JSON in a form that a YAML reader takes for the same value.
+func EscapeForYAML(data []byte) string {
+	return notInYAML.ReplaceAllStringFunc(string(data), func(char string) string { return fmt.Sprintf(`\u%04x`, []rune(char)[0]) })
 }
