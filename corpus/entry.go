@@ -39,6 +39,9 @@ type Entry struct {
 	Severity string `json:"severity,omitempty"`
 	Stage    string `json:"stage,omitempty"`
 	Cause    string `json:"cause,omitempty"`
+	// Check names the check that runs the entry, and Subject what it is about where that is no input.
+	Check   string `json:"check,omitempty"`
+	Subject string `json:"subject,omitempty"`
 	// Input is empty where the defaults fail.
 	Input string `json:"input"`
 	Value any    `json:"value"`
@@ -47,6 +50,8 @@ type Entry struct {
 	Domain string `json:"domain,omitempty"`
 	// Needs holds the other inputs that must be set.
 	Needs map[string]any `json:"needs,omitempty"`
+	// Before holds the steps that come before the one with Value.
+	Before []Step `json:"before,omitempty"`
 	// Flags names those that the finding was made with, such as "-f prod.yaml". It holds none of their values.
 	Flags []string `json:"flags,omitempty"`
 	// Object, a kind, and Field say where Got arrived in place of Want.
@@ -54,6 +59,14 @@ type Entry struct {
 	Field  string `json:"field,omitempty"`
 	Want   any    `json:"want,omitempty"`
 	Got    any    `json:"got,omitempty"`
+}
+
+// A Step is an install that comes before that of an [Entry].
+type Step struct {
+	// Values holds the inputs that it sets beside the entry's needs.
+	Values map[string]any `json:"values,omitempty"`
+	// Revision names the version of the target. Empty means the one that is checked.
+	Revision string `json:"revision,omitempty"`
 }
 
 func decodeEntry(data []byte) (Entry, error) {
@@ -66,6 +79,9 @@ func decodeEntry(data []byte) (Entry, error) {
 	}
 	e.Value, e.Want, e.Got = withNumbers(e.Value), withNumbers(e.Want), withNumbers(e.Got)
 	withNumbers(e.Needs)
+	for _, step := range e.Before {
+		withNumbers(step.Values)
+	}
 	return e, nil
 }
 

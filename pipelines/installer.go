@@ -7,6 +7,8 @@ type Installer struct {
 	Name string
 	// Applies is true for a tool that uses server-side apply.
 	Applies bool
+	// Leeway says what may yet happen to the objects on their way.
+	Leeway Leeway
 	// Review returns what the tool itself refuses or leaves out, whatever the
 	// server would say. A document that holds no object is among the objects,
 	// with no Content. It may be nil.
@@ -21,6 +23,19 @@ type Installer struct {
 	Command func(Request) string
 }
 
+// Leeway is a set of reasons why objects may not be meant as they stand. A refusal that one explains ranks low.
+type Leeway uint8
+
+// The reasons.
+const (
+	// Placeholders are filled in by some tool before the install.
+	Placeholders Leeway = 1 << iota
+	// Completed objects get more fields from a program.
+	Completed
+	// Samples may be alternatives, patches, or another tool's files.
+	Samples
+)
+
 // An Objection is an installer's own reason not to install an object.
 type Objection struct {
 	// Object is an index into the reviewed objects.
@@ -29,8 +44,8 @@ type Objection struct {
 	Message string
 	// Silent is true where the install succeeds without the object.
 	Silent bool
-	// Doubtful is true where the author may well mean it.
-	Doubtful bool
+	// Tolerated is true where authors count on that.
+	Tolerated bool
 }
 
 // A Cluster is what a pipeline may learn of the server before it renders.

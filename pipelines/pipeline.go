@@ -33,7 +33,7 @@ type Reproducer interface {
 
 // A Description is what a pipeline knows of itself before it renders.
 type Description struct {
-	// Kind names the pipeline in reports: "helm", "template", "kustomize".
+	// Kind names the pipeline in reports: "helm", "template", "kustomize". It changes no verdict.
 	Kind string
 	// Name tells the target from others. It is part of each finding's id, so it
 	// must not change when the target's folder moves.
@@ -53,6 +53,9 @@ type Description struct {
 	// printed or stored, unless Public, the target's own text, has them too.
 	Given  []Given
 	Public string
+	// FromType is true where the generated objects are values of the author's Go
+	// type. Only a server can hold those against their definition.
+	FromType bool
 	// Installer is the tool that takes the objects to a cluster.
 	Installer Installer
 	// Data is set by the pipelines of this module whose inputs are a Go value. Others leave it nil.

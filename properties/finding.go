@@ -1,6 +1,6 @@
 // Package properties says what is legal and what must hold.
 //
-// A [Domain] is the set of legal values of an input. A [Check] is one way in
+// A [Domain] is the set of legal values of an input. A [Kind] is one way in
 // which a value can fail to survive the trip to the API server, and a [Finding]
 // is a proved case of it. The package knows nothing of who drives it.
 package properties
@@ -10,7 +10,7 @@ import "github.com/manifestfuzz/manifestfuzz/pipelines"
 // A Kind names the way in which a value fails.
 type Kind string
 
-// The kinds of finding. [Checks] documents each.
+// The kinds of finding. manifestfuzz explain documents each.
 const (
 	RenderError       Kind = "render-error"
 	ParseError        Kind = "parse-error"
@@ -97,13 +97,18 @@ const (
 
 // A Finding is one input and one cause, with every place that they hit.
 type Finding struct {
-	// ID depends on the target's name, the input and the cause, and not on the
+	// ID depends on the target's name, the input, the subject and the cause, and not on the
 	// witness, the seed or any line number.
-	ID       string          `json:"id"`
-	Kind     Kind            `json:"kind"`
-	Severity Severity        `json:"severity"`
+	ID       string   `json:"id"`
+	Kind     Kind     `json:"kind"`
+	Severity Severity `json:"severity"`
+	// RankedBy names the rule that set the severity, and Check the check that found it.
+	RankedBy string          `json:"rankedBy,omitempty"`
+	Check    string          `json:"check,omitempty"`
 	Stage    pipelines.Stage `json:"stage"`
 	Cause    Cause           `json:"cause"`
+	// Subject says what the finding is about where that is no input, such as a reference.
+	Subject string `json:"subject,omitempty"`
 	// Input is empty where the defaults fail.
 	Input string `json:"input"`
 	// Value is the witness: the input's value that shows the fault.
@@ -114,10 +119,14 @@ type Finding struct {
 	Domain string `json:"domain,omitempty"`
 	// Needs holds the other inputs that must be set.
 	Needs pipelines.Values `json:"needs"`
+	// Before holds the steps that come before the witness, where one install does not show the fault.
+	Before []Step `json:"before,omitempty"`
 	// Confirmed is true once the finding was replayed on the unmodified
 	// pipeline, and the server was asked wherever it has a say.
 	Confirmed bool   `json:"confirmed"`
 	Message   string `json:"message"`
+	// Advice says how to mend it, where the cause alone does not tell.
+	Advice string `json:"advice,omitempty"`
 	// Server is what the API server said or did.
 	Server string `json:"serverSaid,omitempty"`
 	// Reproduce is a shell command that shows the fault.
@@ -127,6 +136,14 @@ type Finding struct {
 	Dependency string `json:"dependency,omitempty"`
 	// Sites starts with those that the witness and Needs show.
 	Sites []Site `json:"sites"`
+}
+
+// A Step is an install that comes before another. It finds what the earlier steps have stored.
+type Step struct {
+	// Values holds the inputs that this step sets beside the finding's needs.
+	Values pipelines.Values `json:"values,omitempty"`
+	// Revision names the version of the target. Empty means the one that is checked.
+	Revision string `json:"revision,omitempty"`
 }
 
 // Request returns the request that shows the fault.

@@ -18,6 +18,7 @@ import (
 // searchFlags are those of check and fuzz.
 type searchFlags struct {
 	targetFlags
+	only, skip                                   []string
 	format, output, show, failOn, shard, profile string
 	verbose                                      bool
 }
@@ -81,6 +82,8 @@ func (f *searchFlags) register(command *cobra.Command) {
 	flags.StringVar(&f.Base, "base", "", "report only what is new against the checkout in this `folder`")
 	flags.StringVar(&f.Baseline, "baseline", "", "report only what this `file` does not list")
 	flags.BoolVar(&f.WriteBaseline, "write-baseline", false, "record the findings in the file of --baseline")
+	flags.StringSliceVar(&f.only, "only", nil, "run only the `check` of this name (repeatable; explain lists them)")
+	flags.StringSliceVar(&f.skip, "skip", nil, "leave out the `check` of this name (repeatable)")
 	flags.Int64Var(&f.Seed, "seed", 1, "the `number` that picks the random values")
 	flags.BoolVar(&f.Exhaustive, "exhaustive", false, "turn every short cut off, which is much slower")
 	flags.StringVar(&f.shard, "shard", "", "do part `I/N` of the work, counted from 1")
@@ -95,6 +98,9 @@ func (f *searchFlags) options(targets []string) (run.Options, error) {
 		return o, err
 	}
 	if o.Shard, o.Shards, err = parseShard(f.shard); err != nil {
+		return o, err
+	}
+	if o.Checks, err = pickChecks(f.only, f.skip); err != nil {
 		return o, err
 	}
 	if f.failOn != "never" {

@@ -10,9 +10,12 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/samber/lo"
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/manifestfuzz/manifestfuzz/internal/check"
+	"github.com/manifestfuzz/manifestfuzz/internal/checks"
 	"github.com/manifestfuzz/manifestfuzz/internal/command/config"
 	"github.com/manifestfuzz/manifestfuzz/internal/command/discover"
 	"github.com/manifestfuzz/manifestfuzz/internal/command/run"
@@ -101,6 +104,20 @@ func (f *targetFlags) options(targets []string) (run.Options, error) {
 		return o, errors.New("several --kube-version need --server on")
 	}
 	return o, nil
+}
+
+func pickChecks(only, skip []string) ([]*check.Check, error) {
+	names := lo.Map(checks.All, func(c *check.Check, _ int) string { return c.Name })
+	if unknown := lo.Without(slices.Concat(only, skip), names...); len(unknown) > 0 {
+		return nil, config.Unknown("check", unknown[0], names)
+	}
+	picked := lo.Filter(checks.All, func(c *check.Check, _ int) bool {
+		return (len(only) == 0 || slices.Contains(only, c.Name)) && !slices.Contains(skip, c.Name)
+	})
+	if len(picked) == 0 {
+		return nil, errors.New("--only and --skip leave no check to run")
+	}
+	return picked, nil
 }
 
 func parseShard(text string) (shard, shards int, err error) {

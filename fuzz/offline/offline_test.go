@@ -64,14 +64,14 @@ func BenchmarkTemplate(b *testing.B) {
 		b.Fatal(err)
 	}
 	defer searching.Close()
-	subjects, err := searching.Subjects(b.Context())
+	traces, err := searching.Traces(b.Context())
 	if err != nil {
 		b.Fatal(err)
 	}
 	random := rand.New(rand.NewSource(1))
 	for i := 0; b.Loop(); i++ {
-		subject := subjects[i%len(subjects)]
-		findings, err := searching.Try(b.Context(), subject, subject.Spliced(random, subject.Domain.Draw(random)))
+		traced := traces[i%len(traces)]
+		findings, err := searching.Try(b.Context(), traced, traced.Spliced(random, traced.Domain.Draw(random)))
 		if err != nil || len(findings) > 0 {
 			b.Fatal(findings, err)
 		}

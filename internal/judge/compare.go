@@ -28,7 +28,7 @@ type comparison struct {
 
 // Compare renders a case, and holds the result against the trace's prediction.
 func (j *Judge) Compare(ctx context.Context, t *Trace, c Case) (Verdict, error) {
-	actual, err := j.Render(ctx, c.request(), t.marked)
+	actual, err := j.Render(ctx, c.Request(), t.marked)
 	if err != nil || actual.Refused() {
 		return Verdict{}, err
 	}
@@ -36,7 +36,7 @@ func (j *Judge) Compare(ctx context.Context, t *Trace, c Case) (Verdict, error) 
 		// The way of delivery retypes the other inputs' numbers too, but no float.
 		control := c
 		control.Value = float64(whole)
-		if others, err := j.Render(ctx, control.request(), t.marked); err != nil || others.Err != nil {
+		if others, err := j.Render(ctx, control.Request(), t.marked); err != nil || others.Err != nil {
 			return Verdict{}, err
 		}
 	}
@@ -143,7 +143,7 @@ func (c comparison) pasteCause(s sink) properties.Cause {
 // at returns the fault, placed at a sink.
 func (c comparison) at(fault Fault, s sink) Fault {
 	object, _ := c.marked.object(s.object)
-	fault = fault.in(c.marked, object, s.field)
+	fault = fault.In(c.marked, object, s.field)
 	fault.part, fault.pasted = Printed(c.marker), Printed(c.Value)
 	if i := slices.IndexFunc(c.actual.Output.Files, func(f pipelines.File) bool { return f.Name == object.File }); i >= 0 {
 		fault.actual = c.actual.Output.Files[i].Text
@@ -254,7 +254,7 @@ func (c comparison) numberFault(want, got any) (Fault, bool) {
 		// A number given for text may stay a number wherever the server takes one.
 		fault.Kind, fault.Stage, fault.Cause = properties.TypeChanged, pipelines.StageYAML, properties.CauseUnquoted
 		fault.Message = fmt.Sprintf("%s arrives as a number where text is wanted", shown(got))
-		fault.ifRefused = true
+		fault.heard = ifRefused
 		return fault, true
 	}
 	whole, ok := c.Value.(int64)

@@ -10,6 +10,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/resource"
 
+	"github.com/manifestfuzz/manifestfuzz/internal/evidence"
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 	"github.com/manifestfuzz/manifestfuzz/properties"
@@ -37,7 +38,7 @@ func (j *Judge) Submit(ctx context.Context, r, base *Rendering) ([]Fault, error)
 
 // SubmitAbout is like Submit, and asks only what it takes to see one fault again.
 func (j *Judge) SubmitAbout(ctx context.Context, r *Rendering, about Fault) ([]Fault, error) {
-	if about.NeedsInstall {
+	if about.Evidence.Has(evidence.NoDryRun) {
 		return j.Submit(ctx, r, nil)
 	}
 	return j.submitAll(ctx, r, slices.DeleteFunc(r.Objects(), func(object Object) bool {
@@ -64,7 +65,7 @@ func (j *Judge) submitAll(ctx context.Context, r *Rendering, objects []Object) (
 		for _, complaint := range ownComplaints(verdict) {
 			fault := j.complaintFault(r, object, complaint)
 			if excuse := j.excuse(object, verdict, fault); excuse != "" {
-				fault.Doubtful, fault.Message = true, fault.Message+"; "+excuse
+				fault.Evidence, fault.Message = fault.Evidence.With(excuse), fault.Message+"; "+string(excuse)
 			}
 			faults = append(faults, fault)
 		}
@@ -76,7 +77,8 @@ func (j *Judge) submitAll(ctx context.Context, r *Rendering, objects []Object) (
 }
 
 func (j *Judge) complaintFault(r *Rendering, object Object, complaint properties.Complaint) Fault {
-	fault := Fault{Stage: j.lastStage(), Reason: complaint.Reason, Server: "refused: " + complaint.Message, Blocks: !j.postponed(object)}
+	fault := Fault{Stage: j.lastStage(), Reason: complaint.Reason, Server: "refused: " + complaint.Message}
+	fault.Evidence = evidence.Set{evidence.Refused}.If(!j.postponed(object), evidence.Blocks)
 	field := fieldPath(complaint.Field)
 	switch complaint.Reason {
 	case properties.ReasonWrongType:
@@ -94,7 +96,7 @@ func (j *Judge) complaintFault(r *Rendering, object Object, complaint properties
 		fault.Message = fmt.Sprintf("the %s has no field %s", object.Kind(), field.Field())
 	case properties.ReasonUnknownAPI, properties.ReasonOptionalAPI:
 		fault.Got, _ = field.Get(object.Content)
-		fault.Kind, fault.Cause = properties.ServerRejected, properties.CauseUnknownAPI
+		fault.Kind, fault.Cause, fault.Evidence = properties.ServerRejected, properties.CauseUnknownAPI, fault.Evidence.With(evidence.UnknownAPI)
 		fault.Message = fmt.Sprintf("Kubernetes %s has no %s in %s", j.server.Version(), object.Kind(), object.APIVersion())
 	default:
 		if got, _ := field.Get(object.Content); model.IsScalar(got) {
@@ -103,7 +105,7 @@ func (j *Judge) complaintFault(r *Rendering, object Object, complaint properties
 		fault.Kind, fault.Cause = properties.ServerRejected, properties.CauseInvalid
 		fault.Message = fmt.Sprintf("the %s is refused", object.Kind())
 	}
-	return fault.in(r, object, field)
+	return fault.In(r, object, field)
 }
 
 // warnings returns what the server remarks on an object that it takes.
@@ -115,9 +117,9 @@ func warnings(r *Rendering, object Object, verdict properties.Verdict) []Fault {
 			field = fieldPath(named)
 		}
 		faults = append(faults, Without([]Fault{Fault{
-			Kind: properties.ServerRejected, Stage: pipelines.StageServer, Cause: properties.CauseWarned, Doubtful: true,
+			Kind: properties.ServerRejected, Stage: pipelines.StageServer, Cause: properties.CauseWarned, Evidence: evidence.Set{evidence.Warned},
 			Message: fmt.Sprintf("the %s is accepted with a warning", object.Kind()), Server: "warned: " + warning,
-		}.in(r, object, field)}, faults)...)
+		}.In(r, object, field)}, faults)...)
 	}
 	return faults
 }
@@ -192,9 +194,9 @@ func (j *Judge) replacedNulls(r *Rendering, object Object, stored map[string]any
 		}
 		faults = append(faults, Fault{
 			Kind: properties.ValueDropped, Stage: pipelines.StageServer, Cause: properties.CauseZeroAsUnset,
-			Got: got, Silent: true, Server: "accepted, and stored " + shown(got),
+			Got: got, Evidence: evidence.Set{evidence.Silent}, Server: "accepted, and stored " + shown(got),
 			Message: fmt.Sprintf("the null at %s is replaced by the definition's default, since the field is not nullable", field.Field()),
-		}.in(r, object, slices.Clone(field)))
+		}.In(r, object, slices.Clone(field)))
 	})
 	return faults
 }

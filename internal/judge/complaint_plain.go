@@ -7,25 +7,15 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/manifestfuzz/manifestfuzz/internal/evidence"
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 	"github.com/manifestfuzz/manifestfuzz/properties"
 )
 
-// The kinds of pipeline whose objects are not always meant as they stand.
-const (
-	goTypeKind    = "gotype"
-	kustomizeKind = "kustomize"
-	goSourceKind  = "gosource"
-)
-
-// isPlain reports whether the objects are plain manifests, with or without definitions.
-func (j *Judge) isPlain() bool {
-	return j.description.Kind == "crd" || j.description.Kind == "manifests"
+func (j *Judge) allows(leeway pipelines.Leeway) bool {
+	return j.description.Installer.Leeway&leeway != 0
 }
-
-// Blind reports whether the judge could find nothing, since only a server sees what the pipeline looks for.
-func (j *Judge) Blind() bool { return j.description.Kind == goTypeKind && j.options.Server == nil }
 
 // generatedFaults returns the fields that are pruned from an object that nobody
 // wrote. Its values prove nothing, but those of a Go type have the author's types.
@@ -38,7 +28,7 @@ func (j *Judge) generatedFaults(ctx context.Context, r *Rendering, object Object
 	if err != nil {
 		return nil, err
 	}
-	fromType := j.description.Kind == goTypeKind
+	fromType := j.description.FromType
 	var faults []Fault
 	for _, complaint := range slices.Concat(verdict.Complaints, validated.Complaints) {
 		fault := j.complaintFault(r, object, complaint)
@@ -50,7 +40,8 @@ func (j *Judge) generatedFaults(ctx context.Context, r *Rendering, object Object
 			fault.Message += ", and yet requires it"
 		default:
 			// A rule above the field may forbid what leads to it.
-			fault.Doubtful = !inTemplateMetadata(fault.Place.Field) || complainsOf(validated, properties.ReasonInvalid, fault.Field.HasPrefix)
+			rare := !inTemplateMetadata(fault.Place.Field) || complainsOf(validated, properties.ReasonInvalid, fault.Field.HasPrefix)
+			fault.Evidence = fault.Evidence.If(rare, evidence.RareField)
 		}
 		fault.Message += " (in a generated resource)"
 		faults = append(faults, Without([]Fault{fault}, faults)...)
@@ -78,25 +69,21 @@ var (
 
 // excuse says why a refusal may be no mistake of the author's, or returns "".
 // Plain manifests and a program's objects are often edited or merged before use.
-func (j *Judge) excuse(object Object, verdict properties.Verdict, fault Fault) string {
-	incomplete := fault.Reason == properties.ReasonMissing || strings.Contains(fault.Server, "Not found")
-	if j.description.Kind == goSourceKind && incomplete {
-		return "the program may add what it lacks"
-	}
+func (j *Judge) excuse(object Object, verdict properties.Verdict, fault Fault) evidence.Fact {
 	refused, _ := fault.Field.Get(object.Content)
+	sample := j.allows(pipelines.Samples)
 	switch {
-	case j.description.Kind == kustomizeKind && fault.Reason != properties.ReasonUnknownField && holdsPlaceholder(refused):
-		return "it holds what looks like a placeholder"
-	case !j.isPlain():
-	case meantToFail.MatchString(object.File):
-		return "by its file's name, it is meant to fail"
-	case verdict.Unserved && fault.Reason != properties.ReasonWrongType:
-		return "its kind is unknown, and may be some tool's own"
+	case j.allows(pipelines.Completed) && (fault.Reason == properties.ReasonMissing || strings.Contains(fault.Server, "Not found")):
+		return evidence.Incomplete
+	case sample && meantToFail.MatchString(object.File):
+		return evidence.MeantToFail
+	case sample && verdict.Unserved && fault.Reason != properties.ReasonWrongType:
+		return evidence.ToolsOwn
 	case fault.Reason == properties.ReasonUnknownField:
-	case holdsPlaceholder(refused):
-		return "it holds what looks like a placeholder"
-	case fault.Kind == properties.ServerRejected && verdict.Has(properties.ReasonMissing) && !j.isCustom(object) && !IsDefinition(object.Object):
-		return "it lacks required fields, as a patch or an excerpt does"
+	case j.allows(pipelines.Placeholders) && holdsPlaceholder(refused):
+		return evidence.Placeholder
+	case sample && fault.Kind == properties.ServerRejected && verdict.Has(properties.ReasonMissing) && !j.isCustom(object) && !IsDefinition(object.Object):
+		return evidence.Incomplete
 	}
 	return ""
 }
@@ -119,5 +106,5 @@ func holdsPlaceholder(node any) bool {
 // plain manifest's definition may come from elsewhere too.
 func (j *Judge) isCustom(object Object) bool {
 	group, _, _ := strings.Cut(object.APIVersion(), "/")
-	return j.customKinds[object.Kind()] || j.isPlain() && strings.Contains(group, ".") && !strings.HasSuffix(group, ".k8s.io")
+	return j.customKinds[object.Kind()] || j.allows(pipelines.Samples) && strings.Contains(group, ".") && !strings.HasSuffix(group, ".k8s.io")
 }

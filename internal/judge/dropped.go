@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/manifestfuzz/manifestfuzz/internal/evidence"
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 	"github.com/manifestfuzz/manifestfuzz/properties"
@@ -36,13 +37,13 @@ func (c comparison) droppedFault(s sink, marked, actual Object) (Fault, bool) {
 		// Only the program knows what its flag defaults to. A switch that leaves
 		// its flag out is the usual idiom, and so is 0 for "no setting", but a
 		// share of zero is a setting.
-		fault.Silent, fault.offline = true, true
-		fault.Doubtful = c.Domain.Name() != properties.Ratios.Name()
-		return fault, model.IsNumber(c.Value) && (!fault.Doubtful || c.Input.Default != nil && !IsZero(c.Input.Default))
+		isShare := c.Domain.Name() == properties.Ratios.Name()
+		fault.heard, fault.Evidence = offline, evidence.Set{evidence.Silent}.If(!isShare, evidence.FlagLeftOut)
+		return fault, model.IsNumber(c.Value) && (isShare || c.Input.Default != nil && !IsZero(c.Input.Default))
 	}
 	// If the block around the field went too, the zero is a switch for that block.
 	_, hasParent := s.field[:len(s.field)-1].Get(actual.Content)
-	fault.leftOut = true
+	fault.heard = ifDefaulted
 	return fault, hasParent && !present
 }
 

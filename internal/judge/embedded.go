@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/manifestfuzz/manifestfuzz/internal/evidence"
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 	"github.com/manifestfuzz/manifestfuzz/properties"
@@ -30,7 +31,7 @@ func (c comparison) embeddedFault(s sink, got any) (Fault, bool) {
 		return Fault{}, false
 	}
 	file := s.field.LastKey()
-	fault := Fault{Stage: pipelines.StageYAML, Cause: properties.CauseUnquoted, Want: value, offline: true}
+	fault := Fault{Stage: pipelines.StageYAML, Cause: properties.CauseUnquoted, Want: value, heard: offline}
 	actual, ok := readYAML(Printed(got))
 	if !ok {
 		fault.Kind, fault.Message = properties.ParseError, fmt.Sprintf("with %s, the embedded %s no longer parses", shown(value), file)
@@ -46,11 +47,11 @@ func (c comparison) embeddedFault(s sink, got any) (Fault, bool) {
 		fault.Message = fmt.Sprintf("inside %s, %s at %s reads as %s", file, shown(want), s.field.Field(), shown(got))
 		switch text, isText := got.(string); {
 		case isText:
-			fault.Kind, fault.Silent = properties.ValueChanged, true
+			fault.Kind, fault.Evidence = properties.ValueChanged, evidence.Set{evidence.Silent}
 			return fault, misread(want, text)
 		case model.IsScalar(got):
 			// Many programs take a number or a boolean where they want text.
-			fault.Kind, fault.Doubtful = properties.TypeChanged, true
+			fault.Kind, fault.Evidence = properties.TypeChanged, evidence.Set{evidence.InsideFile}
 		default:
 			fault.Kind = properties.StructureChanged
 		}

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/manifestfuzz/manifestfuzz/internal/evidence"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 	"github.com/manifestfuzz/manifestfuzz/properties"
 )
@@ -13,47 +14,51 @@ type Fault struct {
 	Kind  properties.Kind
 	Cause properties.Cause
 	Stage pipelines.Stage
-	Place Place
+	// Subject says what the fault is about where that is no input. It is part of the
+	// finding's id, so it must not hold a name that an input changes.
+	Subject string
+	Place   Place
 	// Name is the object's.
 	Name string
 	// Field is Place.Field with its list indexes.
-	Field     pipelines.Path
-	Want, Got any
-	Message   string
+	Field           pipelines.Path
+	Want, Got       any
+	Message, Advice string
 	// Server is what the server said or did, and Reason the class of its complaint.
-	Server string
-	Reason properties.Reason
-	// Silent is true where the install succeeds, and stores something else.
-	Silent bool
-	// Doubtful is true where the judge cannot tell a fault from an intention.
-	Doubtful bool
-	// Unheard is true where the scene's own faults hide the server's answer. A
-	// smaller scene may get one.
-	Unheard bool
-	// Blocks is true where the install fails. It is set only for what a rendering shows by itself.
-	Blocks bool
-	// NeedsInstall is true where no dry run shows the fault.
-	NeedsInstall bool
+	Server   string
+	Reason   properties.Reason
+	Evidence evidence.Set
 
-	object objectID
-	// rendering and at say which output line to trace back to the source. For a
-	// field, at is the start of its document.
-	rendering *Rendering
-	at        position
-	// part is the text whose action is wanted. Where it is a marker, pasted is
-	// the value that took its place.
-	part, pasted string
-	// actual is the file's text for the pasted value.
-	actual string
-	// source is set where the engine names the line itself.
-	source pipelines.Origin
-	// offline is true where the server cannot see the fault.
-	offline bool
-	// ifRefused is true where the fault counts only if the server refuses the object.
-	ifRefused bool
-	// leftOut is true for a zero whose field is not printed at all.
-	leftOut bool
+	spot
+	heard hearingRule
 }
+
+// A spot says which line of the output to trace back to the source.
+type spot struct {
+	object    objectID
+	rendering *Rendering
+	// at is the start of the document, for a field.
+	at position
+	// part is the text whose action is wanted. Where it is a marker, pasted is
+	// the value that took its place, and actual the file's text with that.
+	part, pasted, actual string
+	// source is set where the line is known without a trace.
+	source pipelines.Origin
+}
+
+// A hearingRule says what the server's answer means for a fault.
+type hearingRule uint8
+
+const (
+	// asStored faults hold if the server refuses the object, or stores something else.
+	asStored hearingRule = iota
+	// offline faults are ones that the server cannot see.
+	offline
+	// ifRefused faults hold only if the server refuses the object.
+	ifRefused
+	// ifDefaulted faults are zeros that are left out. They hold if a default takes effect.
+	ifDefaulted
+)
 
 // A Place is a field of a kind of object in a file. It has no list indexes and
 // no names, so it stays the same while other inputs change.
@@ -61,12 +66,13 @@ type Place struct{ File, Object, Field string }
 
 // A Key tells faults apart across cases.
 type Key struct {
-	Cause properties.Cause
-	Place Place
+	Cause   properties.Cause
+	Place   Place
+	Subject string
 }
 
 // Key returns what must stay the same while a case is shrunk.
-func (f Fault) Key() Key { return Key{f.Cause, f.Place} }
+func (f Fault) Key() Key { return Key{f.Cause, f.Place, f.Subject} }
 
 // ServerHasSay reports whether a server could overturn the fault.
 func (f Fault) ServerHasSay() bool { return f.pasted != "" || f.Reason != "" }
@@ -88,12 +94,26 @@ func unindexed(field pipelines.Path) string {
 	return text.String()
 }
 
-// in returns the fault, placed at a field of an object.
-func (f Fault) in(r *Rendering, object Object, field pipelines.Path) Fault {
+// At returns the fault, placed at a line of a file that makes no object.
+func (f Fault) At(source pipelines.Origin) Fault {
+	f.Place.File, f.source = source.File, source
+	return f
+}
+
+// In returns the fault, placed at a field of an object.
+func (f Fault) In(r *Rendering, object Object, field pipelines.Path) Fault {
 	f.Place, f.Name, f.Field = placeOf(object.id, field), object.Name(), field
 	f.object, f.rendering, f.at = object.id, r, object.at
 	return f
 }
+
+// StopsOutput reports whether the fault leaves no object to look at.
+func (f Fault) StopsOutput() bool {
+	return f.Kind == properties.RenderError || f.Kind == properties.ParseError
+}
+
+// Hides reports whether the fault keeps the judge from seeing others in its object.
+func (f Fault) Hides() bool { return f.StopsOutput() || f.Reason == properties.ReasonWrongType }
 
 // Without returns the faults whose key is not among the old ones.
 func Without(faults, old []Fault) []Fault {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/manifestfuzz/manifestfuzz/internal/evidence"
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 	"github.com/manifestfuzz/manifestfuzz/properties"
@@ -29,7 +30,7 @@ func (j *Judge) Inspect(r, base *Rendering) []Fault {
 }
 
 func renderFault(r *Rendering) Fault {
-	fault := Fault{Kind: properties.RenderError, Stage: pipelines.StageRender, Cause: properties.CauseEngine, Message: r.Err.Error(), Blocks: true}
+	fault := Fault{Kind: properties.RenderError, Stage: pipelines.StageRender, Cause: properties.CauseEngine, Message: r.Err.Error(), Evidence: evidence.Set{evidence.Blocks}}
 	var failure *pipelines.Error
 	if errors.As(r.Err, &failure) {
 		fault.Stage, fault.Message = failure.Stage, failure.Err.Error()
@@ -48,9 +49,9 @@ var (
 func parseFault(r *Rendering, document placedDocument) Fault {
 	fault := Fault{
 		Kind: properties.ParseError, Stage: document.Err.Stage, Cause: properties.CauseLayout,
-		Place:   Place{File: r.file(document.at).Name},
-		Message: "the output is not YAML: " + yamlPrefix.ReplaceAllString(document.Err.Err.Error(), ""),
-		Blocks:  true, rendering: r, at: document.at.below(document.Err.Line),
+		Place:    Place{File: r.file(document.at).Name},
+		Message:  "the output is not YAML: " + yamlPrefix.ReplaceAllString(document.Err.Err.Error(), ""),
+		Evidence: evidence.Set{evidence.Blocks}, spot: spot{rendering: r, at: document.at.below(document.Err.Line)},
 	}
 	if document.Err.Stage != pipelines.StageYAML {
 		fault.Message = "the output is not a Kubernetes object: " + document.Err.Err.Error()
@@ -75,7 +76,7 @@ func (j *Judge) repeatsAndDrifts(r, base *Rendering) []Fault {
 			faults = append(faults, Fault{
 				Kind: properties.DuplicateKey, Stage: pipelines.StageYAML, Cause: properties.CauseRepeated,
 				Message: fmt.Sprintf("the key %s is written twice: Helm and kubectl keep the last, and strict readers refuse it", shown(field.LastKey())),
-			}.in(r, object, field))
+			}.In(r, object, field))
 		}
 	}
 	// A document that did not parse hides its objects.
@@ -97,12 +98,11 @@ func garbled(r, base *Rendering) []Fault {
 			if verb := badVerb.FindStringSubmatch(text); verb != nil {
 				fault := Fault{
 					Kind: properties.ValueChanged, Stage: pipelines.StageRender, Cause: properties.CauseNumberFormat,
-					Want: strings.Replace(text, verb[0], verb[1], 1), Got: text, Silent: true, part: verb[0],
-					Message: "printf was given the wrong type, and printed " + verb[0],
-					// A null is most often a value that the user has yet to give.
-					Doubtful: verb[1] == "",
+					Want: strings.Replace(text, verb[0], verb[1], 1), Got: text, spot: spot{part: verb[0]},
+					Message:  "printf was given the wrong type, and printed " + verb[0],
+					Evidence: evidence.Set{evidence.Silent}.If(verb[1] == "", evidence.PrintedNull),
 				}
-				faults = append(faults, fault.in(r, object, slices.Clone(field)))
+				faults = append(faults, fault.In(r, object, slices.Clone(field)))
 			}
 		})
 	}
@@ -132,9 +132,9 @@ func (j *Judge) unmeant(r *Rendering) []Fault {
 			want, got := firstDifferentLine(Printed(change.old), Printed(change.new))
 			faults = append(faults, Fault{
 				Kind: properties.ValueChanged, Stage: pipelines.StageRender, Cause: properties.CauseSubstituted,
-				Want: want, Got: got, Silent: true, part: got,
+				Want: want, Got: got, Evidence: evidence.Set{evidence.Silent}, spot: spot{part: got},
 				Message: fmt.Sprintf("a variable that is meant for the container is substituted: %s arrives as %s", shown(want), shown(got)),
-			}.in(r, object, change.field))
+			}.In(r, object, change.field))
 		}
 	}
 	return faults

@@ -9,6 +9,7 @@ import (
 
 	"github.com/samber/lo"
 
+	"github.com/manifestfuzz/manifestfuzz/internal/evidence"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 	"github.com/manifestfuzz/manifestfuzz/properties"
 )
@@ -41,8 +42,9 @@ func (j *Judge) objections(r *Rendering) []Fault {
 		got, _ := objection.Field.Get(object.Content)
 		fault := Fault{
 			Kind: properties.ServerRejected, Stage: pipelines.StageUnstructured, Cause: properties.CauseInstaller,
-			Message: objection.Message, Silent: objection.Silent, Doubtful: objection.Doubtful, Blocks: !objection.Silent, NeedsInstall: true,
-		}.in(r, object, objection.Field)
+			Message:  objection.Message,
+			Evidence: evidence.Set{evidence.NoDryRun, lo.Ternary(objection.Silent, evidence.Silent, evidence.Blocks)}.If(objection.Tolerated, evidence.Tolerated),
+		}.In(r, object, objection.Field)
 		if len(objection.Field) > 0 {
 			fault.Got = got
 		}
@@ -100,7 +102,7 @@ func (j *Judge) storeAll(ctx context.Context, r *Rendering, objects []Object) (f
 		}
 		for _, complaint := range ownComplaints(verdict) {
 			fault := j.complaintFault(r, object, complaint)
-			fault.NeedsInstall = true
+			fault.Evidence = fault.Evidence.With(evidence.NoDryRun)
 			faults = append(faults, fault)
 		}
 	}
@@ -135,7 +137,7 @@ func (j *Judge) recordFaults(ctx context.Context, r *Rendering) ([]Fault, error)
 	return []Fault{{
 		Kind: properties.ServerRejected, Stage: pipelines.StageServer, Cause: properties.CauseInstaller,
 		Place: Place{File: record.File, Object: record.Kind()}, Server: "refused: " + verdict.Complaints[0].Message,
-		Message: fmt.Sprintf("the %s in which %s keeps the release is refused", record.Kind(), installer.Name),
-		Blocks:  true, NeedsInstall: true,
+		Message:  fmt.Sprintf("the %s in which %s keeps the release is refused", record.Kind(), installer.Name),
+		Evidence: evidence.Set{evidence.Blocks, evidence.NoDryRun},
 	}}, nil
 }

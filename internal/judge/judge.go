@@ -132,7 +132,11 @@ type Case struct {
 	Skip func(Fault) bool
 }
 
-func (c Case) request() pipelines.Request {
+// Request returns the rendering that the case asks for. A case without an input is a scene: its needs alone.
+func (c Case) Request() pipelines.Request {
+	if c.Input.Name == "" {
+		return pipelines.Request{Values: c.Needs, Via: c.Via, Exact: c.Exact}
+	}
 	return pipelines.Request{Values: c.Needs.With(c.Input.Name, c.Value), Via: c.Via, Exact: c.Exact}
 }
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/manifestfuzz/manifestfuzz/internal/evidence"
 	"github.com/manifestfuzz/manifestfuzz/internal/judge/placement"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 	"github.com/manifestfuzz/manifestfuzz/properties"
@@ -28,7 +29,7 @@ func (j *Judge) Move(ctx context.Context, t *Trace, c Case) ([]Fault, error) {
 	scene, after := t.scene, t.marked
 	if c.Exact || c.Value != t.marker {
 		var err error
-		if after, err = j.Render(ctx, c.request(), t.marked); err != nil {
+		if after, err = j.Render(ctx, c.Request(), t.marked); err != nil {
 			return nil, err
 		}
 	}
@@ -72,8 +73,8 @@ func (j *Judge) nameFaults(r *Rendering) []Fault {
 	collisions := placement.Collisions(placed)
 	for i, collision := range collisions {
 		// The files of a folder of samples are often alternatives.
-		if j.isPlain() && !r.repeatsInFile(collision.Object) {
-			collisions[i].Doubtful = true
+		if j.allows(pipelines.Samples) && !r.repeatsInFile(collision.Object) {
+			collisions[i].Evidence = collision.Evidence.With(evidence.Alternatives)
 		}
 	}
 	return r.placementFaults(slices.Concat(collisions, placement.Unmet(placed, j.options.Expect)))
@@ -96,7 +97,7 @@ func (r *Rendering) placementFaults(found []placement.Fault) []Fault {
 		fault := Fault{
 			Kind: f.Kind, Stage: pipelines.StageUnstructured, Cause: properties.CausePlacement,
 			Place: Place{Object: f.ObjectKind, Field: unindexed(f.Field)}, Field: f.Field,
-			Want: f.Want, Got: f.Got, Message: f.Message, Doubtful: f.Doubtful,
+			Want: f.Want, Got: f.Got, Message: f.Message, Evidence: f.Evidence.If(f.Object < 0, evidence.Absent),
 		}
 		if fault.Kind == properties.NameCollision {
 			fault.Cause = properties.CauseRepeated
@@ -106,7 +107,7 @@ func (r *Rendering) placementFaults(found []placement.Fault) []Fault {
 			if r.file(object.at).Generated {
 				continue
 			}
-			fault = fault.in(r, object, f.Field)
+			fault = fault.In(r, object, f.Field)
 		}
 		faults = append(faults, fault)
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/samber/lo"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/manifestfuzz/manifestfuzz/internal/evidence"
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 	"github.com/manifestfuzz/manifestfuzz/properties"
@@ -30,17 +31,17 @@ func (j *Judge) Reproduce(ctx context.Context, request pipelines.Request, fault 
 		return "", nil
 	case fault.Kind == properties.ParseError:
 		return render + " | kubectl create --dry-run=client -f -", nil
-	case fault.Server == "" && !fault.NeedsInstall:
+	case fault.Server == "" && !fault.Evidence.Has(evidence.NoDryRun):
 		return render, nil
 	}
 	steps := namespaceSteps(r)
 	installer := j.description.Installer
-	if fault.NeedsInstall && installer.Command != nil {
+	if fault.Evidence.Has(evidence.NoDryRun) && installer.Command != nil {
 		return strings.Join(append(steps, installer.Command(r.Request)), "; "), nil
 	}
 	send := lo.Ternary(installer.Applies, "kubectl apply --server-side", "kubectl create")
-	if !fault.NeedsInstall {
-		send += " --dry-run=server" + lo.Ternary(fault.Silent, " -o yaml", "")
+	if !fault.Evidence.Has(evidence.NoDryRun) {
+		send += " --dry-run=server" + lo.Ternary(fault.Evidence.Has(evidence.Silent), " -o yaml", "")
 	}
 	return strings.Join(slices.Concat(steps, j.definitionSteps(r, render, fault), []string{render + " | " + send + " -f -"}), "; "), nil
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/manifestfuzz/manifestfuzz/internal/evidence"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 	"github.com/manifestfuzz/manifestfuzz/properties"
 )
@@ -54,8 +55,8 @@ func (j *Judge) mismatches(r, base *Rendering) []Fault {
 			if fault.Reason == pipelines.Mismatch {
 				faults = append(faults, Fault{
 					Kind: properties.DecoderMismatch, Stage: pipelines.StageTyped, Cause: properties.CauseDecoder,
-					Want: fault.Want, Got: fault.Got, Silent: fault.Got != nil, Message: fault.Message,
-				}.in(r, object, fault.Field))
+					Want: fault.Want, Got: fault.Got, Evidence: evidence.Set{}.If(fault.Got != nil, evidence.Silent), Message: fault.Message,
+				}.In(r, object, fault.Field))
 			}
 		}
 	}

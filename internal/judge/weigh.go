@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/manifestfuzz/manifestfuzz/internal/evidence"
 	"github.com/manifestfuzz/manifestfuzz/internal/inputs/choose"
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
@@ -145,7 +146,7 @@ func (h hearing) uphold(ctx context.Context, fault Fault) (Fault, bool, error) {
 	}
 	// Metadata is the same for every kind, and hundreds of objects may share the fault.
 	if earlier, ok := h.proved[fault.Place.Field]; ok && earlier.Kind == fault.Kind && equalScalars(earlier.Got, fault.Got) {
-		fault.Server, fault.Silent, fault.Doubtful = earlier.Server, earlier.Silent, earlier.Doubtful
+		fault.Server, fault.Evidence = earlier.Server, earlier.Evidence
 		return fault, true, nil
 	}
 	content := h.intended(marked, h.Value)
@@ -157,10 +158,10 @@ func (h hearing) uphold(ctx context.Context, fault Fault) (Fault, bool, error) {
 		return fault, false, err
 	}
 	object, exists := h.actual.object(fault.object)
-	if !exists || fault.offline || fault.Kind == properties.ParseError {
+	if !exists || fault.heard == offline || fault.Kind == properties.ParseError {
 		return fault, true, nil
 	}
-	if !model.IsScalar(fault.Got) || fault.Kind != properties.StructureChanged && !fault.leftOut {
+	if !model.IsScalar(fault.Got) || fault.Kind != properties.StructureChanged && fault.heard != ifDefaulted {
 		// Each site is heard alone, or one refusal would uphold them all.
 		got, _ := fault.Field.Get(object.Content)
 		object.Content = fault.Field.With(content, got).(map[string]any)
@@ -171,7 +172,7 @@ func (h hearing) uphold(ctx context.Context, fault Fault) (Fault, bool, error) {
 	}
 	inMetadata := strings.HasPrefix(fault.Place.Field, "metadata.")
 	fault, ok := h.decide(fault, intended, actual, inMetadata)
-	if ok && inMetadata && !fault.Unheard {
+	if ok && inMetadata && !fault.Evidence.Has(evidence.Unheard) {
 		h.proved[fault.Place.Field] = fault
 	}
 	return fault, ok, nil
@@ -181,22 +182,22 @@ func (h hearing) decide(fault Fault, intended, actual answer, inMetadata bool) (
 	switch {
 	case len(actual.complaints) > 0:
 		fault.Server = "refused: " + actual.complaints[0].Message
-		return fault, !fault.leftOut
+		return fault, fault.heard != ifDefaulted
 	case intended.Unserved && (!inMetadata || intended.Stored == nil):
 		return h.decideAlone(fault)
-	case fault.ifRefused:
+	case fault.heard == ifRefused:
 		return fault, false
 	case intended.Stored == nil || actual.Stored == nil:
-		fault.Unheard = true
-		return fault, !fault.leftOut
+		fault.Evidence = fault.Evidence.With(evidence.Unheard)
+		return fault, fault.heard != ifDefaulted
 	}
 	stored, _ := fault.Field.Get(actual.Stored)
 	differs := len(differences(intended.Stored, actual.Stored)) > 0
-	if fault.leftOut {
+	if fault.heard == ifDefaulted {
 		stored, differs = defaulted(fault, intended.Verdict, actual.Verdict)
 		fault.Got = stored
 	}
-	fault.Silent, fault.Server = true, "accepted, and stored something else"
+	fault.Evidence, fault.Server = fault.Evidence.With(evidence.Silent), "accepted, and stored something else"
 	if stored != nil && model.IsScalar(stored) {
 		fault.Server = "accepted, and stored " + shown(stored)
 	}
@@ -205,7 +206,7 @@ func (h hearing) decide(fault Fault, intended, actual answer, inMetadata bool) (
 
 // decideAlone rules on a field whose schema nobody knows.
 func (h hearing) decideAlone(fault Fault) (Fault, bool) {
-	if fault.ifRefused || fault.leftOut {
+	if fault.heard == ifRefused || fault.heard == ifDefaulted {
 		return fault, false
 	}
 	// These may be written as numbers wherever they go.
@@ -214,9 +215,9 @@ func (h hearing) decideAlone(fault Fault) (Fault, bool) {
 		return fault, false
 	}
 	// The unknown schema may well ask for a full version, or a UUID.
-	fault.Doubtful = fault.Doubtful || fault.Kind == properties.TypeChanged &&
-		slices.Contains([]string{properties.Versions.Name(), properties.Identifiers.Name()}, h.Domain.Name())
-	fault.Silent = fault.Kind == properties.ValueChanged || fault.Kind == properties.ValueDropped
+	formal := slices.Contains([]string{properties.Versions.Name(), properties.Identifiers.Name()}, h.Domain.Name())
+	fault.Evidence = fault.Evidence.If(formal && fault.Kind == properties.TypeChanged, evidence.UnknownSchema).
+		If(fault.Kind == properties.ValueChanged || fault.Kind == properties.ValueDropped, evidence.Silent)
 	return fault, true
 }
 

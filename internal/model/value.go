@@ -1,6 +1,8 @@
 package model
 
 import (
+	"crypto/sha256"
+	"encoding/binary"
 	"encoding/json"
 	"fmt"
 	"math"
@@ -83,3 +85,15 @@ var notInYAML = regexp.MustCompile(`[\x{7f}-\x{9f}\x{feff}\x{fffe}\x{ffff}]`)
 func EscapeForYAML(data []byte) string {
 	return notInYAML.ReplaceAllStringFunc(string(data), func(char string) string { return fmt.Sprintf(`\u%04x`, []rune(char)[0]) })
 }
+
+// IsEmpty reports whether a default gives nothing to go by: it is null, or no text.
+func IsEmpty(value any) bool { return value == nil || value == "" }
+
+// Hash is the same on every machine, as shards and seeds need.
+func Hash(text string) uint64 {
+	sum := sha256.Sum256([]byte(text))
+	return binary.BigEndian.Uint64(sum[:])
+}
+
+// Spread is [Hash] as a number that is never negative.
+func Spread(text string) int { return int(Hash(text) >> 33) }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/samber/lo"
 
+	"github.com/manifestfuzz/manifestfuzz/internal/inputs/catalogue"
 	"github.com/manifestfuzz/manifestfuzz/internal/inputs/choose"
 	"github.com/manifestfuzz/manifestfuzz/internal/judge"
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
@@ -21,11 +22,11 @@ import (
 // Findings lose them as they are made, so no format has to know of them.
 
 // withoutSecrets returns a case's inputs without what they have copied from the user's own values.
-func (s *Search) withoutSecrets(values pipelines.Values) pipelines.Values {
-	if s.judge.Guard() == nil {
+func (s *scenery) withoutSecrets(values pipelines.Values) pipelines.Values {
+	if s.Judge.Guard() == nil {
 		return values
 	}
-	defaults := s.inputs.defaults()
+	defaults := s.Inputs.Defaults()
 	return lo.MapValues(values, func(value any, name string) any {
 		path, _ := pipelines.ParsePath(name)
 		preset, _ := path.Get(defaults)
@@ -35,12 +36,12 @@ func (s *Search) withoutSecrets(values pipelines.Values) pipelines.Values {
 
 // ownPart leaves out the entries and items that only repeat a secret default, and
 // gives any other secret a stand-in.
-func (s *Search) ownPart(path pipelines.Path, value, preset any) any {
-	if len(s.judge.Guard().In(value)) == 0 {
+func (s *scenery) ownPart(path pipelines.Path, value, preset any) any {
+	if len(s.Judge.Guard().In(value)) == 0 {
 		return value
 	}
 	repeats := func(part, preset any) bool {
-		return reflect.DeepEqual(part, preset) && len(s.judge.Guard().In(part)) > 0
+		return reflect.DeepEqual(part, preset) && len(s.Judge.Guard().In(part)) > 0
 	}
 	switch value := value.(type) {
 	case map[string]any:
@@ -66,13 +67,13 @@ func (s *Search) ownPart(path pipelines.Path, value, preset any) any {
 }
 
 // standIn returns a harmless value that suits an input as well as its secret does.
-func (s *Search) standIn(name string, value any) any {
-	input := s.inputs.input(name)
+func (s *scenery) standIn(name string, value any) any {
+	input := s.Inputs.Input(name)
 	input.Default = value
 	domain, _ := choose.Domain(input, nil)
 	candidates := slices.Concat(lo.Filter([]any{"placeholder"}, func(word any, _ int) bool { return domain.Legal(word) }), domain.Harmless(), []any{int64(1), "x"})
 	for _, candidate := range candidates {
-		if model.IsNumber(candidate) == model.IsNumber(value) && len(s.judge.Guard().In(candidate)) == 0 {
+		if model.IsNumber(candidate) == model.IsNumber(value) && len(s.Judge.Guard().In(candidate)) == 0 {
 			return candidate
 		}
 	}
@@ -80,12 +81,12 @@ func (s *Search) standIn(name string, value any) any {
 }
 
 // outline keeps of a text what YAML goes by: its punctuation, and which characters are digits.
-func (s *Search) outline(name string, value any) any {
+func (s *scenery) outline(name string, value any) any {
 	text, _ := value.(string)
 	outline := strings.Map(func(r rune) rune {
 		return lo.If(unicode.IsLetter(r), 'x').ElseIf(unicode.IsDigit(r), '1').Else(r)
 	}, text)
-	if outline == "" || len(s.judge.Guard().In(outline)) > 0 {
+	if outline == "" || len(s.Judge.Guard().In(outline)) > 0 {
 		return s.standIn(name, value)
 	}
 	return outline
@@ -93,9 +94,9 @@ func (s *Search) outline(name string, value any) any {
 
 // reproduce returns the command that shows a fault. Where it would have to spell
 // out a value of the user's, it sets a placeholder under which the fault stays.
-func (s *Search) reproduce(ctx context.Context, request pipelines.Request, lead judge.Fault) (string, error) {
-	guard := s.judge.Guard()
-	command, err := s.judge.Reproduce(ctx, request, lead)
+func (s *prover) reproduce(ctx context.Context, request pipelines.Request, lead judge.Fault) (string, error) {
+	guard := s.Judge.Guard()
+	command, err := s.Judge.Reproduce(ctx, request, lead)
 	shown := guard.In(command)
 	if err != nil || len(shown) == 0 {
 		return command, err
@@ -104,8 +105,8 @@ func (s *Search) reproduce(ctx context.Context, request pipelines.Request, lead 
 	if err != nil {
 		return "", err
 	}
-	request.Values = union(placed, request.Values)
-	if command, err = s.judge.Reproduce(ctx, request, lead); err != nil {
+	request.Values = lo.Assign(placed, request.Values)
+	if command, err = s.Judge.Reproduce(ctx, request, lead); err != nil {
 		return "", err
 	}
 	// What still reads like a short value of an input is a word of the command's own.
@@ -121,16 +122,20 @@ func (s *Search) reproduce(ctx context.Context, request pipelines.Request, lead 
 func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
 
 // placeholders returns values for the inputs whose secrets a command shows.
-func (s *Search) placeholders(ctx context.Context, values pipelines.Values, shown []model.Given, lead judge.Fault) (pipelines.Values, error) {
+func (s *prover) placeholders(ctx context.Context, values pipelines.Values, shown []model.Given, lead judge.Fault) (pipelines.Values, error) {
 	// Two inputs may hold one secret.
-	shown = lo.Filter(s.description.Given, func(given model.Given, _ int) bool {
+	shown = lo.Filter(s.Description.Given, func(given model.Given, _ int) bool {
 		_, set := values[given.Input]
-		return given.Input != "" && !set && !replaced(values, given.Input) &&
-			slices.ContainsFunc(s.judge.Guard().In(given.Value), func(other model.Given) bool { return slices.Contains(shown, other) })
+		return given.Input != "" && !set && !catalogue.Replaced(values, given.Input) &&
+			slices.ContainsFunc(s.Judge.Guard().In(given.Value), func(other model.Given) bool { return slices.Contains(shown, other) })
 	})
 	faultsWith := func(values pipelines.Values) ([]judge.Key, error) {
-		faults, err := s.examine(ctx, inspecting, judge.Case{Needs: values}, lead)
-		return lo.Map(faults, func(f judge.Fault, _ int) judge.Key { return f.Key() }), err
+		r, err := s.Render(ctx, pipelines.Request{Values: values})
+		if err != nil {
+			return nil, err
+		}
+		refused, err := s.Judge.SubmitAbout(ctx, r, lead)
+		return lo.Map(append(s.Judge.Inspect(r, nil), refused...), func(f judge.Fault, _ int) judge.Key { return f.Key() }), err
 	}
 	want, err := faultsWith(values)
 	if err != nil {
@@ -142,7 +147,7 @@ func (s *Search) placeholders(ctx context.Context, values pipelines.Values, show
 		for _, given := range shown {
 			placed[given.Input] = choose(given.Input, given.Value)
 		}
-		if got, err := faultsWith(union(placed, values)); err != nil || slices.Equal(got, want) {
+		if got, err := faultsWith(lo.Assign(placed, values)); err != nil || slices.Equal(got, want) {
 			return placed, err
 		}
 		if plainest == nil {
@@ -153,9 +158,9 @@ func (s *Search) placeholders(ctx context.Context, values pipelines.Values, show
 }
 
 // concealed returns a finding whose texts hold no secret.
-func (s *Search) concealed(f properties.Finding) properties.Finding {
-	guard := s.judge.Guard()
-	f.Message, f.Server = guard.Text(f.Message), guard.Text(f.Server)
+func (s *prover) concealed(f properties.Finding) properties.Finding {
+	guard := s.Judge.Guard()
+	f.Message, f.Advice, f.Server, f.Subject = guard.Text(f.Message), guard.Text(f.Advice), guard.Text(f.Server), guard.Text(f.Subject)
 	// An entry of an earlier version may bring secrets of its own.
 	f.Needs = s.withoutSecrets(f.Needs)
 	for i := range f.Sites {

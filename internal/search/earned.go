@@ -6,7 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/manifestfuzz/manifestfuzz/internal/inputs/catalogue"
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
+	"github.com/manifestfuzz/manifestfuzz/pipelines"
 )
 
 // ErrNothingChecked is wrapped by the error of a search whose silence would prove nothing.
@@ -21,18 +23,18 @@ func (s *Search) Earned() error {
 	switch {
 	case len(s.ledger.findings) > 0, len(s.ledger.reached) > 0, inputsUnseen:
 		return nil
-	case slices.ContainsFunc(s.inputs.listed, shouldShow):
+	case slices.ContainsFunc(s.Inputs.Listed(), shouldShow):
 		return fmt.Errorf("%w: none of the inputs changes the output", ErrNothingChecked)
 	case s.options.Server == nil:
 		return fmt.Errorf("%w: no input changes the output, and only an API server can judge the manifests as they stand", ErrNothingChecked)
-	case !s.judge.HeardAny():
+	case !s.Judge.HeardAny():
 		return fmt.Errorf("%w: there is no input to vary, and the server has no definition of %s (--crds supplies definitions)",
-			ErrNothingChecked, strings.Join(s.judge.Unserved(), ", "))
+			ErrNothingChecked, strings.Join(s.Judge.Unserved(), ", "))
 	}
 	return nil
 }
 
 // shouldShow reports whether an input is the target's own, and more than a guard's condition.
-func shouldShow(e entry) bool {
-	return !e.Ambient && !below(e.Name, "Release") && e.Uses != model.Tested
+func shouldShow(e pipelines.Input) bool {
+	return !e.Ambient && !catalogue.Below(e.Name, "Release") && e.Uses != model.Tested
 }

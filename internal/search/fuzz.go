@@ -7,12 +7,15 @@ import (
 	"slices"
 	"time"
 
+	"github.com/samber/lo"
+
+	"github.com/manifestfuzz/manifestfuzz/internal/check"
+	"github.com/manifestfuzz/manifestfuzz/internal/evidence"
 	"github.com/manifestfuzz/manifestfuzz/internal/inputs/choose"
 	"github.com/manifestfuzz/manifestfuzz/internal/inputs/explore"
 	"github.com/manifestfuzz/manifestfuzz/internal/judge"
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
-	"github.com/manifestfuzz/manifestfuzz/properties"
 )
 
 // FuzzOptions bound a search that goes past [Check].
@@ -57,10 +60,10 @@ func Fuzz(ctx context.Context, pipeline pipelines.Pipeline, options Options, bou
 // A fuzzer holds what the rounds of a long search build on.
 type fuzzer struct {
 	*Search
-	bounds   FuzzOptions
-	subjects []Subject
+	bounds FuzzOptions
+	traces []check.Traced
 	// scalars are all inputs that can take one, also those that show nowhere yet.
-	scalars []Subject
+	scalars []check.Traced
 	// pool holds the sound scenes.
 	pool []explore.Scene
 }
@@ -69,9 +72,9 @@ type fuzzer struct {
 const roundSize = 64
 
 func (s *Search) fuzz(ctx context.Context, bounds FuzzOptions) error {
-	f := &fuzzer{Search: s, bounds: bounds, pool: []explore.Scene{s.base.Scene}}
+	f := &fuzzer{Search: s, bounds: bounds, pool: []explore.Scene{s.Base}}
 	var err error
-	if f.subjects, err = s.Subjects(ctx); err != nil {
+	if f.traces, err = s.Traces(ctx); err != nil {
 		return err
 	}
 	for _, r := range s.roles() {
@@ -79,11 +82,11 @@ func (s *Search) fuzz(ctx context.Context, bounds FuzzOptions) error {
 			continue
 		}
 		input := r.parts[0].input
-		domain, certainty := s.inputs.domain(input, nil)
-		f.scalars = append(f.scalars, Subject{Input: input, Domain: domain, certainty: certainty})
+		domain, certainty := s.Inputs.Domain(input, nil)
+		f.scalars = append(f.scalars, check.Traced{Input: input, Domain: domain, Certainty: certainty})
 	}
 	for _, sc := range s.scenes {
-		if !slices.ContainsFunc(sc.faults, hides) && !s.onOtherCluster(sc.Values) {
+		if !slices.ContainsFunc(sc.faults, judge.Fault.Hides) && !s.OnOtherCluster(sc.Values) {
 			f.pool = append(f.pool, sc.Scene)
 		}
 	}
@@ -101,9 +104,9 @@ func (f *fuzzer) round(ctx context.Context, seed int64) error {
 	mixed := make([]*scene, roundSize)
 	err := f.each(ctx, "", roundSize, func(ctx context.Context, i int) (err error) {
 		random := rand.New(rand.NewSource(seed + int64(i)))
-		if i%2 == 0 && len(f.subjects) > 0 {
-			subject := f.subjects[random.Intn(len(f.subjects))]
-			return f.tryAndRecord(ctx, subject, subject.Domain.Draw(random))
+		if i%2 == 0 && len(f.traces) > 0 {
+			traced := f.traces[random.Intn(len(f.traces))]
+			return f.tryAndRecord(ctx, traced, traced.Domain.Draw(random))
 		}
 		mixed[i], err = f.tryMix(ctx, random)
 		return err
@@ -116,8 +119,8 @@ func (f *fuzzer) round(ctx context.Context, seed int64) error {
 	return err
 }
 
-func (f *fuzzer) tryAndRecord(ctx context.Context, subject Subject, value any) error {
-	findings, err := f.Try(ctx, subject, value)
+func (f *fuzzer) tryAndRecord(ctx context.Context, traced check.Traced, value any) error {
+	findings, err := f.Try(ctx, traced, value)
 	for _, finding := range findings {
 		f.Record(finding)
 	}
@@ -127,23 +130,23 @@ func (f *fuzzer) tryAndRecord(ctx context.Context, subject Subject, value any) e
 // tryMix inspects a random combination, and tries an awkward value in it.
 func (f *fuzzer) tryMix(ctx context.Context, random *rand.Rand) (*scene, error) {
 	sc := &scene{Scene: f.mix(random)}
-	r, err := f.judge.Render(ctx, pipelines.Request{Values: sc.Values}, f.base.rendering)
+	r, err := f.Render(ctx, pipelines.Request{Values: sc.Values})
 	if err != nil {
 		return nil, err
 	}
 	sc.Covered = r.Covered()
-	if sc.faults, err = f.inspect(ctx, r, f.base); err != nil || r.Failure() != nil {
+	if err := f.inspect(ctx, sc, r); err != nil || r.Failure() != nil {
 		return sc, err
 	}
-	inputs := f.inputs.scalars(sc.Values)
+	inputs := f.Inputs.Scalars(sc.Values)
 	if len(inputs) == 0 {
 		return sc, nil
 	}
-	subject, err := f.trace(ctx, r, inputs[random.Intn(len(inputs))])
-	if err != nil || !subject.trace.HasSinks() {
+	traced, err := f.Trace(ctx, r, inputs[random.Intn(len(inputs))])
+	if err != nil || !traced.Trace.HasSinks() {
 		return sc, err
 	}
-	return sc, f.tryAndRecord(ctx, subject, subject.Domain.Draw(random))
+	return sc, f.tryAndRecord(ctx, traced, traced.Domain.Draw(random))
 }
 
 // mix joins a few scenes, and gives a few more inputs values that YAML leaves alone.
@@ -153,22 +156,22 @@ func (f *fuzzer) mix(random *rand.Rand) explore.Scene {
 	for range 1 + random.Intn(most) {
 		// The later of two draws favours what was found last.
 		sc := f.pool[max(random.Intn(len(f.pool)), random.Intn(len(f.pool)))]
-		mix.Values, mix.Guessed, mix.Last = union(mix.Values, sc.Values), slices.Concat(mix.Guessed, sc.Guessed), sc.Last
+		mix.Values, mix.Guessed, mix.Last = lo.Assign(mix.Values, sc.Values), slices.Concat(mix.Guessed, sc.Guessed), sc.Last
 	}
 	for range min(random.Intn(most), len(f.scalars)) {
-		subject := f.scalars[random.Intn(len(f.scalars))]
-		input := subject.Input
-		if _, listed := f.inputs.byName[input.Name]; !listed {
+		traced := f.scalars[random.Intn(len(f.scalars))]
+		input := traced.Input
+		if !f.Inputs.Lists(input.Name) {
 			continue
 		}
-		choices := slices.DeleteFunc(slices.Concat(input.Compared, input.Enum, subject.Domain.Common(), subject.Domain.Harmless()), func(value any) bool {
-			return !model.IsScalar(value) || !judge.Harmless(value) || model.IsNumber(value) != model.IsNumber(input.Default) || !f.fits(subject, value)
+		choices := slices.DeleteFunc(slices.Concat(input.Compared, input.Enum, traced.Domain.Common(), traced.Domain.Harmless()), func(value any) bool {
+			return !model.IsScalar(value) || !judge.Harmless(value) || model.IsNumber(value) != model.IsNumber(input.Default) || !f.Inputs.Fits(input, value)
 		})
 		if len(choices) == 0 {
 			continue
 		}
 		mix.Values[input.Name], mix.Last = choices[random.Intn(len(choices))], input.Name
-		if subject.certainty == choose.Guessed && !slices.Contains(input.Compared, mix.Values[input.Name]) {
+		if traced.Certainty == choose.Guessed && !slices.Contains(input.Compared, mix.Values[input.Name]) {
 			mix.Guessed = append(mix.Guessed, input.Name)
 		}
 	}
@@ -187,15 +190,15 @@ func (f *fuzzer) learn(ctx context.Context, sc *scene) error {
 		if f.bounds.Keep != nil {
 			f.bounds.Keep(sc.Values)
 		}
-		if !slices.ContainsFunc(sc.faults, hides) {
+		if !slices.ContainsFunc(sc.faults, judge.Fault.Hides) {
 			f.pool = append(f.pool, sc.Scene)
 		}
 	}
 	known := len(f.suspects)
-	// Refusals of a combination are the user's affair, and a single value's faults are found by comparing.
-	f.suspect(sc.Scene, slices.DeleteFunc(sc.faults, func(fault judge.Fault) bool {
-		return fault.Kind == properties.ServerRejected || f.ledger.hasFault(fault.Key())
-	}))
+	for c, faults := range sc.found {
+		sc.found[c] = slices.DeleteFunc(faults, func(fault judge.Fault) bool { return f.ledger.hasFault(fault.Key()) })
+	}
+	f.suspect(sc, evidence.Set{evidence.Combined})
 	for _, sus := range f.suspects[known:] {
 		findings, err := f.proveScene(ctx, sus)
 		if err != nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/manifestfuzz/manifestfuzz/internal/evidence"
 	"github.com/manifestfuzz/manifestfuzz/internal/judge"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 )
@@ -15,18 +16,19 @@ func Obstacles(ctx context.Context, pipeline pipelines.Pipeline, options Options
 	if err != nil {
 		return nil, nil, err
 	}
-	r, err := s.judge.Render(ctx, request, nil)
+	r, err := s.Judge.Render(ctx, request, nil)
 	if err != nil {
 		return nil, nil, err
 	}
 	if r.Refused() {
 		return nil, nil, r.Err
 	}
-	release, err := s.judge.Define(ctx, r.Plain())
+	release, err := s.Judge.Define(ctx, r.Plain())
 	if err != nil {
 		return nil, nil, err
 	}
 	defer release()
-	faults, err := s.inspect(ctx, r, nil)
-	return slices.DeleteFunc(faults, func(f judge.Fault) bool { return !f.Blocks }), s.judge.Unserved(), err
+	refused, err := s.Judge.Submit(ctx, r, nil)
+	faults := slices.DeleteFunc(append(s.Judge.Inspect(r, nil), refused...), func(f judge.Fault) bool { return !f.Evidence.Has(evidence.Blocks) })
+	return faults, s.Judge.Unserved(), err
 }

@@ -9,10 +9,10 @@ import (
 
 	"github.com/samber/lo"
 
+	"github.com/manifestfuzz/manifestfuzz/internal/evidence"
 	"github.com/manifestfuzz/manifestfuzz/internal/inputs/explore"
 	"github.com/manifestfuzz/manifestfuzz/internal/judge"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
-	"github.com/manifestfuzz/manifestfuzz/properties"
 )
 
 const (
@@ -38,9 +38,9 @@ type stage struct {
 // mergeScenes builds the stages. An input such as the namespace shows in nearly
 // every scene, and varying it in each would take too long. Merging also finds
 // the faults that need two features at once.
-func (s *Search) mergeScenes(ctx context.Context) error {
-	if s.base.usable() != nil {
-		s.stages = []*stage{{Scene: s.base.Scene, rendering: s.base.rendering}}
+func (s *scenery) mergeScenes(ctx context.Context) error {
+	if s.Defaults.Err == nil {
+		s.stages = []*stage{{Scene: s.Base, rendering: s.Defaults}}
 	}
 	var stages []*stage
 	for batch := range slices.Chunk(s.worthMerging(), mergeBatch) {
@@ -60,16 +60,12 @@ func (s *Search) mergeScenes(ctx context.Context) error {
 			}
 		}
 	}
-	faults := make([][]judge.Fault, len(stages))
-	err := s.each(ctx, "stages", len(stages), func(ctx context.Context, i int) (err error) {
-		faults[i], err = s.inspect(ctx, stages[i].rendering, s.base)
-		return err
-	})
+	merged := lo.Map(stages, func(st *stage, _ int) *scene { return &scene{Scene: st.Scene} })
+	err := s.each(ctx, "stages", len(stages), func(ctx context.Context, i int) error { return s.inspect(ctx, merged[i], stages[i].rendering) })
 	shown := map[judge.Leaf]bool{}
 	for i, st := range stages {
-		st.fresh, st.keep = freshText(st.rendering.Added(s.base.rendering), shown), nil
-		// The server refuses many a pair of features, and that is the user's choice to make.
-		s.suspect(st.Scene, slices.DeleteFunc(faults[i], func(f judge.Fault) bool { return f.Kind == properties.ServerRejected }))
+		st.fresh, st.keep = freshText(st.rendering.Added(s.Defaults), shown), nil
+		s.suspect(merged[i], evidence.Set{evidence.Combined})
 		s.stages = append(s.stages, st)
 		s.guessed = append(s.guessed, st.Guessed...)
 	}
@@ -90,16 +86,16 @@ func freshText(leaves, shown map[judge.Leaf]bool) string {
 
 // worthMerging returns the sound scenes that show a branch or a field which no
 // earlier one shows.
-func (s *Search) worthMerging() []*scene {
+func (s *scenery) worthMerging() []*scene {
 	covered := map[int]bool{}
-	for _, branch := range s.base.Covered {
+	for _, branch := range s.Base.Covered {
 		covered[branch] = true
 	}
-	s.basePlaces = s.base.rendering.Places()
+	s.basePlaces = s.Defaults.Places()
 	places := maps.Clone(s.basePlaces)
 	var worthy []*scene
 	for _, sc := range s.scenes {
-		if len(sc.added)+len(sc.printers) == 0 && !sc.looksAlike || s.onOtherCluster(sc.Values) || slices.ContainsFunc(sc.faults, hides) {
+		if len(sc.added)+len(sc.printers) == 0 && !sc.looksAlike || s.OnOtherCluster(sc.Values) || slices.ContainsFunc(sc.faults, judge.Fault.Hides) {
 			continue
 		}
 		before := len(covered) + len(places)
@@ -116,13 +112,8 @@ func (s *Search) worthMerging() []*scene {
 	return worthy
 }
 
-// hides reports whether a fault keeps the judge from seeing others in its object.
-func hides(f judge.Fault) bool {
-	return f.Kind == properties.RenderError || f.Kind == properties.ParseError || f.Reason == properties.ReasonWrongType
-}
-
 // place merges a scene into the first stage that takes it, or opens a new one.
-func (s *Search) place(ctx context.Context, stages []*stage, sc *scene) ([]*stage, error) {
+func (s *scenery) place(ctx context.Context, stages []*stage, sc *scene) ([]*stage, error) {
 	tries := 0
 	for _, st := range stages {
 		if clash(st.Values, sc.Values) {
@@ -135,7 +126,7 @@ func (s *Search) place(ctx context.Context, stages []*stage, sc *scene) ([]*stag
 			break
 		}
 	}
-	r, err := s.judge.Render(ctx, pipelines.Request{Values: sc.Values}, s.base.rendering)
+	r, err := s.Render(ctx, pipelines.Request{Values: sc.Values})
 	if err != nil {
 		return nil, err
 	}
@@ -153,7 +144,7 @@ func clash(a, b pipelines.Values) bool {
 }
 
 // mergeInto adds the scenes to a stage, if the union shows all that each part shows.
-func (s *Search) mergeInto(ctx context.Context, st *stage, scenes ...*scene) (bool, error) {
+func (s *scenery) mergeInto(ctx context.Context, st *stage, scenes ...*scene) (bool, error) {
 	union := explore.Scene{Values: maps.Clone(st.Values), Guessed: slices.Clone(st.Guessed)}
 	for _, sc := range scenes {
 		if clash(union.Values, sc.Values) {
@@ -162,15 +153,17 @@ func (s *Search) mergeInto(ctx context.Context, st *stage, scenes ...*scene) (bo
 		maps.Copy(union.Values, sc.Values)
 		union.Guessed, union.Last = append(union.Guessed, sc.Guessed...), sc.Last
 	}
-	r, err := s.judge.Render(ctx, pipelines.Request{Values: union.Values}, st.rendering)
+	r, err := s.Judge.Render(ctx, pipelines.Request{Values: union.Values}, st.rendering)
 	if err != nil || r.Refused() {
 		return false, err
 	}
-	if faults := judge.Without(s.judge.Inspect(r, st.rendering), s.base.faults); slices.ContainsFunc(faults, hides) {
+	if faults := judge.Without(s.Judge.Inspect(r, st.rendering), s.base.faults); slices.ContainsFunc(faults, judge.Fault.Hides) {
 		if len(scenes) == 1 {
-			s.suspect(union, faults)
+			broken := &scene{Scene: union}
+			err = s.consult(ctx, broken, r, faults)
+			s.suspect(broken, nil)
 		}
-		return false, nil
+		return false, err
 	}
 	printers := st.printers
 	for _, sc := range scenes {
@@ -185,7 +178,7 @@ func (s *Search) mergeInto(ctx context.Context, st *stage, scenes ...*scene) (bo
 			files[leaf.Place.File] = true
 		}
 	}
-	shown := r.AddedIn(s.base.rendering, files)
+	shown := r.AddedIn(s.Defaults, files)
 	lost := func(leaves map[judge.Leaf]bool) bool {
 		for leaf := range leaves {
 			if files[leaf.Place.File] && !shown[leaf] {

@@ -3,29 +3,69 @@ package search
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"slices"
-	"strings"
 
 	"github.com/samber/lo"
 
+	"github.com/manifestfuzz/manifestfuzz/internal/evidence"
 	"github.com/manifestfuzz/manifestfuzz/internal/judge"
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
+	"github.com/manifestfuzz/manifestfuzz/internal/rank"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 	"github.com/manifestfuzz/manifestfuzz/properties"
 )
 
+// A prover turns suspects into findings.
+type prover struct{ *scenery }
+
+// A suspect is a trial with faults of one matter, not yet shrunk or confirmed.
+type suspect struct {
+	trial
+	faults []judge.Fault
+	// rule ranks the faults. A scene has none until it is shrunk.
+	rule *rank.Rule
+	// random is true where the values were not tried in their listed order.
+	random bool
+}
+
+func (sus suspect) unheard() bool { return sus.faults[0].Evidence.Has(evidence.Unheard) }
+
+// A matter is what makes one finding of the faults of one input.
+type matter struct {
+	cause   properties.Cause
+	subject string
+}
+
+func matterOf(f judge.Fault) matter { return matter{f.Cause, f.Subject} }
+
+// suspectsOf sorts the faults of a trial that varies an input by their matter and severity.
+func (s *prover) suspectsOf(t trial, faults []judge.Fault) []suspect {
+	type class struct {
+		matter
+		severity properties.Severity
+		unheard  bool
+	}
+	t.Trace, t.Skip = nil, nil
+	faults = slices.DeleteFunc(faults, func(f judge.Fault) bool { return s.ledger.drops(s.rank(t, f), t.Input.Name, f) })
+	var suspects []suspect
+	for _, group := range lo.PartitionBy(faults, func(f judge.Fault) class {
+		return class{matterOf(f), s.rank(t, f).Then, f.Evidence.Has(evidence.Unheard)}
+	}) {
+		suspects = append(suspects, suspect{trial: t, faults: group, rule: s.rank(t, group[0])})
+	}
+	return suspects
+}
+
 // proofTries bounds the witnesses that are tried for one finding.
 const proofTries = 3
 
-// proveInput makes one finding for each cause among the suspects of one input,
-// under the worst witness that holds when it is replayed.
-func (s *Search) proveInput(ctx context.Context, suspects []suspect) ([]properties.Finding, error) {
+// proveInput makes one finding for each matter among the suspects of one input,
+// under the worst witness that holds when it is confirmed.
+func (s *prover) proveInput(ctx context.Context, suspects []suspect) ([]properties.Finding, error) {
 	var findings []properties.Finding
-	for _, group := range lo.PartitionBy(suspects, func(sus suspect) properties.Cause { return sus.faults[0].Cause }) {
+	for _, group := range lo.PartitionBy(suspects, func(sus suspect) matter { return matterOf(sus.faults[0]) }) {
 		slices.SortStableFunc(group, func(a, b suspect) int {
-			return cmp.Or(cmp.Compare(b.severity.Rank(), a.severity.Rank()), rankOf(a.unheard())-rankOf(b.unheard()))
+			return cmp.Or(cmp.Compare(b.rule.Then.Rank(), a.rule.Then.Rank()), rankOf(a.unheard())-rankOf(b.unheard()))
 		})
 		for _, sus := range group[:min(len(group), proofTries)] {
 			sus, held, err := s.prove(ctx, sus)
@@ -35,19 +75,19 @@ func (s *Search) proveInput(ctx context.Context, suspects []suspect) ([]properti
 			if !held {
 				continue
 			}
-			finding, err := s.finding(ctx, sus, otherFaults(sus, group))
+			settled, err := s.settle(ctx, sus, otherFaults(sus, group))
 			if err != nil {
 				return nil, err
 			}
-			findings = append(findings, finding)
+			findings = append(findings, settled...)
 			break
 		}
 	}
 	return findings, nil
 }
 
-// prove shrinks a suspect, and replays it on the unmodified pipeline.
-func (s *Search) prove(ctx context.Context, sus suspect) (suspect, bool, error) {
+// prove shrinks a suspect, and confirms it on the unmodified pipeline.
+func (s *prover) prove(ctx context.Context, sus suspect) (suspect, bool, error) {
 	sus, err := s.shrinkNeeds(ctx, sus)
 	if err == nil {
 		sus, err = s.shrinkValue(ctx, sus)
@@ -55,24 +95,24 @@ func (s *Search) prove(ctx context.Context, sus suspect) (suspect, bool, error) 
 	if err != nil {
 		return sus, false, err
 	}
-	exact := sus.Case
-	exact.Exact = true
-	sus, held, err := s.retry(ctx, sus, exact)
-	if sus.severity = s.rank(sus.method, sus.Case, sus.faults[0]); sus.unheard() {
-		sus.severity = properties.Low
-	}
-	sus.faults = slices.DeleteFunc(sus.faults, func(f judge.Fault) bool { return f.Unheard && sus.severity != properties.Low })
+	sus, held, err := s.confirm(ctx, sus)
+	sus.rule = rank.Of(rank.Fault{Kind: sus.faults[0].Kind, Evidence: s.evidence(sus.trial, sus.faults[0])})
+	sus.faults = slices.DeleteFunc(sus.faults, func(f judge.Fault) bool { return f.Evidence.Has(evidence.Unheard) && sus.rule.Then != properties.Low })
 	return sus, held, err
 }
 
-func (sus suspect) unheard() bool { return sus.faults[0].Unheard }
+func (s *prover) confirm(ctx context.Context, sus suspect) (suspect, bool, error) {
+	exact := sus.Case
+	exact.Exact = true
+	return s.retry(ctx, sus, exact)
+}
 
 // otherFaults returns the places that other witnesses hit. An unlikely witness
 // adds none to a finding of a likely one.
 func otherFaults(proved suspect, group []suspect) []judge.Fault {
 	all := slices.Clone(proved.faults)
 	for _, other := range group {
-		if other.severity != properties.Low && !other.unheard() || proved.severity == properties.Low {
+		if other.rule.Then != properties.Low && !other.unheard() || proved.rule.Then == properties.Low {
 			all = append(all, judge.Without(slices.Clone(other.faults), all)...)
 		}
 	}
@@ -80,67 +120,43 @@ func otherFaults(proved suspect, group []suspect) []judge.Fault {
 }
 
 // proveScene makes findings of what a scene shows. Its faults may need different parts of it.
-func (s *Search) proveScene(ctx context.Context, sus suspect) ([]properties.Finding, error) {
+func (s *prover) proveScene(ctx context.Context, sus suspect) ([]properties.Finding, error) {
 	var findings []properties.Finding
 	for rest := sus.faults; len(rest) > 0; {
-		sus.faults = rest
+		sus.faults, rest = rest, rest[1:]
 		// A large scene's guesses may have nothing to do with the fault, but a small one's have.
-		if _, counts := s.rankScene(s.own(sus.Needs), sus.guessed, rest[0]); !counts && len(s.own(sus.Needs)) == 1 {
-			rest = rest[1:]
+		if len(s.Own(sus.Needs)) == 1 && s.ledger.drops(s.rank(sus.trial, sus.faults[0]), sus.last, sus.faults[0]) {
 			continue
 		}
 		shrunk, err := s.shrinkNeeds(ctx, sus)
 		if err != nil {
 			return nil, err
 		}
-		own := s.own(shrunk.Needs)
-		severity, counts := s.rankScene(own, sus.guessed, shrunk.faults[0])
-		held := false
-		if counts {
-			shrunk.Exact = true
-			if shrunk, held, err = s.retry(ctx, shrunk, shrunk.Case); err != nil {
-				return nil, err
-			}
-		}
-		if !held {
-			rest = rest[1:]
+		if shrunk.rule = s.rank(shrunk.trial, shrunk.faults[0]); s.ledger.drops(shrunk.rule, sus.last, shrunk.faults[0]) {
 			continue
 		}
-		shrunk.faults = slices.DeleteFunc(shrunk.faults, func(f judge.Fault) bool {
-			rank, counts := s.rankScene(own, sus.guessed, f)
-			return !counts || rank != severity || !slices.ContainsFunc(rest, func(r judge.Fault) bool { return r.Key() == f.Key() })
-		})
-		rest = judge.Without(slices.Clone(rest[1:]), shrunk.faults)
-		if len(shrunk.faults) == 0 {
-			continue
-		}
-		shrunk.severity = severity
-		if lacks, err := s.lacksText(ctx, shrunk); err != nil {
-			return nil, err
-		} else if lacks {
-			shrunk.severity = properties.Low
-		}
-		if name := blame(own, sus.last); name != "" {
-			shrunk.Input, shrunk.Value, shrunk.Needs = pipelines.Input{Name: name}, own[name], shrunk.Needs.Without(name)
-		}
-		finding, err := s.finding(ctx, shrunk, nil)
+		shrunk, held, err := s.confirm(ctx, shrunk)
 		if err != nil {
 			return nil, err
 		}
-		findings = append(findings, finding)
+		shrunk.faults = slices.DeleteFunc(slices.Clone(shrunk.faults), func(f judge.Fault) bool {
+			return !held || s.rank(shrunk.trial, f).Then != shrunk.rule.Then ||
+				!slices.ContainsFunc(sus.faults, func(other judge.Fault) bool { return other.Key() == f.Key() })
+		})
+		if rest = judge.Without(slices.Clone(rest), shrunk.faults); len(shrunk.faults) == 0 {
+			continue
+		}
+		own := s.Own(shrunk.Needs)
+		if name := blame(own, sus.last); name != "" {
+			shrunk.Input, shrunk.Value, shrunk.Needs, shrunk.blamed = pipelines.Input{Name: name}, own[name], shrunk.Needs.Without(name), true
+		}
+		settled, err := s.settle(ctx, shrunk, nil)
+		if err != nil {
+			return nil, err
+		}
+		findings = append(findings, settled...)
 	}
 	return findings, nil
-}
-
-// own returns the inputs that the pipeline does not require.
-func (s *Search) own(values pipelines.Values) pipelines.Values {
-	own := pipelines.Values{}
-	for name, value := range values {
-		if !contains(s.base.Values, pipelines.Values{name: value}) {
-			own[name] = value
-		}
-	}
-	return own
 }
 
 // blame picks the input of a finding: the one that the scene is about, or else
@@ -159,57 +175,4 @@ func blame(own pipelines.Values, last string) string {
 		return ""
 	}
 	return names[len(names)-1]
-}
-
-func (s *Search) finding(ctx context.Context, sus suspect, others []judge.Fault) (properties.Finding, error) {
-	lead := sus.faults[0]
-	sites, dependency, err := s.judge.Sites(ctx, slices.Concat(sus.faults, others))
-	if err != nil {
-		return properties.Finding{}, err
-	}
-	if lead.Kind == properties.ValueDropped && s.isEitherSwitch(sus.Case, sites[0]) {
-		sus.severity = properties.Low
-	}
-	if sus.severity != properties.Low {
-		s.ledger.explain(slices.Concat(sus.faults, others))
-	}
-	for i, fault := range others {
-		if at := slices.IndexFunc(s.scenes, func(sc *scene) bool { return sc.shows(fault.Place) }); at >= 0 && !s.basePlaces[fault.Place] {
-			sites[len(sus.faults)+i].Needs = s.scenes[at].Values.Without(sus.Input.Name)
-		}
-	}
-	finding := properties.Finding{
-		ID: s.id(sus.Input.Name, lead), Kind: lead.Kind, Severity: sus.severity, Stage: lead.Stage, Cause: lead.Cause,
-		Input: sus.Input.Name, Value: sus.Value, Via: sus.Via, Domain: sus.Domain.Name(), Needs: union(sus.Needs, nil),
-		Confirmed: s.options.Server != nil || !lead.ServerHasSay(),
-		Message:   lead.Message, Server: lead.Server, Dependency: dependency, Sites: sites,
-	}
-	if lead.Kind == properties.RenderError {
-		// It was only kept for the scene to render, and the witness replaces it.
-		delete(finding.Needs, finding.Input)
-	}
-	if model.IsNumber(finding.Value) && finding.Via == "" && len(s.description.Deliveries) > 0 {
-		finding.Via = s.description.Deliveries[0]
-	}
-	if lead.Kind == properties.FieldPruned {
-		if finding.Server, err = s.judge.Modes(ctx, lead); err != nil {
-			return finding, err
-		}
-	}
-	if finding.Input == "" && slices.ContainsFunc(sus.faults, func(f judge.Fault) bool { return f.Blocks }) {
-		finding.Dependency = ""
-	}
-	finding.Reproduce, err = s.reproduce(ctx, finding.Request(), lead)
-	return s.concealed(finding), err
-}
-
-// id files a fault under its input and cause. The defaults have no input, so
-// their faults are told apart by file.
-func (s *Search) id(input string, fault judge.Fault) string {
-	subject := s.inputs.family(input)
-	if input == "" {
-		subject = "file " + fault.Place.File
-	}
-	sum := sha256.Sum256([]byte(strings.Join([]string{s.description.Name, subject, string(fault.Cause)}, "\x00")))
-	return hex.EncodeToString(sum[:4])
 }

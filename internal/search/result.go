@@ -1,6 +1,18 @@
 package search
 
 import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/samber/lo"
+
+	"github.com/manifestfuzz/manifestfuzz/internal/check"
+	"github.com/manifestfuzz/manifestfuzz/internal/checks"
+	"github.com/manifestfuzz/manifestfuzz/internal/rank"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 	"github.com/manifestfuzz/manifestfuzz/properties"
 )
@@ -19,6 +31,8 @@ type Result struct {
 	Stats    Stats                `json:"stats"`
 	// Unreached lists the inputs and branches that no rendering reached.
 	Unreached []Gap `json:"unreached,omitempty"`
+	// Rules counts the findings that each rule has lowered, and the faults that it has dropped.
+	Rules []RuleCount `json:"rules,omitempty"`
 	// Notes say what else went unchecked.
 	Notes []string `json:"notes,omitempty"`
 
@@ -42,6 +56,14 @@ type Stats struct {
 	Seconds        float64 `json:"seconds"`
 }
 
+// A RuleCount says how often a rule has kept something from the report.
+type RuleCount struct {
+	Rule    string `json:"rule"`
+	Lowered int    `json:"lowered,omitempty"`
+	Dropped int    `json:"dropped,omitempty"`
+	Why     string `json:"why"`
+}
+
 // A Gap is an input, or else a branch, that was not reached.
 type Gap struct {
 	Input string `json:"input,omitempty"`
@@ -56,4 +78,113 @@ type BranchCoverage struct {
 	Line    int
 	Keyword string
 	Covered bool
+}
+
+// Result returns what has been found so far.
+func (s *Search) Result() *Result {
+	notes := s.notes()
+	s.ledger.mu.Lock()
+	defer s.ledger.mu.Unlock()
+	result := &Result{
+		Name: s.Description.Name, Pipeline: s.Description.Kind, Seed: s.options.Seed, Notes: notes,
+		Findings: slices.AppendSeq([]properties.Finding{}, maps.Values(s.ledger.findings)),
+		Stats: Stats{
+			Branches: len(s.Description.Branches), Cases: len(s.ledger.cases), Renders: s.Judge.Renders(),
+			ServerRequests: s.Judge.Requests(), Seconds: float64(time.Since(s.started).Milliseconds()) / 1000,
+		},
+	}
+	if s.options.Server != nil {
+		result.Server = s.options.Server.Version()
+	}
+	slices.SortFunc(result.Findings, func(a, b properties.Finding) int {
+		return cmp.Or(cmp.Compare(b.Severity.Rank(), a.Severity.Rank()), cmp.Compare(len(a.Needs), len(b.Needs)),
+			cmp.Compare(len(b.Sites), len(a.Sites)), cmp.Compare(a.Input, b.Input), cmp.Compare(a.ID, b.ID))
+	})
+	s.tallyInputs(result)
+	s.tallyBranches(result)
+	for _, rule := range rank.Rules() {
+		count := RuleCount{
+			Rule: rule.Name, Why: rule.Why, Dropped: lo.CountBy(lo.Keys(s.ledger.dropped), func(d drop) bool { return d.rule == rule.Name }),
+			Lowered: lo.CountBy(result.Findings, func(f properties.Finding) bool { return f.RankedBy == rule.Name && f.Severity == properties.Low }),
+		}
+		if count.Lowered+count.Dropped > 0 {
+			result.Rules = append(result.Rules, count)
+		}
+	}
+	for _, sc := range s.scenes {
+		result.Kept = append(result.Kept, sc.Values)
+	}
+	return result
+}
+
+func (s *Search) tallyInputs(result *Result) {
+	// A change to a map or a list reaches what lies above it too.
+	reached := map[string]bool{}
+	for name := range s.ledger.reached {
+		path, _ := pipelines.ParsePath(name)
+		for n := range path {
+			reached[path[:n+1].String()] = true
+		}
+	}
+	for _, input := range s.Inputs.Listed() {
+		if input.Ambient || s.Inputs.IsParent(input.Name) && input.Default == nil && !reached[input.Name] && input.Uses == 0 {
+			continue
+		}
+		result.Stats.Inputs++
+		why := "it changed no object in any rendering"
+		switch {
+		case reached[input.Name]:
+			result.Stats.InputsReached++
+			continue
+		case s.options.Shards > 1:
+			continue
+		case s.Inputs.IsUnread(input):
+			why = "no template reads it"
+		}
+		result.Unreached = append(result.Unreached, Gap{Input: input.Name, Why: why})
+	}
+}
+
+func (s *Search) tallyBranches(result *Result) {
+	for i, branch := range s.Description.Branches {
+		covered := s.explored.Covered[i]
+		result.Branches = append(result.Branches, BranchCoverage{File: branch.File, Line: branch.Line, Keyword: branch.Keyword, Covered: covered})
+		if covered {
+			result.Stats.BranchesCovered++
+		} else {
+			result.Unreached = append(result.Unreached, Gap{File: branch.File, Line: branch.Line, Why: s.Judge.Guard().Text(s.explored.Why[i])})
+		}
+	}
+}
+
+func (s *Search) notes() []string {
+	notes := slices.Clone(s.Description.Notes)
+	if s.sparedLow {
+		notes = append(notes, fmt.Sprintf("with over %d inputs, values that could only give low findings were left out; --show low tries them", manyInputs))
+	}
+	if len(s.Base.Values) > 0 {
+		notes = append(notes, "the defaults are refused, so every rendering also sets "+strings.Join(s.Base.Values.Names(), ", "))
+	}
+	if s.Defaults.Failure() != nil {
+		notes = append(notes, "the defaults fail, which hides other faults: check again once they are mended")
+	}
+	if kinds := s.Judge.Unserved(); len(kinds) > 0 {
+		notes = append(notes, "the server has no definition of "+strings.Join(kinds, ", ")+
+			", so only their metadata and the offline stages were checked (--crds supplies definitions)")
+	}
+	if s.options.Server == nil {
+		notes = append(notes, "no API server was asked, so pruning and invalid names went unchecked")
+	}
+	for _, name := range s.Inputs.Misdeclared() {
+		notes = append(notes, "a domain is declared for "+name+", which is not an input")
+	}
+	for _, c := range s.options.Checks {
+		if c.Conclude != nil {
+			notes = append(notes, c.Conclude(s.Pass)...)
+		}
+	}
+	if left, _ := lo.Difference(checks.All, s.options.Checks); len(left) > 0 {
+		notes = append(notes, "these checks were left out: "+strings.Join(lo.Map(left, func(c *check.Check, _ int) string { return c.Name }), ", "))
+	}
+	return lo.Map(notes, func(note string, _ int) string { return s.Judge.Guard().Text(note) })
 }

@@ -12,18 +12,38 @@ import (
 
 	"github.com/samber/lo"
 
+	"github.com/manifestfuzz/manifestfuzz/internal/check"
+	"github.com/manifestfuzz/manifestfuzz/internal/evidence"
 	"github.com/manifestfuzz/manifestfuzz/internal/inputs/explore"
 	"github.com/manifestfuzz/manifestfuzz/internal/judge"
+	"github.com/manifestfuzz/manifestfuzz/internal/rank"
 	"github.com/manifestfuzz/manifestfuzz/internal/templates/instrument"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
-	"github.com/manifestfuzz/manifestfuzz/properties"
 )
+
+// A scenery knows where to look: the scenes that reach each branch, and the stages that they merge into.
+type scenery struct {
+	*check.Pass
+	*workers
+	ledger *ledger
+
+	explored *explore.Result
+	// base is the scene of Defaults.
+	base       *scene
+	basePlaces map[judge.Place]bool
+	// scenes are small, and in the order of their size.
+	scenes []*scene
+	// stages are the renderings in which inputs are varied: base, then the merged scenes.
+	stages []*stage
+	// guessed names the inputs whose content in a stage is only a guess.
+	guessed []string
+	// suspects are the faults that scenes show by themselves.
+	suspects []suspect
+}
 
 // A scene is a set of inputs that reaches something, and what it shows.
 type scene struct {
 	explore.Scene
-	// rendering is kept only for the base.
-	rendering *judge.Rendering
 	// added holds what the scene's objects have, and the base's have not.
 	added   map[judge.Leaf]bool
 	changed bool
@@ -32,23 +52,26 @@ type scene struct {
 	// looksAlike is true for a switch that leaves all values as they are. It may
 	// pick another input that has the same default.
 	looksAlike bool
-	faults     []judge.Fault
+	// faults are those that the judge sees in it, and not in the base.
+	faults []judge.Fault
+	// found holds what each check makes of it.
+	found map[*check.Check][]judge.Fault
 }
 
-func (s *Search) explore(ctx context.Context) error {
-	defaults, err := s.judge.Render(ctx, pipelines.Request{}, nil)
-	if err != nil {
-		return err
+// explore finds the scenes, and makes the server serve their definitions until release is called.
+func (s *scenery) explore(ctx context.Context) (release func(), err error) {
+	if s.Defaults, err = s.Render(ctx, pipelines.Request{}); err != nil {
+		return nil, err
 	}
 	// No value mends this, and each try could take the whole time limit again.
-	if errors.Is(defaults.Err, instrument.ErrLimit) {
-		return defaults.Err
+	if errors.Is(s.Defaults.Err, instrument.ErrLimit) {
+		return nil, s.Defaults.Err
 	}
-	description := *s.description
+	description := *s.Description
 	description.Starts = slices.Concat(description.Starts, s.options.Starts)
 	var definitions definitionSet
 	s.explored, err = explore.Run(ctx, &description, func(values pipelines.Values) (explore.Outcome, error) {
-		r, err := s.judge.Render(ctx, pipelines.Request{Values: values}, defaults)
+		r, err := s.Render(ctx, pipelines.Request{Values: values})
 		if err != nil {
 			return explore.Outcome{}, err
 		}
@@ -56,23 +79,21 @@ func (s *Search) explore(ctx context.Context) error {
 		return explore.Outcome{Covered: r.Covered(), Objects: r.Plain(), Err: r.Failure()}, nil
 	}, explore.Options{Workers: s.options.Workers})
 	if err != nil {
-		return err
+		return nil, err
 	}
-	s.base = &scene{Scene: s.explored.Base}
-	s.base.Values = s.withoutSecrets(s.base.Values)
-	if s.base.rendering, err = s.judge.Render(ctx, pipelines.Request{Values: s.base.Values}, defaults); err != nil {
-		return err
+	s.Base = s.explored.Base
+	s.Base.Values = s.withoutSecrets(s.Base.Values)
+	s.base = &scene{Scene: s.Base}
+	if s.Defaults, err = s.Render(ctx, pipelines.Request{Values: s.Base.Values}); err != nil {
+		return nil, err
 	}
-	for _, found := range slices.Concat(s.explored.Scenes, s.explored.Failed) {
-		found.Values = s.withoutSecrets(found.Values)
-		s.scenes = append(s.scenes, &scene{Scene: found})
+	s.Scenes = slices.Concat(s.explored.Scenes, s.explored.Failed)
+	slices.SortStableFunc(s.Scenes, func(a, b explore.Scene) int { return cmp.Compare(len(a.Values), len(b.Values)) })
+	for i := range s.Scenes {
+		s.Scenes[i].Values = s.withoutSecrets(s.Scenes[i].Values)
+		s.scenes = append(s.scenes, &scene{Scene: s.Scenes[i]})
 	}
-	slices.SortStableFunc(s.scenes, func(a, b *scene) int { return cmp.Compare(len(a.Values), len(b.Values)) })
-	release, err := s.judge.Define(ctx, slices.Concat(s.base.rendering.Plain(), definitions.objects()))
-	if err == nil {
-		s.release = release
-	}
-	return err
+	return s.Judge.Define(ctx, slices.Concat(s.Defaults.Plain(), definitions.objects()))
 }
 
 // A definitionSet collects the definitions that only some inputs render. Of two
@@ -114,32 +135,30 @@ func (d *definitionSet) objects() []pipelines.Object {
 }
 
 // inspectScenes takes every scene through all the stages.
-func (s *Search) inspectScenes(ctx context.Context) error {
-	base := s.base.rendering
-	var err error
-	if s.base.faults, err = s.inspect(ctx, base, nil); err != nil {
+func (s *scenery) inspectScenes(ctx context.Context) error {
+	base := s.Defaults
+	if err := s.inspect(ctx, s.base, base); err != nil {
 		return err
 	}
-	err = s.each(ctx, "scenes", len(s.scenes), func(ctx context.Context, i int) error {
+	err := s.each(ctx, "scenes", len(s.scenes), func(ctx context.Context, i int) error {
 		sc := s.scenes[i]
-		r, err := s.judge.Render(ctx, pipelines.Request{Values: sc.Values}, base)
+		r, err := s.Render(ctx, pipelines.Request{Values: sc.Values})
 		if err != nil {
 			return err
 		}
 		sc.added, sc.changed = r.Added(base), r.Differs(base)
 		sc.printers = slices.DeleteFunc(slices.Clone(r.Covered()), func(branch int) bool {
-			return len(s.description.Branches[branch].Prints) == 0 || runs(base, branch)
+			return len(s.Description.Branches[branch].Prints) == 0 || runs(base, branch)
 		})
 		sc.looksAlike = len(sc.Values) == 1 && sc.Values[sc.Last] == true && len(sc.added) == 0 && len(base.Added(r)) == 0
-		sc.faults, err = s.inspect(ctx, r, s.base)
-		return err
+		return s.inspect(ctx, sc, r)
 	})
 	if err != nil {
 		return err
 	}
 	anything := len(base.Objects()) > 0
 	for i, sc := range slices.Concat([]*scene{s.base}, s.scenes) {
-		s.suspect(sc.Scene, sc.faults)
+		s.suspect(sc, nil)
 		anything = anything || len(sc.added) > 0 || len(sc.faults) > 0
 		if sc.changed {
 			s.ledger.reach(sc.Last)
@@ -149,7 +168,7 @@ func (s *Search) inspectScenes(ctx context.Context) error {
 		}
 	}
 	if !anything {
-		return fmt.Errorf("%w: no input makes the %s pipeline render a Kubernetes object", ErrNothingChecked, s.Kind())
+		return fmt.Errorf("%w: no input makes the %s pipeline render a Kubernetes object", ErrNothingChecked, s.Description.Kind)
 	}
 	return nil
 }
@@ -159,53 +178,73 @@ func runs(r *judge.Rendering, branch int) bool {
 	return ran
 }
 
-// inspect returns the faults of a rendering that the base, if not nil, does not have.
-func (s *Search) inspect(ctx context.Context, r *judge.Rendering, base *scene) ([]judge.Fault, error) {
-	if base == nil {
-		base = &scene{}
-	}
-	faults := s.judge.Inspect(r, base.usable())
-	if !s.onOtherCluster(r.Request.Values) {
-		refused, err := s.judge.Submit(ctx, r, base.usable())
+// inspect shows a scene's rendering to the judge, and then to the checks.
+func (s *scenery) inspect(ctx context.Context, sc *scene, r *judge.Rendering) error {
+	faults := s.Judge.Inspect(r, s.baseFor(sc))
+	if !s.OnOtherCluster(sc.Values) {
+		refused, err := s.Judge.Submit(ctx, r, s.baseFor(sc))
 		if err != nil {
-			return nil, err
+			return err
 		}
 		faults = append(faults, refused...)
 	}
-	return judge.Without(faults, base.faults), nil
+	return s.consult(ctx, sc, r, faults)
 }
 
-// usable returns the scene's rendering, or nil if it has no output.
-func (sc *scene) usable() *judge.Rendering {
-	if sc.rendering == nil || sc.rendering.Err != nil {
+// consult asks the checks about a scene in which the judge has seen some faults.
+// It keeps what the base does not have too.
+func (s *scenery) consult(ctx context.Context, sc *scene, r *judge.Rendering, faults []judge.Fault) error {
+	old := *s.base
+	sc.faults, sc.found = judge.Without(faults, old.faults), map[*check.Check][]judge.Fault{}
+	for _, c := range s.options.Checks {
+		if c.Inspect == nil {
+			continue
+		}
+		found, err := c.Inspect(ctx, s.Pass, check.Scene{Rendering: r, Base: s.baseFor(sc), Faults: slices.Clone(sc.faults)})
+		if err != nil {
+			return err
+		}
+		sc.found[c] = judge.Without(found, old.found[c])
+	}
+	return nil
+}
+
+// baseFor returns the rendering to compare a scene with, or nil if there is none.
+func (s *scenery) baseFor(sc *scene) *judge.Rendering {
+	if sc == s.base || s.Defaults.Err != nil {
 		return nil
 	}
-	return sc.rendering
+	return s.Defaults
 }
 
-// onOtherCluster reports whether the inputs pretend to another Kubernetes
-// version, of which our server knows nothing.
-func (s *Search) onOtherCluster(values pipelines.Values) bool {
-	for name, value := range values {
-		if _, isText := value.(string); isText && s.inputs.byName[name].Ambient {
-			return true
+// suspect notes the faults of a scene, but not those that a part of it has already
+// shown, nor those that the known facts drop before any work is spent on them.
+func (s *scenery) suspect(sc *scene, known evidence.Set) {
+	for _, c := range s.options.Checks {
+		faults := slices.DeleteFunc(slices.Clone(sc.found[c]), func(fault judge.Fault) bool {
+			return slices.ContainsFunc(s.suspects, func(old suspect) bool {
+				return contains(sc.Values, old.Needs) && slices.ContainsFunc(old.faults, func(f judge.Fault) bool { return f.Key() == fault.Key() })
+			}) || s.ledger.drops(rank.Of(rank.Fault{Kind: fault.Kind, Evidence: known}), "", fault)
+		})
+		t := trial{Case: check.Case{Case: judge.Case{Needs: sc.Values}}, check: c, guessed: sc.Guessed, last: sc.Last}
+		for _, group := range lo.PartitionBy(faults, matterOf) {
+			s.suspects = append(s.suspects, suspect{trial: t, faults: group})
 		}
 	}
-	return false
 }
 
-// suspect notes the faults of a scene, but not those that a part of it has already shown.
-func (s *Search) suspect(sc explore.Scene, faults []judge.Fault) {
-	faults = slices.DeleteFunc(slices.Clone(faults), func(fault judge.Fault) bool {
-		return slices.ContainsFunc(s.suspects, func(old suspect) bool {
-			return contains(sc.Values, old.Needs) && slices.ContainsFunc(old.faults, func(f judge.Fault) bool { return f.Key() == fault.Key() })
-		})
-	})
-	for _, group := range lo.PartitionBy(faults, func(f judge.Fault) properties.Cause { return f.Cause }) {
-		s.suspects = append(s.suspects, suspect{
-			Case: judge.Case{Needs: sc.Values}, method: inspecting, faults: group, guessed: sc.Guessed, last: sc.Last,
-		})
+// traceMadeUp learns where the made-up defaults show.
+func (s *scenery) traceMadeUp(ctx context.Context) error {
+	for _, input := range s.Inputs.ScalarDefaults() {
+		for _, st := range lo.Ternary(input.MadeUp, s.stages, nil) {
+			trace, err := s.Judge.Trace(ctx, st.rendering, input)
+			if err != nil {
+				return err
+			}
+			s.MadeUp = append(s.MadeUp, trace.Sinks()...)
+		}
 	}
+	return nil
 }
 
 func contains(all, part pipelines.Values) bool {
@@ -215,19 +254,4 @@ func contains(all, part pipelines.Values) bool {
 		}
 	}
 	return true
-}
-
-// reportScenes turns the faults that scenes show by themselves into findings.
-func (s *Search) reportScenes(ctx context.Context) error {
-	found := make([][]properties.Finding, len(s.suspects))
-	err := s.each(ctx, "faults", len(s.suspects), func(ctx context.Context, i int) (err error) {
-		found[i], err = s.proveScene(ctx, s.suspects[i])
-		return err
-	})
-	for _, finding := range slices.Concat(found...) {
-		if s.mine(shardOf(finding.ID)) {
-			s.Record(finding)
-		}
-	}
-	return err
 }

@@ -14,20 +14,20 @@ import (
 type ensemble struct {
 	stage   *judge.Rendering
 	fields  map[string]bool
-	members [][]*trial
+	members [][]*planned
 }
 
 // screen passes the trials that come out right when many share one rendering.
 // A trial that does not is left to run alone, so one failure hides no other.
-func (s *Search) screen(ctx context.Context, plans []plan) error {
+func (s *Search) screen(ctx context.Context, plans [][]*planned) error {
 	if s.options.Exhaustive || s.options.AskAlways || s.options.Typed != nil && s.options.Server != nil {
 		return nil
 	}
-	var batches [][]*trial
+	var batches [][]*planned
 	for _, e := range ensembles(plans) {
-		longest := slices.MaxFunc(e.members, func(a, b []*trial) int { return len(a) - len(b) })
+		longest := slices.MaxFunc(e.members, func(a, b []*planned) int { return len(a) - len(b) })
 		for round := range longest {
-			var batch []*trial
+			var batch []*planned
 			for _, member := range e.members {
 				if round < len(member) {
 					batch = append(batch, member[round])
@@ -39,9 +39,9 @@ func (s *Search) screen(ctx context.Context, plans []plan) error {
 	return s.each(ctx, "", len(batches), func(ctx context.Context, i int) error {
 		trials := make([]judge.Trial, len(batches[i]))
 		for k, t := range batches[i] {
-			trials[k] = t.Trial
+			trials[k] = judge.Trial{Trace: t.Trace, Case: t.Case.Case}
 		}
-		passed, err := s.judge.Screen(ctx, trials)
+		passed, err := s.Judge.Screen(ctx, trials)
 		for k := range passed {
 			batches[i][k].passed = passed[k]
 		}
@@ -49,11 +49,11 @@ func (s *Search) screen(ctx context.Context, plans []plan) error {
 	})
 }
 
-func ensembles(plans []plan) []*ensemble {
+func ensembles(plans [][]*planned) []*ensemble {
 	var all []*ensemble
 	for _, p := range plans {
-		shared := slices.DeleteFunc(slices.Clone(p.trials), func(t *trial) bool { return !t.shared })
-		for _, member := range lo.PartitionBy(shared, func(t *trial) *judge.Trace { return t.Trace }) {
+		shared := slices.DeleteFunc(slices.Clone(p), func(t *planned) bool { return !t.Likely })
+		for _, member := range lo.PartitionBy(shared, func(t *planned) *judge.Trace { return t.Trace }) {
 			trace := member[0].Trace
 			fields := trace.Fields()
 			i := slices.IndexFunc(all, func(e *ensemble) bool {

@@ -1,8 +1,8 @@
-// Package search chooses the cases that the judge sees, and turns the faults
-// that it finds into findings: shrunk, replayed and traced to the source.
+// Package search schedules the cases of the checks, and turns their faults into
+// findings: shrunk, confirmed, ranked and traced to the source.
 //
 // A search explores the branches of a pipeline in many small scenes, merges
-// those that go together into a few large ones, and varies each input wherever
+// those that go together into a few large stages, and traces each input wherever
 // it shows in a place that it has not shown in before.
 package search
 
@@ -11,20 +11,23 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
-	"sync"
 	"time"
 
-	"golang.org/x/sync/errgroup"
+	"github.com/samber/lo"
 
-	"github.com/manifestfuzz/manifestfuzz/internal/inputs/choose"
-	"github.com/manifestfuzz/manifestfuzz/internal/inputs/explore"
+	"github.com/manifestfuzz/manifestfuzz/internal/check"
+	"github.com/manifestfuzz/manifestfuzz/internal/checks"
+	"github.com/manifestfuzz/manifestfuzz/internal/inputs/catalogue"
 	"github.com/manifestfuzz/manifestfuzz/internal/judge"
+	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 	"github.com/manifestfuzz/manifestfuzz/properties"
 )
 
 // Options configure a search. The zero value runs offline, on every core.
 type Options struct {
+	// Checks are those to run. Nil means all.
+	Checks []*check.Check
 	// Server has the last word. Without one, no finding that it could overturn is confirmed.
 	Server properties.Server
 	// Definers holds, for each custom kind that Server was given, a shell command that prints its definition.
@@ -55,33 +58,11 @@ type Options struct {
 
 // A Search is a pipeline whose branches have been explored.
 type Search struct {
-	pipeline    pipelines.Pipeline
-	description *pipelines.Description
-	options     Options
-	judge       *judge.Judge
-	inputs      *catalogue
-	started     time.Time
-	release     func()
-
-	explored *explore.Result
-	// base is the defaults, with whatever the pipeline requires.
-	base       *scene
-	basePlaces map[judge.Place]bool
-	// scenes are small, and in the order of their size.
-	scenes []*scene
-	// stages are the renderings in which inputs are varied: base, then the merged scenes.
-	stages []*stage
-	// guessed names the inputs whose content in a stage is only a guess.
-	guessed []string
-	// madeUp holds the fields in which a made-up default shows.
-	madeUp []choose.Sink
-	// suspects are the faults that scenes show by themselves.
-	suspects []suspect
+	*prover
+	started time.Time
+	release func()
 	// sparedLow is true if [Options.SpareLow] took effect.
 	sparedLow bool
-
-	ledger   ledger
-	callback sync.Mutex
 }
 
 // Open explores a pipeline. Close the search when done with it.
@@ -90,10 +71,13 @@ func Open(ctx context.Context, pipeline pipelines.Pipeline, options Options) (*S
 	if err != nil {
 		return nil, err
 	}
-	if s.judge.Blind() {
-		return nil, fmt.Errorf("%w: only an API server holds a type against its definition; use the package fuzz, not offline", ErrNothingChecked)
+	if s.Description.FromType && options.Server == nil {
+		return nil, fmt.Errorf("%w: only an API server holds a type against its definition, and package offline has none", ErrNothingChecked)
 	}
-	for _, step := range []func(context.Context) error{s.explore, s.inspectScenes, s.mergeScenes, s.traceMadeUp} {
+	if s.release, err = s.explore(ctx); err != nil {
+		return nil, err
+	}
+	for _, step := range []func(context.Context) error{s.inspectScenes, s.mergeScenes, s.traceMadeUp} {
 		if err := step(ctx); err != nil {
 			s.Close()
 			return nil, err
@@ -108,33 +92,29 @@ func newSearch(pipeline pipelines.Pipeline, options Options) (*Search, error) {
 	if err != nil {
 		return nil, err
 	}
-	inputs, err := newCatalogue(description, options.Domains)
+	inputs, err := catalogue.New(description, options.Domains)
 	if err != nil {
 		return nil, err
 	}
 	if options.Workers <= 0 {
 		options.Workers = runtime.GOMAXPROCS(0)
 	}
-	return &Search{
-		pipeline: pipeline, description: description, options: options, inputs: inputs, started: started, release: func() {},
-		ledger: ledger{
-			findings: map[string]properties.Finding{}, reached: map[string]bool{}, cases: map[uint64]struct{}{}, faults: map[judge.Key]bool{},
-		},
-		judge: judge.New(pipeline, description, judge.Options{
+	if options.Checks == nil {
+		options.Checks = checks.All
+	}
+	ledger := newLedger()
+	pass := &check.Pass{
+		Description: description, Inputs: inputs, Server: options.Server, Seed: options.Seed, Reached: ledger.hasReached,
+		Judge: judge.New(pipeline, description, judge.Options{
 			Server: options.Server, Typed: options.Typed, Expect: options.Expect, AskAlways: options.AskAlways || options.Exhaustive,
 			Definers: options.Definers,
 		}),
-	}, nil
+	}
+	return &Search{prover: &prover{&scenery{Pass: pass, workers: &workers{options: &options}, ledger: ledger}}, started: started}, nil
 }
 
 // Close gives back what the search holds on the server.
 func (s *Search) Close() { s.release() }
-
-// Name returns the pipeline's name.
-func (s *Search) Name() string { return s.description.Name }
-
-// Kind returns the pipeline's kind.
-func (s *Search) Kind() string { return s.description.Kind }
 
 // Check runs a bounded search. It is an error if nothing could be checked.
 func Check(ctx context.Context, pipeline pipelines.Pipeline, options Options) (*Result, error) {
@@ -152,59 +132,41 @@ func Check(ctx context.Context, pipeline pipelines.Pipeline, options Options) (*
 	return s.Result(), nil
 }
 
-// Check reports what the scenes show, and tries the listed values of each input.
+// Check runs the cases of every check.
 func (s *Search) Check(ctx context.Context) error {
 	s.sparedLow = s.options.SpareLow && !s.options.Exhaustive && len(s.roles()) > manyInputs
-	return s.checkWith(ctx, func(subject Subject) []*trial {
-		return slices.DeleteFunc(s.trials(subject), func(t *trial) bool {
-			return s.sparedLow && s.rankValue(t.Case, judge.Fault{}) == properties.Low
-		})
-	})
-}
-
-func (s *Search) checkWith(ctx context.Context, trials func(Subject) []*trial) error {
-	if err := s.reportScenes(ctx); err != nil {
-		return err
-	}
-	return s.varyInputs(ctx, trials)
+	return s.run(ctx, s.options.Checks)
 }
 
 // manyInputs is the size above which unlikely values take minutes.
 const manyInputs = 2000
 
-// CheckHarmless reports the faults that need no awkward value.
+// CheckHarmless is like Check, but leaves awkward values to a driver that draws its own.
 func (s *Search) CheckHarmless(ctx context.Context) error {
-	return s.checkWith(ctx, func(Subject) []*trial { return nil })
+	return s.run(ctx, lo.Reject(s.options.Checks, func(c *check.Check, _ int) bool { return c.AnyValue }))
 }
 
-// each calls work for 0 to n-1 on all workers, and reports the progress as step.
-func (s *Search) each(ctx context.Context, step string, n int, work func(context.Context, int) error) error {
-	group, ctx := errgroup.WithContext(ctx)
-	// One more than the cores keeps them busy while a worker waits for the server.
-	group.SetLimit(s.options.Workers + 1)
-	done := 0
-	for i := range n {
-		group.Go(func() error {
-			if err := work(ctx, i); err != nil {
-				return err
-			}
-			s.progress(step, &done, n)
-			return nil
-		})
+func (s *Search) run(ctx context.Context, checks []*check.Check) error {
+	if err := s.reportScenes(ctx); err != nil {
+		return err
 	}
-	return group.Wait()
-}
-
-// progress counts one more piece of a step's work. A step without a name is not shown.
-func (s *Search) progress(step string, done *int, total int) {
-	s.callback.Lock()
-	defer s.callback.Unlock()
-	if *done++; s.options.Progress != nil && step != "" {
-		s.options.Progress(step, *done, total)
+	if err := s.varyInputs(ctx, checks); err != nil {
+		return err
 	}
+	return s.runOwnCases(ctx, checks)
 }
 
-// mine reports whether the i'th piece of work falls to this shard.
-func (s *Search) mine(i int) bool {
-	return s.options.Shards <= 1 || i%s.options.Shards == s.options.Shard-1
+// reportScenes turns the faults that scenes show by themselves into findings.
+func (s *Search) reportScenes(ctx context.Context) error {
+	found := make([][]properties.Finding, len(s.suspects))
+	err := s.each(ctx, "faults", len(s.suspects), func(ctx context.Context, i int) (err error) {
+		found[i], err = s.proveScene(ctx, s.suspects[i])
+		return err
+	})
+	for _, finding := range slices.Concat(found...) {
+		if s.mine(model.Spread(finding.ID)) {
+			s.Record(finding)
+		}
+	}
+	return err
 }

@@ -175,13 +175,13 @@ func TestSplicedValuesAreLegalAndDiffer(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer s.Close()
-	subjects, err := s.Subjects(t.Context())
+	traces, err := s.Traces(t.Context())
 	if err != nil {
 		t.Fatal(err)
 	}
 	random, seen := rand.New(rand.NewSource(1)), map[any]bool{}
 	for range 100 {
-		value := subjects[0].Spliced(random, "team-a")
+		value := traces[0].Spliced(random, "team-a")
 		if seen[value] = true; !properties.Namespaces.Legal(value) {
 			t.Errorf("%q is no namespace", value)
 		}

@@ -5,88 +5,40 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/samber/lo"
+
+	"github.com/manifestfuzz/manifestfuzz/internal/check"
+	"github.com/manifestfuzz/manifestfuzz/internal/inputs/catalogue"
 	"github.com/manifestfuzz/manifestfuzz/internal/judge"
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
-	"github.com/manifestfuzz/manifestfuzz/properties"
 )
-
-// A method is the way in which a case shows its faults.
-type method uint8
-
-const (
-	// inspecting looks at one rendering by itself.
-	inspecting method = iota
-	// comparing holds an awkward value against its trace.
-	comparing
-	// moving holds the references for one name against those for another.
-	moving
-)
-
-// A suspect is a case with faults of one cause, not yet shrunk or replayed.
-type suspect struct {
-	judge.Case
-	method   method
-	faults   []judge.Fault
-	severity properties.Severity
-	// random is true where the values were not tried in their listed order.
-	random bool
-	// guessed and last are those of an inspected scene.
-	guessed []string
-	last    string
-}
-
-// examine judges a case from the start. An inspection asks the server only about one place.
-func (s *Search) examine(ctx context.Context, m method, c judge.Case, about judge.Fault) ([]judge.Fault, error) {
-	request := pipelines.Request{Values: c.Needs, Exact: c.Exact && m == inspecting}
-	stage, err := s.judge.Render(ctx, request, s.base.rendering)
-	switch {
-	case err != nil:
-		return nil, err
-	case m == inspecting:
-		faults := s.judge.Inspect(stage, nil)
-		if about.Stage != pipelines.StageServer && about.Stage != pipelines.StageTyped {
-			return faults, nil
-		}
-		refused, err := s.judge.SubmitAbout(ctx, stage, about)
-		return append(faults, refused...), err
-	case stage.Err != nil:
-		return nil, nil
-	}
-	subject, err := s.trace(ctx, stage, c.Input)
-	if err != nil {
-		return nil, err
-	}
-	if m == moving {
-		return s.judge.Move(ctx, subject.trace, c)
-	}
-	c.Skip = func(fault judge.Fault) bool { return fault.Cause != about.Cause }
-	verdict, err := s.judge.Compare(ctx, subject.trace, c)
-	return verdict.Faults, err
-}
 
 // retry returns the suspect with another case, if that fails in the same way
 // and as badly. The fault that it had first stays first.
-func (s *Search) retry(ctx context.Context, old suspect, c judge.Case) (suspect, bool, error) {
-	lead := old.faults[0]
-	faults, err := s.examine(ctx, old.method, c, lead)
-	faults = slices.DeleteFunc(faults, func(f judge.Fault) bool {
-		return f.Cause != lead.Cause || old.method != inspecting && s.rank(old.method, c, f).Rank() < old.severity.Rank()
+func (s *prover) retry(ctx context.Context, old suspect, c check.Case) (suspect, bool, error) {
+	next, lead := old, old.faults[0]
+	c.Trace, c.Skip, c.About = nil, nil, &lead
+	next.Case = c
+	verdict, err := old.check.Judge(ctx, s.Pass, c)
+	faults := slices.DeleteFunc(verdict.Faults, func(f judge.Fault) bool {
+		// A scene is ranked once it is small, by what it still needs.
+		return matterOf(f) != matterOf(lead) || old.varies() && s.rank(next.trial, f).Then.Rank() < old.rule.Then.Rank()
 	})
 	i := slices.IndexFunc(faults, func(f judge.Fault) bool { return f.Key() == lead.Key() && f.Kind == lead.Kind })
 	if err != nil || i < 0 {
 		return old, false, err
 	}
-	old.Case, old.faults = c, slices.Concat(faults[i:i+1], faults[:i], faults[i+1:])
-	return old, true, nil
+	next.faults = slices.Concat(faults[i:i+1], faults[:i], faults[i+1:])
+	return next, true, nil
 }
 
 // shrinkNeeds leaves out every other input that the fault does not need.
-func (s *Search) shrinkNeeds(ctx context.Context, sus suspect) (suspect, error) {
+func (s *prover) shrinkNeeds(ctx context.Context, sus suspect) (suspect, error) {
 	// What the pipeline requires stays, and so does the content that holds the input.
 	fixed := pipelines.Values{}
 	for name, value := range sus.Needs {
-		if _, required := s.base.Values[name]; required || name != sus.Input.Name && below(sus.Input.Name, name) {
+		if _, required := s.Base.Values[name]; required || name != sus.Input.Name && catalogue.Below(sus.Input.Name, name) {
 			fixed[name] = value
 		}
 	}
@@ -106,10 +58,10 @@ func (s *Search) shrinkNeeds(ctx context.Context, sus suspect) (suspect, error) 
 	return s.shrinkAround(ctx, sus, fixed)
 }
 
-func (s *Search) shrinkAround(ctx context.Context, sus suspect, fixed pipelines.Values) (suspect, error) {
+func (s *prover) shrinkAround(ctx context.Context, sus suspect, fixed pipelines.Values) (suspect, error) {
 	try := func(needs pipelines.Values) (ok bool, err error) {
 		c := sus.Case
-		c.Needs = union(needs.Without(c.Input.Name), fixed)
+		c.Needs = lo.Assign(needs.Without(c.Input.Name), fixed)
 		if len(c.Needs) < len(sus.Needs) {
 			sus, ok, err = s.retry(ctx, sus, c)
 		}
@@ -139,7 +91,7 @@ func (s *Search) shrinkAround(ctx context.Context, sus suspect, fixed pipelines.
 // likelyNeeds returns small parts of a large case that may be enough: nothing,
 // the scenes that are about the input or that first showed the faulty field, both
 // together, and all that change the faulty file.
-func (s *Search) likelyNeeds(sus suspect) []pipelines.Values {
+func (s *prover) likelyNeeds(sus suspect) []pipelines.Values {
 	const perKind = 2
 	var own, showing []pipelines.Values
 	both, inFile := pipelines.Values{}, pipelines.Values{}
@@ -147,12 +99,12 @@ func (s *Search) likelyNeeds(sus suspect) []pipelines.Values {
 		if !contains(sus.Needs, sc.Values) {
 			continue
 		}
-		if len(own) < perKind && related(sc.Last, sus.Input.Name) {
-			own, both = append(own, sc.Values), union(both, sc.Values)
+		if len(own) < perKind && catalogue.Related(sc.Last, sus.Input.Name) {
+			own, both = append(own, sc.Values), lo.Assign(both, sc.Values)
 			maps.Copy(inFile, sc.Values)
 		}
 		if len(showing) < perKind && sc.shows(sus.faults[0].Place) {
-			showing, both = append(showing, sc.Values), union(both, sc.Values)
+			showing, both = append(showing, sc.Values), lo.Assign(both, sc.Values)
 		}
 		if sc.changes(sus.faults[0].Place.File) {
 			maps.Copy(inFile, sc.Values)
@@ -179,21 +131,14 @@ func (sc *scene) shows(place judge.Place) bool {
 	return false
 }
 
-func union(a, b pipelines.Values) pipelines.Values {
-	both := make(pipelines.Values, len(a)+len(b))
-	maps.Copy(both, a)
-	maps.Copy(both, b)
-	return both
-}
-
 // shrinkSteps bounds the work on one value.
 const shrinkSteps = 300
 
 // shrinkValue makes a random value as simple as it can be. The listed values of
 // a domain are simple already, and say more to a reader than any shorter one.
-func (s *Search) shrinkValue(ctx context.Context, sus suspect) (suspect, error) {
+func (s *prover) shrinkValue(ctx context.Context, sus suspect) (suspect, error) {
 	listed := slices.Concat(sus.Domain.Common(), sus.Domain.Rare())
-	if sus.method != comparing {
+	if !sus.check.AnyValue {
 		return sus, nil
 	}
 	candidates, settled := slices.Concat(listed, sus.Domain.Simpler(sus.Value)), false

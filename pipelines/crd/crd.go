@@ -27,7 +27,7 @@ func Dir(path string) pipelines.Pipeline {
 		if err != nil {
 			return nil, err
 		}
-		t := &target{Description: pipelines.Description{Kind: m.kind(), Name: m.name(), Notes: m.notes()}, files: m.files}
+		t := &target{Description: pipelines.Description{Kind: m.kind(), Name: m.name(), Notes: m.notes(), Installer: pipelines.Installer{Leeway: pipelines.Samples | pipelines.Placeholders}}, files: m.files}
 		for _, d := range m.definitions {
 			for _, v := range d.served() {
 				generated, err := v.generate()

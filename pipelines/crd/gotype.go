@@ -33,7 +33,7 @@ func Type[T any](definitions string, seed int64) pipelines.Pipeline {
 			return nil, err
 		}
 		t := &target{
-			Description: pipelines.Description{Kind: "gotype", Name: v.name + "." + v.Name()},
+			Description: pipelines.Description{Kind: "gotype", Name: v.name + "." + v.Name(), FromType: true},
 			files:       []pipelines.File{v.source.file(v.part)},
 		}
 		filler := newFiller(goType, seed)

@@ -115,7 +115,7 @@ func load(dir string) (*source, error) {
 	if len(scanned.Templates) == 0 {
 		return nil, fmt.Errorf("%s: no Go string holds a manifest template", dir)
 	}
-	s := &source{description: &pipelines.Description{Kind: "gosource", Name: scanned.Name}}
+	s := &source{description: &pipelines.Description{Kind: "gosource", Name: scanned.Name, Installer: pipelines.Installer{Leeway: pipelines.Completed}}}
 	for _, template := range scanned.Templates {
 		p := &part{Template: template, dir: absolute}
 		if err := p.open(nil); err != nil {

@@ -88,7 +88,7 @@ func (t *target) review(objects []pipelines.Object) []pipelines.Objection {
 			objection.Message = refusalOfBlank(object.Document.Text, t.crdFiles[object.File] && !filled[object.File])
 		case t.crdFiles[object.File]:
 		case unknown >= 0:
-			objection.Field, objection.Silent, objection.Doubtful = hookField, true, slices.Contains(formerEvents, events[unknown])
+			objection.Field, objection.Silent, objection.Tolerated = hookField, true, slices.Contains(formerEvents, events[unknown])
 			objection.Message = fmt.Sprintf("Helm knows no hook %q, so it leaves the %s out and reports success", events[unknown], object.Kind())
 		case events != nil:
 		case object.Name() != "" && text(prefix) != "":

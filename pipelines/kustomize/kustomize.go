@@ -77,7 +77,7 @@ func (p *pipeline) Describe() (*pipelines.Description, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := &pipelines.Description{Kind: "kustomize", Name: t.name(), Installer: pipelines.Installer{Name: "kubectl"}}
+	d := &pipelines.Description{Kind: "kustomize", Name: t.name(), Installer: pipelines.Installer{Name: "kubectl", Leeway: pipelines.Placeholders}}
 	for _, k := range t.knobs {
 		d.Inputs = append(d.Inputs, k.Input)
 		if strings.HasPrefix(k.Name, secretGenerator) {

@@ -10,6 +10,7 @@ import (
 	"github.com/leanovate/gopter"
 	"github.com/leanovate/gopter/prop"
 
+	"github.com/manifestfuzz/manifestfuzz/internal/check"
 	"github.com/manifestfuzz/manifestfuzz/internal/search"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 	"github.com/manifestfuzz/manifestfuzz/properties"
@@ -56,12 +57,12 @@ func find(ctx context.Context, pipeline pipelines.Pipeline, s Settings) (*search
 	if err := searching.Check(ctx); err != nil {
 		return nil, err
 	}
-	subjects, err := searching.Subjects(ctx)
+	traces, err := searching.Traces(ctx)
 	if err != nil {
 		return nil, err
 	}
-	for i, subject := range subjects {
-		if err := survives(ctx, searching, subject, s.search.Seed+int64(i), s.cases); err != nil {
+	for i, traced := range traces {
+		if err := survives(ctx, searching, traced, s.search.Seed+int64(i), s.cases); err != nil {
 			return nil, err
 		}
 	}
@@ -74,14 +75,14 @@ func find(ctx context.Context, pipeline pipelines.Pipeline, s Settings) (*search
 // survives runs one input's property. The search shrinks, and not gopter, which
 // takes any failure for the same one. A finding does not end the property,
 // since a later value may show a worse one.
-func survives(ctx context.Context, searching *search.Search, subject search.Subject, seed int64, cases int) error {
+func survives(ctx context.Context, searching *search.Search, traced check.Traced, seed int64, cases int) error {
 	parameters := gopter.DefaultTestParametersWithSeed(seed)
 	parameters.MinSuccessfulTests = cases
 	return prop.ForAllNoShrink(func(value any) (bool, error) {
-		findings, err := searching.Try(ctx, subject, value)
+		findings, err := searching.Try(ctx, traced, value)
 		for _, finding := range findings {
 			searching.Record(finding)
 		}
 		return true, err
-	}, subject.Domain.Gen()).Check(parameters).Error
+	}, traced.Domain.Gen()).Check(parameters).Error
 }

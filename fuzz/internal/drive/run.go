@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/manifestfuzz/manifestfuzz/corpus"
+	"github.com/manifestfuzz/manifestfuzz/internal/check"
 	"github.com/manifestfuzz/manifestfuzz/internal/judge"
 	"github.com/manifestfuzz/manifestfuzz/internal/search"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
@@ -45,7 +46,7 @@ type target struct {
 	*driver
 	searching *search.Search
 	names     []string
-	subjects  map[string][]search.Subject
+	traces    map[string][]check.Traced
 }
 
 func (t *target) open(f *testing.F, pipeline pipelines.Pipeline) (err error) {
@@ -53,14 +54,14 @@ func (t *target) open(f *testing.F, pipeline pipelines.Pipeline) (err error) {
 		return err
 	}
 	f.Cleanup(t.searching.Close)
-	subjects, err := t.searching.Subjects(f.Context())
-	t.subjects = map[string][]search.Subject{}
-	for _, subject := range subjects {
-		name := subject.Input.Name
-		if t.subjects[name] == nil {
+	traces, err := t.searching.Traces(f.Context())
+	t.traces = map[string][]check.Traced{}
+	for _, traced := range traces {
+		name := traced.Input.Name
+		if t.traces[name] == nil {
 			t.names = append(t.names, name)
 		}
-		t.subjects[name] = append(t.subjects[name], subject)
+		t.traces[name] = append(t.traces[name], traced)
 	}
 	return err
 }
@@ -83,7 +84,7 @@ func (t *target) check(f *testing.F) error {
 
 func (t *target) seed(f *testing.F) {
 	for _, name := range t.names {
-		domain := t.subjects[name][0].Domain
+		domain := t.traces[name][0].Domain
 		for _, value := range slices.Concat(domain.Harmless(), domain.Common(), domain.Rare()) {
 			f.Add(name, judge.Printed(value))
 		}
@@ -106,9 +107,9 @@ func (t *target) judgeAtLeisure(tb testing.TB, name, text string) {
 // judge returns what it has found, even with an error.
 func (t *target) judge(ctx context.Context, name, text string) ([]properties.Finding, error) {
 	var all []properties.Finding
-	for _, subject := range t.subjects[name] {
-		for _, value := range valuesOf(subject.Domain, text) {
-			findings, err := t.searching.Try(ctx, subject, value)
+	for _, traced := range t.traces[name] {
+		for _, value := range valuesOf(traced.Domain, text) {
+			findings, err := t.searching.Try(ctx, traced, value)
 			if err != nil {
 				return all, err
 			}
@@ -147,7 +148,7 @@ func (t *target) finish(f *testing.F, workers mailbox) {
 
 // nameFor gives a mutated name to some input, so that no run of the callback is wasted.
 func (t *target) nameFor(input string) string {
-	if t.subjects[input] != nil {
+	if t.traces[input] != nil {
 		return input
 	}
 	sum := 0

@@ -78,12 +78,12 @@ func (t *target) work(f *testing.F) {
 
 // judgeNear tries values that are spliced from the text, until one has a finding or their time is up.
 func (t *target) judgeNear(ctx context.Context, random *rand.Rand, name, text string) (findings []properties.Finding, err error) {
-	subject := t.subjects[name][random.Intn(len(t.subjects[name]))]
-	values := valuesOf(subject.Domain, text)
+	traced := t.traces[name][random.Intn(len(t.traces[name]))]
+	values := valuesOf(traced.Domain, text)
 	for began := time.Now(); time.Since(began) < spliceTime && len(findings) == 0 && err == nil; {
-		value := subject.Spliced(random, values[random.Intn(len(values))])
+		value := traced.Spliced(random, values[random.Intn(len(values))])
 		values = append(values, value)
-		findings, err = t.searching.Try(ctx, subject, value)
+		findings, err = t.searching.Try(ctx, traced, value)
 	}
 	return findings, err
 }

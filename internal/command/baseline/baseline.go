@@ -37,16 +37,19 @@ type Entry struct {
 
 // A Case is what has to pass before its entry may go. Its fields are those of a [corpus.Entry].
 type Case struct {
-	Target string         `json:"target"`
-	Stage  string         `json:"stage"`
-	Cause  string         `json:"cause"`
-	Value  any            `json:"value"`
-	Via    string         `json:"via,omitempty"`
-	Domain string         `json:"domain,omitempty"`
-	Needs  map[string]any `json:"needs,omitempty"`
-	Flags  []string       `json:"flags,omitempty"`
-	Object string         `json:"object,omitempty"`
-	Field  string         `json:"field,omitempty"`
+	Target  string         `json:"target"`
+	Stage   string         `json:"stage"`
+	Cause   string         `json:"cause"`
+	Check   string         `json:"check,omitempty"`
+	Subject string         `json:"subject,omitempty"`
+	Before  []corpus.Step  `json:"before,omitempty"`
+	Value   any            `json:"value"`
+	Via     string         `json:"via,omitempty"`
+	Domain  string         `json:"domain,omitempty"`
+	Needs   map[string]any `json:"needs,omitempty"`
+	Flags   []string       `json:"flags,omitempty"`
+	Object  string         `json:"object,omitempty"`
+	Field   string         `json:"field,omitempty"`
 	// Offline is true if no server had a say in the entry's sites.
 	Offline bool `json:"offline,omitempty"`
 }
@@ -55,7 +58,7 @@ type Case struct {
 func CaseOf(e corpus.Entry, offline bool) *Case {
 	return &Case{
 		Target: e.Target, Stage: e.Stage, Cause: e.Cause, Value: e.Value, Via: e.Via, Domain: e.Domain,
-		Needs: e.Needs, Flags: e.Flags, Object: e.Object, Field: e.Field, Offline: offline,
+		Check: e.Check, Subject: e.Subject, Before: e.Before, Needs: e.Needs, Flags: e.Flags, Object: e.Object, Field: e.Field, Offline: offline,
 	}
 }
 
@@ -64,6 +67,7 @@ func (e Entry) Replayable() corpus.Entry {
 	c := e.Case
 	return corpus.Entry{
 		Target: c.Target, ID: e.ID, Kind: string(e.Kind), Severity: string(e.Severity), Input: e.Input, Stage: c.Stage, Cause: c.Cause,
+		Check: c.Check, Subject: c.Subject, Before: c.Before,
 		Value: c.Value, Via: c.Via, Domain: c.Domain, Needs: c.Needs, Flags: c.Flags, Object: c.Object, Field: c.Field,
 	}
 }

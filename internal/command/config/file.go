@@ -13,6 +13,8 @@ import (
 	kjson "k8s.io/apimachinery/pkg/util/json"
 	"sigs.k8s.io/yaml"
 
+	"github.com/manifestfuzz/manifestfuzz/internal/check"
+	"github.com/manifestfuzz/manifestfuzz/internal/checks"
 	"github.com/manifestfuzz/manifestfuzz/internal/files/aliases"
 	"github.com/manifestfuzz/manifestfuzz/internal/files/userfile"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
@@ -135,7 +137,7 @@ func (f *file) checkRules() error {
 		if rule.Kind == "" {
 			continue
 		}
-		if _, err := CheckNamed(rule.Kind); err != nil {
+		if _, err := KindNamed(rule.Kind); err != nil {
 			return fmt.Errorf("ignore[%d]: %w", i, err)
 		}
 	}
@@ -147,14 +149,14 @@ func (f *file) checkRules() error {
 	return nil
 }
 
-// CheckNamed returns the check for a kind of finding that a user has typed.
-func CheckNamed(name string) (properties.Check, error) {
+// KindNamed returns the kind of finding that a user has typed.
+func KindNamed(name string) (check.Kind, error) {
 	var names []string
-	for _, check := range properties.Checks() {
-		if string(check.Kind) == name {
-			return check, nil
+	for _, kind := range checks.Kinds() {
+		if string(kind.Name) == name {
+			return kind, nil
 		}
-		names = append(names, string(check.Kind))
+		names = append(names, string(kind.Name))
 	}
-	return properties.Check{}, Unknown("kind", name, names)
+	return check.Kind{}, Unknown("kind", name, names)
 }

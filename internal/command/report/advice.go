@@ -30,6 +30,9 @@ func mendable(f located) bool { return f.target.Mends != nil && f.target.Mends(f
 
 // advice says which edit usually mends a finding. Unlike an [Edit], it is not proved.
 func (t *Target) advice(f *Finding, site properties.Site) string {
+	if f.Advice != "" {
+		return f.Advice
+	}
 	own := ""
 	if t.Adviser != nil {
 		own = t.Adviser.Advise(string(f.Cause), site.Source)

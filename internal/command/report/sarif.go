@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/manifestfuzz/manifestfuzz/internal/checks"
 	"github.com/manifestfuzz/manifestfuzz/properties"
 )
 
@@ -22,9 +23,9 @@ const sarifLimit = 25000
 func SARIF(w io.Writer, r *Report, o Options) error {
 	run := sarifRun{Results: []sarifResult{}}
 	run.Tool.Driver = sarifDriver{Name: "manifestfuzz", Version: o.ToolVersion, InformationURI: "https://github.com/manifestfuzz/manifestfuzz"}
-	for _, check := range properties.Checks() {
+	for _, kind := range checks.Kinds() {
 		run.Tool.Driver.Rules = append(run.Tool.Driver.Rules, sarifRule{
-			ID: string(check.Kind), Short: sarifText{check.Summary}, Full: sarifText{check.Summary}, Help: sarifText{check.Doc},
+			ID: string(kind.Name), Short: sarifText{kind.Summary}, Full: sarifText{kind.Summary}, Help: sarifText{kind.Doc},
 		})
 	}
 	for _, f := range shown(r, o) {

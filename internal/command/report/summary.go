@@ -127,6 +127,12 @@ func (p *printer) coverage(t *Target, detailed bool) {
 		p.line("  Not reached:")
 		p.table("    ", rows)
 	}
+	if p.Verbose && len(t.Rules) > 0 {
+		p.line("  Lowered and dropped, by rule:")
+		p.table("    ", lo.Map(t.Rules, func(r search.RuleCount, _ int) []string {
+			return []string{r.Rule, lo.Ternary(r.Dropped > 0, fmt.Sprint("dropped ", r.Dropped), fmt.Sprint("lowered ", r.Lowered)), r.Why}
+		}))
+	}
 	rows = nil
 	for _, note := range t.Notes {
 		rows = append(rows, []string{"Note: " + note})

@@ -10,7 +10,10 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/samber/lo"
+
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
+	"github.com/manifestfuzz/manifestfuzz/internal/rank"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 	"github.com/manifestfuzz/manifestfuzz/properties"
 )
@@ -169,6 +172,9 @@ func facts(t *Target, f *Finding, site properties.Site) []fact {
 		needs = site.Needs
 	}
 	add("needs", assignments(needs))
+	for _, step := range f.Before {
+		add("before", strings.TrimSpace(cmp.Or(assignments(step.Values), "the same inputs")+" "+lo.Ternary(step.Revision != "", "on "+step.Revision, "")))
+	}
 	add("rendered", clip(strings.TrimSpace(site.Rendered), longWidth))
 	add("field", fieldOf(site))
 	want, got := outcome(f.Kind, site)
@@ -187,6 +193,9 @@ func facts(t *Target, f *Finding, site properties.Site) []fact {
 	add("history", f.History)
 	add("holds on", strings.Join(f.Versions, ", "))
 	add("why", why(f, site))
+	if rule, ok := lo.Find(rank.Rules(), func(r rank.Rule) bool { return r.Name == f.RankedBy }); ok && f.Severity == properties.Low {
+		add("low", rule.Why+" ("+rule.Name+")")
+	}
 	if f.Dependency != "" {
 		add("owner", "the dependency "+f.Dependency)
 	}

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/manifestfuzz/manifestfuzz/internal/checks"
 	"github.com/manifestfuzz/manifestfuzz/internal/command/config"
 	"github.com/manifestfuzz/manifestfuzz/internal/command/discover"
 	"github.com/manifestfuzz/manifestfuzz/internal/command/fix"
@@ -86,8 +87,8 @@ type selection struct {
 
 func (s *selection) validate() error {
 	var kinds []string
-	for _, check := range properties.Checks() {
-		kinds = append(kinds, string(check.Kind))
+	for _, kind := range checks.Kinds() {
+		kinds = append(kinds, string(kind.Name))
 	}
 	for _, word := range s.only {
 		if !findingID.MatchString(word) && !slices.Contains(kinds, word) {

@@ -6,6 +6,7 @@ import (
 	"io"
 	"time"
 
+	"github.com/manifestfuzz/manifestfuzz/internal/check"
 	"github.com/manifestfuzz/manifestfuzz/properties"
 )
 
@@ -35,6 +36,9 @@ type Options struct {
 	// KubeVersions are run in turn. None means the default one.
 	KubeVersions []string
 	NoDownload   bool
+
+	// Checks are those to run. Nil means all.
+	Checks []*check.Check
 
 	Seed          int64
 	Exhaustive    bool

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/manifestfuzz/manifestfuzz/internal/evidence"
 	"github.com/manifestfuzz/manifestfuzz/properties"
 )
 
@@ -140,14 +141,14 @@ func (c *comparison) dangling(l link) Fault {
 	fault := Fault{
 		Kind: properties.DanglingReference, Object: l.holder.index, ObjectKind: l.holder.kind, Field: ref.field,
 		// A subchart's objects are named and placed by its own inputs.
-		Doubtful: ref.optional || l.holder.chart() != target.chart() && !c.followed(l) || !c.broad() && !c.followed(l),
+		Evidence: evidence.Set{}.If(ref.optional || (l.holder.chart() != target.chart() || !c.broad()) && !c.followed(l), evidence.WiredByHand),
 	}
 	switch {
 	case ref.port != nil:
 		fault.Got = ref.port
 		fault.Message = fmt.Sprintf("%s asks for port %v, which %s does not have", l.holder, ref.port, target)
 		// The port may be an input of its own, and a pod need not declare a number.
-		fault.Doubtful = true
+		fault.Evidence = evidence.Set{evidence.WiredByHand}
 	case !ref.reaches(l.holder, target) && (ref.namespaceField != nil || ref.picks(target)):
 		looksIn := strings.Join(ref.namespaces, ", ")
 		if looksIn == "" {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/manifestfuzz/manifestfuzz/internal/evidence"
 	"github.com/manifestfuzz/manifestfuzz/properties"
 )
 
@@ -67,9 +68,10 @@ func (c *comparison) leftBehind() []Fault {
 		if n.written == "" {
 			fault.Message += ": it names no namespace"
 		}
-		fault.Doubtful = c.mayBelong(n, m) && !slices.ContainsFunc(c.links, func(l link) bool {
+		mayStay := c.mayBelong(n, m) && !slices.ContainsFunc(c.links, func(l link) bool {
 			return l.broken && !l.ref.optional && (l.holder == n || l.target == n)
 		})
+		fault.Evidence = fault.Evidence.If(mayStay, evidence.MayBelong)
 		faults = append(faults, fault)
 	}
 	return faults

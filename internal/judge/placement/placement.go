@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/manifestfuzz/manifestfuzz/internal/evidence"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 	"github.com/manifestfuzz/manifestfuzz/properties"
 )
@@ -33,8 +34,7 @@ type Fault struct {
 	Field      pipelines.Path
 	Want, Got  any
 	Message    string
-	// Doubtful faults may be what the author meant, and rank low.
-	Doubtful bool
+	Evidence   evidence.Set
 }
 
 func covers(e properties.Expectation, n *node) bool {
@@ -60,7 +60,7 @@ func Collisions(r Rendering) []Fault {
 				Kind: properties.NameCollision, Object: n.index, ObjectKind: n.kind, Field: nameField, Got: n.name,
 				Message: fmt.Sprintf("two objects of kind %s are named %q; the other comes from %s", n.kind, n.name, seen[at][i].file),
 				// Helm deletes a hook before it creates another of the same name.
-				Doubtful: len(n.hooks) > 0,
+				Evidence: evidence.Set{}.If(len(n.hooks) > 0, evidence.Alternatives),
 			})
 		}
 		seen[at] = append(seen[at], n)

@@ -43,7 +43,7 @@ func summary(faults []placement.Fault) []string {
 	var lines []string
 	for _, f := range faults {
 		line := fmt.Sprintf("%s %s %s", f.Kind, f.ObjectKind, f.Field.Field())
-		if f.Doubtful {
+		if len(f.Evidence) > 0 {
 			line += "?"
 		}
 		lines = append(lines, line)

@@ -1,58 +1,65 @@
-package properties
+package check
 
-import "slices"
+import (
+	"slices"
 
-// A Check is one thing that must hold, named by the kind of its findings.
-type Check struct {
-	Kind Kind
+	"github.com/manifestfuzz/manifestfuzz/properties"
+)
+
+// A Kind documents one kind of finding.
+type Kind struct {
+	Name properties.Kind
 	// Summary says in one line what goes wrong.
 	Summary string
 	// Doc gives an example, the usual mend, and what is no finding.
 	Doc string
 }
 
-// Checks returns every check.
-func Checks() []Check { return slices.Clone(checks) }
+// Kinds returns the documented kinds of these names. A check may also bring a kind of its own.
+func Kinds(names ...properties.Kind) []Kind {
+	return slices.DeleteFunc(slices.Clone(shared), func(kind Kind) bool { return !slices.Contains(names, kind.Name) })
+}
 
-var checks = []Check{
-	{RenderError, "A legal value makes the engine fail.",
+// shared holds the kinds that the judge's faults have, whichever check meets them.
+var shared = []Kind{
+	{properties.RenderError, "A legal value makes the engine fail.",
 		`Typical causes are a number that is piped into a function which takes only text, a
 percentage that is compared with a number, and .Release inside a range, where the dot is the item.
 Convert with toString or int64, and reach the root with $.
 
 A deliberate refusal (fail, required, a schema) is no finding.`},
-	{ParseError, "The output is not YAML.",
+	{properties.ParseError, "The output is not YAML.",
 		`Typical causes are a value with YAML's punctuation that is pasted without quotes, text of
 several lines of which only the first is indented, and a block whose indent differs from its
 neighbours'. Pipe a scalar through quote, and a block through nindent.`},
-	{TypeChanged, "The value arrives with another type, or as null.",
+	{properties.TypeChanged, "The value arrives with another type, or as null.",
 		`Without quotes, YAML reads 111 and 1.10 as numbers, no as a boolean, and null as nothing at
 all. Each is a legal namespace or tag. Pipe the value through quote. The reverse happens too: a
 boolean or a number in quotes is text.
 
 It is no finding if the server stores the same object either way, as it does for a quantity.`},
-	{ValueChanged, "The value keeps its type, and arrives as another value.",
+	{properties.ValueChanged, "The value keeps its type, and arrives as another value.",
 		`YAML cuts text without quotes at " #". Helm reads each number in a values file as a float, and
 Go prints a million as 1e+06 and a float given to %s as %!s(float64=5). html/template escapes + and
 quotes. Use quote for text, and int64 for whole numbers.
 
 Deliberate truncation, hashing, encoding and replacement are no findings.`},
-	{ValueDropped, "A deliberate false, 0 or null is swallowed, and something else takes effect.",
+	{properties.ValueDropped, "A deliberate false, 0 or null is swallowed, and something else takes effect.",
 		`default, if and with take false and 0 for "not set". Test with hasKey or kindIs "invalid"
 instead. In a custom resource, the definition's default replaces a null unless the field is nullable.
 
 A flag that is left out when its switch is false is no finding.`},
-	{StructureChanged, "The value adds or removes keys, items or documents.",
+	{properties.StructureChanged, "The value adds or removes keys, items or documents.",
 		`Without quotes, text that holds ": " is a mapping, and text that starts with [ is a list. A
 second line of text can start a key of its own. Quote the whole scalar, with the text around the value.`},
-	{DuplicateKey, "A mapping holds a key twice.",
+	{properties.DuplicateKey, "A mapping holds a key twice.",
 		`Helm and kubectl keep the last one in silence. Strict readers, such as kustomize and Flux,
 refuse the document. Most often a helper and its caller both print the same labels.`},
-	{FieldPruned, "The server or the typed decoder drops or refuses a field as unknown.",
+	{properties.FieldPruned, "The server or the typed decoder drops or refuses a field as unknown.",
 		`A block with too small an indent lands on its parent. In a definition, an object with no
 properties takes no fields, unless it sets x-kubernetes-preserve-unknown-fields. Strict validation
 and server-side apply refuse the object, and a plain create drops the field with a warning.`},
-	{ServerRejected, "The input is legal, and the server or the installer refuses what is built from it.",
+	{properties.ServerRejected, "The input is legal, and the server or the installer refuses what is built from it.",
 		`A release name may hold a dot and have 53 characters, but a Service name may hold none and a
 label value has at most 63. An image tag may carry a digest, and a label may not. Replace and
 truncate where the value goes into the narrower field.
@@ -60,21 +67,21 @@ truncate where the value goes into the narrower field.
 Others are an apiVersion that was removed, a misspelt kind, a node port that is out of range or taken,
 and what server-side apply refuses, such as a doubled variable. Helm itself refuses some objects, and
 leaves out one whose hook is misspelt. What the server takes with a warning is low.`},
-	{NameCollision, "Two objects share kind, namespace and name.",
+	{properties.NameCollision, "Two objects share kind, namespace and name.",
 		`The second overwrites the first, or fails to install. Most often a name is cut to 63
 characters after the suffix that tells it from the others was added. Cut first, then add the suffix.`},
-	{DanglingReference, "A reference resolves for one input, and not for another.",
+	{properties.DanglingReference, "A reference resolves for one input, and not for another.",
 		`An object's name or namespace follows an input, while something that refers to it does not.
 Build both from the same helper.
 
 A reference to something that the user supplies, such as an existing Secret, is no finding.`},
-	{WrongNamespace, "An object stays behind when the others move, or leaves a namespace where it must be.",
+	{properties.WrongNamespace, "An object stays behind when the others move, or leaves a namespace where it must be.",
 		`An object that names no namespace follows the release, and not an override. Give every object
 the same namespace expression. Where an object must be in one namespace, say so with expect.`},
-	{NameDrift, "A name that is declared fixed changes.",
+	{properties.NameDrift, "A name that is declared fixed changes.",
 		`Some programs look an object up by a constant name. Say so with expect, and the name is checked
 for every input.`},
-	{DecoderMismatch, "Two decoders or converters read the same bytes differently, or one fails.",
+	{properties.DecoderMismatch, "Two decoders or converters read the same bytes differently, or one fails.",
 		`Converting an unstructured object must give what decoding its bytes gives, and converting back
 must lose nothing. The default converter wraps a number that is too large for its field.`},
 }

@@ -1,4 +1,6 @@
-package search
+// Package catalogue answers questions about a pipeline's inputs, also about those that
+// exist only inside content that the search made up.
+package catalogue
 
 import (
 	"fmt"
@@ -7,15 +9,16 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/samber/lo"
+
 	"github.com/manifestfuzz/manifestfuzz/internal/inputs/choose"
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 	"github.com/manifestfuzz/manifestfuzz/properties"
 )
 
-// A catalogue answers questions about a pipeline's inputs, also about those
-// that exist only inside content that the search made up.
-type catalogue struct {
+// A Catalogue holds the inputs of one pipeline. It is safe for concurrent use.
+type Catalogue struct {
 	listed   []entry
 	byName   map[string]entry
 	patterns []entry
@@ -26,10 +29,10 @@ type catalogue struct {
 	surveyed bool
 	// printedIn holds the branches that print each input, by the input's last step.
 	printedIn map[pipelines.Step][]printing
-	// scalarDefaults returns the listed inputs that take a scalar.
-	scalarDefaults func() []pipelines.Input
-	// defaults returns the document of all defaults.
-	defaults func() map[string]any
+	// ScalarDefaults returns the listed inputs that take a scalar.
+	ScalarDefaults func() []pipelines.Input
+	// Defaults returns the document of all defaults.
+	Defaults func() map[string]any
 }
 
 type entry struct {
@@ -47,8 +50,9 @@ type declaration struct {
 	domain properties.Domain
 }
 
-func newCatalogue(description *pipelines.Description, domains map[string]properties.Domain) (*catalogue, error) {
-	c := &catalogue{byName: map[string]entry{}, parents: map[string]bool{}, printedIn: map[pipelines.Step][]printing{}}
+// New returns the catalogue of a pipeline. domains are declared by input name, which may hold [*].
+func New(description *pipelines.Description, domains map[string]properties.Domain) (*Catalogue, error) {
+	c := &Catalogue{byName: map[string]entry{}, parents: map[string]bool{}, printedIn: map[pipelines.Step][]printing{}}
 	for i, branch := range description.Branches {
 		for _, name := range branch.Prints {
 			if path, _ := pipelines.ParsePath(name); len(path) > 0 {
@@ -83,10 +87,10 @@ func newCatalogue(description *pipelines.Description, domains map[string]propert
 		}
 		c.declared = append(c.declared, declaration{path, domains[name]})
 	}
-	c.defaults = sync.OnceValue(func() map[string]any { return model.Defaults(description.Inputs) })
-	c.scalarDefaults = sync.OnceValue(func() (inputs []pipelines.Input) {
+	c.Defaults = sync.OnceValue(func() map[string]any { return model.Defaults(description.Inputs) })
+	c.ScalarDefaults = sync.OnceValue(func() (inputs []pipelines.Input) {
 		for _, e := range c.listed {
-			if input := c.input(e.Name); !e.Ambient && c.takesScalar(input) {
+			if input := c.Input(e.Name); !e.Ambient && c.takesScalar(input) {
 				inputs = append(inputs, input)
 			}
 		}
@@ -95,12 +99,49 @@ func newCatalogue(description *pipelines.Description, domains map[string]propert
 	return c, nil
 }
 
+// Listed returns the inputs that have no wildcard in their names.
+func (c *Catalogue) Listed() []pipelines.Input {
+	return lo.Map(c.listed, func(e entry, _ int) pipelines.Input { return e.Input })
+}
+
+// Lists reports whether the pipeline itself describes an input under this name.
+func (c *Catalogue) Lists(name string) bool { _, ok := c.byName[name]; return ok }
+
+// IsParent reports whether other inputs lie below a name.
+func (c *Catalogue) IsParent(name string) bool { return c.parents[name] }
+
+// IsAmbient reports whether an input is a fact about the cluster or the run.
+func (c *Catalogue) IsAmbient(name string) bool { return c.byName[name].Ambient }
+
+// IsUnread reports whether the templates are known never to read an input.
+func (c *Catalogue) IsUnread(input pipelines.Input) bool {
+	return c.surveyed && input.Uses == 0 && !c.PassedThrough(input.Name)
+}
+
+// Misdeclared returns the names for which a domain is declared, and that are no inputs.
+func (c *Catalogue) Misdeclared() []string {
+	return lo.FilterMap(c.declared, func(d declaration, _ int) (string, bool) { return d.path.String(), !c.Exists(d.path.String()) })
+}
+
+// Fits reports whether a user may give an input a value of this type.
+func (c *Catalogue) Fits(input pipelines.Input, value any) bool {
+	if !input.Types.Allows(value) {
+		return false
+	}
+	// What is passed through arrives as it was given, so its type is the user's affair.
+	retyped := input.Default != nil && model.IsNumber(input.Default) != model.IsNumber(value)
+	if retyped && c.PassedThrough(input.Name) {
+		return false
+	}
+	return (model.TypeOf(input.Default) == model.Boolean) == (model.TypeOf(value) == model.Boolean) || input.Default == nil
+}
+
 func matches(pattern, path pipelines.Path) bool {
 	return len(pattern) == len(path) && path.HasPrefix(pattern)
 }
 
-// input returns what is known of an input, with the uses of the patterns that match it.
-func (c *catalogue) input(name string) pipelines.Input {
+// Input returns what is known of an input, with the uses of the patterns that match it.
+func (c *Catalogue) Input(name string) pipelines.Input {
 	e, listed := c.byName[name]
 	if !listed {
 		e.path, _ = pipelines.ParsePath(name)
@@ -118,8 +159,8 @@ func (c *catalogue) input(name string) pipelines.Input {
 	return e.Input
 }
 
-// printers returns the branches that print an input.
-func (c *catalogue) printers(name string) (branches []int) {
+// Printers returns the branches that print an input.
+func (c *Catalogue) Printers(name string) (branches []int) {
 	path, err := pipelines.ParsePath(name)
 	if err != nil {
 		return nil
@@ -132,8 +173,8 @@ func (c *catalogue) printers(name string) (branches []int) {
 	return branches
 }
 
-// exists reports whether the pipeline has the input, or a collection that may hold it.
-func (c *catalogue) exists(name string) bool {
+// Exists reports whether the pipeline has the input, or a collection that may hold it.
+func (c *Catalogue) Exists(name string) bool {
 	path, err := pipelines.ParsePath(name)
 	if err != nil {
 		return false
@@ -146,23 +187,23 @@ func (c *catalogue) exists(name string) bool {
 		})
 }
 
-// passedThrough reports whether the pipeline only ever hands the input to toYaml or toJson.
-func (c *catalogue) passedThrough(name string) bool {
-	if c.input(name).Uses&(model.Printed|model.Counted|model.Versioned|model.Indented) != 0 {
+// PassedThrough reports whether the pipeline only ever hands the input to toYaml or toJson.
+func (c *Catalogue) PassedThrough(name string) bool {
+	if c.Input(name).Uses&(model.Printed|model.Counted|model.Versioned|model.Indented) != 0 {
 		return false
 	}
 	path, _ := pipelines.ParsePath(name)
 	for n := len(path); n > 0; n-- {
-		if c.input(path[:n].String()).Uses&model.Serialized != 0 {
+		if c.Input(path[:n].String()).Uses&model.Serialized != 0 {
 			return true
 		}
 	}
 	return false
 }
 
-// family returns the name under which an input's findings are filed. The items
+// Family returns the name under which an input's findings are filed. The items
 // of a list share one, and so do the entries of a map that we filled.
-func (c *catalogue) family(name string) string {
+func (c *Catalogue) Family(name string) string {
 	path, err := pipelines.ParsePath(name)
 	if err != nil {
 		return name
@@ -183,8 +224,8 @@ func (c *catalogue) family(name string) string {
 	return general.String()
 }
 
-// domain chooses an input's domain, unless the user has declared it.
-func (c *catalogue) domain(input pipelines.Input, sinks []choose.Sink) (properties.Domain, choose.Certainty) {
+// Domain chooses an input's domain, unless the user has declared it.
+func (c *Catalogue) Domain(input pipelines.Input, sinks []choose.Sink) (properties.Domain, choose.Certainty) {
 	path, _ := pipelines.ParsePath(input.Name)
 	for _, d := range c.declared {
 		if matches(d.path, path) {
@@ -194,25 +235,25 @@ func (c *catalogue) domain(input pipelines.Input, sinks []choose.Sink) (properti
 	return choose.Domain(input, sinks)
 }
 
-// scalars returns the inputs that hold a scalar, or may be given one, when
+// Scalars returns the inputs that hold a scalar, or may be given one, when
 // values are set. Each one's Default is what it then holds.
-func (c *catalogue) scalars(values pipelines.Values) []pipelines.Input {
-	set := leavesOf(values)
+func (c *Catalogue) Scalars(values pipelines.Values) []pipelines.Input {
+	set := Leaves(values)
 	var inputs []pipelines.Input
-	for _, input := range c.scalarDefaults() {
-		if _, isSet := set[input.Name]; !isSet && !replaced(values, input.Name) {
+	for _, input := range c.ScalarDefaults() {
+		if _, isSet := set[input.Name]; !isSet && !Replaced(values, input.Name) {
 			inputs = append(inputs, input)
 		}
 	}
-	return append(inputs, c.setScalars(values)...)
+	return append(inputs, c.SetScalars(values)...)
 }
 
-// setScalars is like scalars, for those that values set.
-func (c *catalogue) setScalars(values pipelines.Values) []pipelines.Input {
-	set := leavesOf(values)
+// SetScalars is like Scalars, for those that values set.
+func (c *Catalogue) SetScalars(values pipelines.Values) []pipelines.Input {
+	set := Leaves(values)
 	var inputs []pipelines.Input
 	for _, name := range slices.Sorted(maps.Keys(set)) {
-		input := c.input(name)
+		input := c.Input(name)
 		input.Default = set[name]
 		if top, _, _ := strings.Cut(name, "["); !c.byName[top].Ambient && c.takesScalar(input) {
 			inputs = append(inputs, input)
@@ -221,7 +262,8 @@ func (c *catalogue) setScalars(values pipelines.Values) []pipelines.Input {
 	return inputs
 }
 
-func leavesOf(values pipelines.Values) map[string]any {
+// Leaves returns the scalars, and the empty lists and maps, that values hold, by name.
+func Leaves(values pipelines.Values) map[string]any {
 	leaves := map[string]any{}
 	for _, name := range values.Names() {
 		path, _ := pipelines.ParsePath(name)
@@ -230,8 +272,8 @@ func leavesOf(values pipelines.Values) map[string]any {
 	return leaves
 }
 
-// replaced reports whether values put something other than a map above an input.
-func replaced(values pipelines.Values, name string) bool {
+// Replaced reports whether values put something other than a map above an input.
+func Replaced(values pipelines.Values, name string) bool {
 	for end := range len(name) {
 		if name[end] != '.' && name[end] != '[' {
 			continue
@@ -243,7 +285,7 @@ func replaced(values pipelines.Values, name string) bool {
 	return false
 }
 
-func (c *catalogue) takesScalar(input pipelines.Input) bool {
+func (c *Catalogue) takesScalar(input pipelines.Input) bool {
 	if input.Default != nil {
 		// A switch that is never printed has no value to lose.
 		return model.IsScalar(input.Default) && (model.TypeOf(input.Default) != model.Boolean || c.mayBePrinted(input))
@@ -253,14 +295,14 @@ func (c *catalogue) takesScalar(input pipelines.Input) bool {
 		input.Uses&(model.Serialized|model.Ranged|model.Keyed) == 0
 }
 
-func (c *catalogue) mayBePrinted(input pipelines.Input) bool {
+func (c *Catalogue) mayBePrinted(input pipelines.Input) bool {
 	return !c.surveyed || input.Uses&model.Printed != 0
 }
 
-// related reports whether one input is the other, or lies below it.
-func related(a, b string) bool { return below(a, b) || below(b, a) }
+// Related reports whether one input is the other, or lies below it.
+func Related(a, b string) bool { return Below(a, b) || Below(b, a) }
 
-// below reports whether name is parent, or lies below it.
-func below(name, parent string) bool {
+// Below reports whether name is parent, or lies below it.
+func Below(name, parent string) bool {
 	return name == parent || len(name) > len(parent) && name[:len(parent)] == parent && (name[len(parent)] == '.' || name[len(parent)] == '[')
 }

@@ -1,0 +1,25 @@
+// Package checks lists the checks. Each has a package of its own below this one.
+package checks
+
+import (
+	"github.com/samber/lo"
+
+	"github.com/manifestfuzz/manifestfuzz/internal/check"
+	"github.com/manifestfuzz/manifestfuzz/internal/checks/install"
+	"github.com/manifestfuzz/manifestfuzz/internal/checks/placement"
+	"github.com/manifestfuzz/manifestfuzz/internal/checks/roundtrip"
+	"github.com/manifestfuzz/manifestfuzz/properties"
+)
+
+// All holds every check, in the order in which they propose cases.
+var All = []*check.Check{
+	install.Check,
+	placement.Check,
+	roundtrip.Check,
+}
+
+// Kinds returns the kinds of finding that the checks have, each once.
+func Kinds() []check.Kind {
+	kinds := lo.FlatMap(All, func(c *check.Check, _ int) []check.Kind { return c.Kinds })
+	return lo.UniqBy(kinds, func(kind check.Kind) properties.Kind { return kind.Name })
+}

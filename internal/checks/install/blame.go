@@ -1,0 +1,116 @@
+package install
+
+import (
+	"context"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/manifestfuzz/manifestfuzz/internal/check"
+	"github.com/manifestfuzz/manifestfuzz/internal/evidence"
+	"github.com/manifestfuzz/manifestfuzz/internal/inputs/catalogue"
+	"github.com/manifestfuzz/manifestfuzz/internal/judge"
+	"github.com/manifestfuzz/manifestfuzz/internal/model"
+	"github.com/manifestfuzz/manifestfuzz/pipelines"
+	"github.com/manifestfuzz/manifestfuzz/properties"
+)
+
+// weigh says whose the refused value is: the target's, ours, or one that the user has yet to give.
+func weigh(p *check.Pass, c check.Case, fault judge.Fault) evidence.Set {
+	return madeUp(p, fault).
+		If(isOurs(p.Inputs, p.Own(c.Request().Values), fault), evidence.Ours).
+		If(fault.Kind == properties.ServerRejected && lacksValue(fault), evidence.WantsMore)
+}
+
+// madeUp tells whether a real value in place of a made-up default might have spared
+// the fault. A rule of a schema may stand above the field that breaks it.
+func madeUp(p *check.Pass, fault judge.Fault) (facts evidence.Set) {
+	if fault.Reason != properties.ReasonInvalid && fault.Reason != properties.ReasonWrongType && fault.Reason != properties.ReasonDuplicate {
+		return nil
+	}
+	for _, sink := range p.MadeUp {
+		switch {
+		case sink.Kind != fault.Place.Object || !sink.Field.HasPrefix(fault.Field):
+		case sink.Whole && slices.Equal(sink.Field, fault.Field):
+			return evidence.Set{evidence.MadeUp}
+		case fault.Reason != properties.ReasonWrongType || len(fault.Field) == 0:
+			facts = evidence.Set{evidence.PartMadeUp}
+		}
+	}
+	return facts
+}
+
+// isOurs reports whether the server refuses something that we made up, and that
+// arrived as we gave it: a value for a field of another type, or a field that a
+// passed-through block does not have.
+func isOurs(inputs *catalogue.Catalogue, own pipelines.Values, fault judge.Fault) bool {
+	wrongType := fault.Reason == properties.ReasonWrongType
+	if wrongType && !model.IsScalar(fault.Got) && slices.ContainsFunc(own.Names(), func(name string) bool {
+		return reflect.DeepEqual(own[name], fault.Got) && strings.HasSuffix("."+name, "."+fault.Field.LastKey())
+	}) {
+		return true
+	}
+	for name, value := range catalogue.Leaves(own) {
+		input := inputs.Input(name)
+		_, isText := value.(string)
+		_, alone := own[name]
+		switch {
+		case !model.IsScalar(value):
+		case wrongType && !isText && value == fault.Got && !takesAnyText.MatchString(fault.Place.Field):
+			// A default of false often means "not set", for a number or an address.
+			return true
+		case value == input.Default || slices.Contains(input.Compared, value):
+		case wrongType && isText && value == fault.Got:
+			return true
+		case fault.Reason != properties.ReasonUnknownField, fromExample(inputs, own, name):
+		case alone && input.Default == nil && inputs.PassedThrough(name) && strings.HasSuffix(name, "."+fault.Field.LastKey()),
+			!alone && len(fault.Field) > 1 && strings.Contains("."+name+".", "."+fault.Field[len(fault.Field)-2:].String()+"."):
+			return true
+		}
+	}
+	return false
+}
+
+// fromExample reports whether the author's own example has a leaf of the inputs.
+func fromExample(inputs *catalogue.Catalogue, own pipelines.Values, leaf string) bool {
+	for name := range own {
+		for _, example := range inputs.Input(name).Examples {
+			if _, has := catalogue.Leaves(pipelines.Values{name: example})[leaf]; has && leaf != name {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// takesAnyText matches the fields in which a number or a boolean only lacks its quotes.
+var takesAnyText = regexp.MustCompile(`(?i)(labels|annotations|selector|data)\.|\.(value|values|args|command)$`)
+
+// lacksValue reports whether the server only misses a value, or a kind that other clusters have.
+func lacksValue(fault judge.Fault) bool {
+	return fault.Reason == properties.ReasonMissing || fault.Reason == properties.ReasonOptionalAPI ||
+		fault.Got == "" || fault.Got == nil && fault.Reason == properties.ReasonInvalid
+}
+
+// settle tries whether a wrong type goes away with text in the empty inputs that
+// nothing stands in for. The user must give those along with a switch.
+func settle(ctx context.Context, p *check.Pass, c check.Case, fault judge.Fault, _ properties.Site) (evidence.Set, error) {
+	given := c.Request().Values
+	if fault.Reason != properties.ReasonWrongType || len(p.Own(given)) == 0 {
+		return nil, nil
+	}
+	filled := given
+	for _, input := range p.Inputs.Listed() {
+		if _, isSet := given[input.Name]; input.Default == "" && !isSet && input.Uses == model.Printed && slices.Contains(input.Keys, fault.Place.Field) &&
+			!slices.ContainsFunc(slices.Concat(input.Ways...), func(c model.Condition) bool { return c.Input == input.Name }) {
+			filled = filled.With(input.Name, "example")
+		}
+	}
+	if len(filled) == len(given) {
+		return nil, nil
+	}
+	verdict, err := run(ctx, p, check.Case{Case: judge.Case{Needs: filled, Exact: c.Exact}, About: &fault})
+	remains := slices.ContainsFunc(verdict.Faults, func(f judge.Fault) bool { return f.Cause == fault.Cause || f.Hides() })
+	return evidence.Set{}.If(!remains, evidence.WantsMore), err
+}

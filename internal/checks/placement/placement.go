@@ -1,0 +1,101 @@
+// Package placement checks that names and namespaces move together.
+package placement
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/samber/lo"
+
+	"github.com/manifestfuzz/manifestfuzz/corpus"
+	"github.com/manifestfuzz/manifestfuzz/internal/check"
+	"github.com/manifestfuzz/manifestfuzz/internal/evidence"
+	"github.com/manifestfuzz/manifestfuzz/internal/judge"
+	"github.com/manifestfuzz/manifestfuzz/internal/model"
+	"github.com/manifestfuzz/manifestfuzz/pipelines"
+	"github.com/manifestfuzz/manifestfuzz/properties"
+)
+
+// Check gives a plain word to each input that names or places an object.
+var Check = &check.Check{
+	Name:  "placement",
+	Doc:   "When an input renames or moves objects, the references to them follow, and none stays behind or collides.",
+	Kinds: check.Kinds(properties.NameCollision, properties.DanglingReference, properties.WrongNamespace, properties.NameDrift),
+	Vary:  vary,
+	Run:   run,
+	Owns: func(entry corpus.Entry) bool {
+		return entry.Domain != "" && (entry.Cause == string(properties.CausePlacement) || entry.Kind == string(properties.NameCollision))
+	},
+}
+
+func vary(_ *check.Pass, traced check.Traced) []check.Case {
+	if word, moves := traced.Trace.Mover(); moves {
+		return []check.Case{traced.With(traced.Trace, word, "")}
+	}
+	return nil
+}
+
+func run(ctx context.Context, p *check.Pass, c check.Case) (judge.Verdict, error) {
+	trace, err := p.TraceOf(ctx, c)
+	if trace == nil || err != nil {
+		return judge.Verdict{}, err
+	}
+	faults, err := p.Judge.Move(ctx, trace, c.Case)
+	if err != nil {
+		return judge.Verdict{}, err
+	}
+	follows, err := ownOverrides(ctx, p, c, faults)
+	for i, f := range faults {
+		faults[i].Evidence = f.Evidence.If(supplies(c.Needs, f.Place.Object, f.Name), evidence.UsersObject).If(follows(f), evidence.OwnOverride)
+	}
+	return judge.Verdict{Faults: faults}, err
+}
+
+// ownOverrides returns a test for the objects that stay behind because their
+// component has an override of the same name, which moves them.
+func ownOverrides(ctx context.Context, p *check.Pass, c check.Case, faults []judge.Fault) (func(judge.Fault) bool, error) {
+	var moved []judge.Object
+	stays := func(f judge.Fault) bool { return f.Kind == properties.WrongNamespace }
+	follows := func(f judge.Fault) bool {
+		return stays(f) && slices.ContainsFunc(moved, func(o judge.Object) bool {
+			return o.File == f.Place.File && o.Name() == f.Name && o.Namespace() == c.Value
+		})
+	}
+	if !strings.HasSuffix(c.Input.Name, "Override") || !slices.ContainsFunc(faults, stays) {
+		return follows, nil
+	}
+	values := lo.Assign(c.Needs)
+	for _, other := range p.Inputs.Listed() {
+		if lastKey(other.Name) == lastKey(c.Input.Name) {
+			values[other.Name] = c.Value
+		}
+	}
+	all, err := p.Render(ctx, pipelines.Request{Values: values})
+	if err == nil {
+		moved = all.Objects()
+	}
+	return follows, err
+}
+
+func lastKey(name string) string {
+	path, _ := pipelines.ParsePath(name)
+	return path.LastKey()
+}
+
+// supplies reports whether the inputs hold a whole object of this kind and name,
+// which is then the user's to place. A name that is a template may be any.
+func supplies(values pipelines.Values, kind, name string) (found bool) {
+	document := map[string]any(values)
+	model.Walk(document, func(path pipelines.Path, value any) {
+		text, _ := value.(string)
+		mayBe := strings.Contains(text, name) || strings.Contains(text, "{{")
+		found = found || name == "" && path.LastKey() == "kind" && text == kind
+		if strings.HasSuffix(path.Field(), "metadata.name") && len(path) > 2 {
+			itsKind, _ := path[:len(path)-2].Key("kind").Get(document)
+			found = found || mayBe && itsKind == kind
+		}
+		found = found || mayBe && strings.Contains(text, "kind: "+kind)
+	})
+	return found
+}

@@ -1,0 +1,57 @@
+// Package roundtrip checks that a legal value is stored as it was given.
+package roundtrip
+
+import (
+	"context"
+	"maps"
+	"regexp"
+	"slices"
+
+	"github.com/manifestfuzz/manifestfuzz/corpus"
+	"github.com/manifestfuzz/manifestfuzz/internal/check"
+	"github.com/manifestfuzz/manifestfuzz/internal/evidence"
+	"github.com/manifestfuzz/manifestfuzz/internal/inputs/choose"
+	"github.com/manifestfuzz/manifestfuzz/internal/judge"
+	"github.com/manifestfuzz/manifestfuzz/properties"
+)
+
+// Check holds each awkward value against a harmless marker in the same input.
+var Check = &check.Check{
+	Name: "round-trip",
+	Doc:  "Every legal value of an input is stored as it was given.",
+	Kinds: check.Kinds(
+		properties.RenderError, properties.ParseError, properties.TypeChanged, properties.ValueChanged, properties.ValueDropped,
+		properties.StructureChanged, properties.DuplicateKey, properties.ServerRejected, properties.NameCollision, properties.NameDrift,
+		properties.DecoderMismatch,
+	),
+	Vary:     vary,
+	AnyValue: true,
+	Run:      run,
+	Weigh:    weigh,
+	Settle:   settle,
+	Owns:     func(entry corpus.Entry) bool { return entry.Domain != "" },
+}
+
+func run(ctx context.Context, p *check.Pass, c check.Case) (judge.Verdict, error) {
+	trace, err := p.TraceOf(ctx, c)
+	if trace == nil || err != nil {
+		return judge.Verdict{}, err
+	}
+	if c.About != nil {
+		c.Skip = func(fault judge.Fault) bool { return fault.Cause != c.About.Cause }
+	}
+	return p.Judge.Compare(ctx, trace, c.Case)
+}
+
+func weigh(_ *check.Pass, c check.Case, _ judge.Fault) evidence.Set {
+	return evidence.Set{}.If(c.Certainty == choose.Guessed, evidence.GuessedDomain).If(!c.Domain.IsCommon(c.Value), evidence.Unlikely)
+}
+
+var callsOr = regexp.MustCompile(`(\{\{-?|\()\s*or\s`)
+
+// settle finds a false that gives way to another switch that is on.
+func settle(_ context.Context, p *check.Pass, c check.Case, fault judge.Fault, site properties.Site) (evidence.Set, error) {
+	either := fault.Kind == properties.ValueDropped && c.Value == false && callsOr.MatchString(site.Source) &&
+		slices.Contains(slices.Collect(maps.Values(p.Own(c.Needs))), any(true))
+	return evidence.Set{}.If(either, evidence.EitherSwitch), nil
+}

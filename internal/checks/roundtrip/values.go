@@ -1,0 +1,59 @@
+package roundtrip
+
+import (
+	"math/rand"
+	"slices"
+
+	"github.com/manifestfuzz/manifestfuzz/internal/check"
+	"github.com/manifestfuzz/manifestfuzz/internal/judge"
+	"github.com/manifestfuzz/manifestfuzz/internal/model"
+)
+
+// Random values are nearly free where they share a rendering.
+const (
+	sharedDraws = 24
+	loneDraws   = 1
+)
+
+// vary lists the values to try: those that people give, then those that are
+// merely legal, then some that the seed chooses.
+func vary(p *check.Pass, traced check.Traced) []check.Case {
+	trace, name := traced.Fresh, traced.Input.Name
+	if trace == nil {
+		return nil
+	}
+	independent, passedThrough := trace.Independent(), p.Inputs.PassedThrough(name)
+	safe := independent && (passedThrough || trace.Quoted())
+	likely := func(value any) bool {
+		// A zero often takes another branch.
+		return independent && !judge.IsZero(value) && (safe || judge.Harmless(value))
+	}
+	values := traced.Domain.Common()
+	if trace.HasSinks() {
+		values = slices.Concat(values, traced.Domain.Rare())
+		random := rand.New(rand.NewSource(p.Seed ^ int64(model.Spread(name))))
+		for i := range sharedDraws {
+			if value := traced.Domain.Draw(random); (i < loneDraws || likely(value)) && !slices.Contains(values, value) {
+				values = append(values, value)
+			}
+		}
+	}
+	var cases []check.Case
+	otherWays := p.Description.Deliveries[min(len(p.Description.Deliveries), 1):]
+	for _, value := range values {
+		if !p.Inputs.Fits(traced.Input, value) {
+			continue
+		}
+		c := traced.With(trace, value, "")
+		c.Likely = likely(value)
+		cases = append(cases, c)
+		if whole, ok := value.(int64); ok && whole != 0 && !passedThrough {
+			for _, via := range otherWays {
+				cases = append(cases, traced.With(trace, value, via))
+			}
+			// The way of delivery changes a number's type, and one number shows that.
+			otherWays = nil
+		}
+	}
+	return cases
+}

@@ -1,0 +1,96 @@
+// Package evidence names the facts that are known of a fault. The judge, the checks
+// and the search state them, and only the rules in package rank say what they are worth.
+package evidence
+
+import "slices"
+
+// A Fact is one thing that is so of a fault, or of the case that shows it.
+type Fact string
+
+// A Set holds facts. It is never changed in place, so it may be shared.
+type Set []Fact
+
+// Has reports whether the set holds a fact.
+func (s Set) Has(fact Fact) bool { return slices.Contains(s, fact) }
+
+// With returns the set with more facts.
+func (s Set) With(facts ...Fact) Set { return append(slices.Clip(s), facts...) }
+
+// If returns the set with a fact, if that holds.
+func (s Set) If(holds bool, fact Fact) Set {
+	if holds {
+		return s.With(fact)
+	}
+	return s
+}
+
+// Without returns the set without a fact.
+func (s Set) Without(fact Fact) Set {
+	if !s.Has(fact) {
+		return s
+	}
+	return slices.DeleteFunc(slices.Clone(s), func(other Fact) bool { return other == fact })
+}
+
+// How the fault shows.
+const (
+	Silent   Fact = "the install succeeds, and stores something else"
+	Blocks   Fact = "the install fails"
+	NoDryRun Fact = "only a real install shows it"
+	Unheard  Fact = "the object is refused anyway, which hides the server's answer"
+	Warned   Fact = "the server only warns"
+)
+
+// What the author may mean.
+const (
+	Tolerated     Fact = "the installer skips it, and authors count on that"
+	PrintedNull   Fact = "printf was given a null"
+	FlagLeftOut   Fact = "a zero leaves out a program's flag"
+	InsideFile    Fact = "the type changes inside a file that a field carries"
+	UnknownSchema Fact = "the field's schema is unknown, and may want another form"
+	RareField     Fact = "a generated resource has a field that few people set"
+	Placeholder   Fact = "the refused value looks like a placeholder"
+	MeantToFail   Fact = "the file's name says that it is meant to fail"
+	ToolsOwn      Fact = "the kind is unknown, and may be some tool's own"
+	Incomplete    Fact = "the object lacks fields that something else may add"
+	Alternatives  Fact = "the objects are never there at the same time"
+	WiredByHand   Fact = "the user may be meant to keep the reference up"
+	MayBelong     Fact = "the object may belong where it stays"
+	Absent        Fact = "the object is not rendered at all"
+	EitherSwitch  Fact = "a false gives way to another switch, in an or"
+	WantsMore     Fact = "it goes away with a value, or a cluster, that the user must bring"
+	OwnOverride   Fact = "the object follows an override of its own"
+	UsersObject   Fact = "the inputs hold the whole object"
+)
+
+// What a case has, if it varies the value of one input.
+const (
+	Varied        Fact = "one input has a value of our choice"
+	Namespace     Fact = "the input is a namespace"
+	Unlikely      Fact = "the value is legal, and few would give it"
+	GuessedDomain Fact = "the input's domain is a guess"
+	InsideGuess   Fact = "the input exists only in content whose shape is a guess"
+	ProgramSets   Fact = "only the program itself sets the input"
+)
+
+// What a case has, if it is a scene.
+const (
+	Defaults        Fact = "no input is set but those that the target requires"
+	Switches        Fact = "only switches are set, if anything is"
+	Content         Fact = "an input has content that the target does not name"
+	OwnText         Fact = "an input has text that the target does not name"
+	GuessedContent  Fact = "an input has content that is a guess"
+	GuessedRequired Fact = "a value that the target requires is a guess"
+	Combined        Fact = "several features are on at once"
+	OtherCluster    Fact = "the inputs pretend to another version of Kubernetes"
+	ClaimedAPIs     Fact = "the inputs pretend to APIs that the server lacks"
+)
+
+// Whose the refused value is.
+const (
+	Refused    Fact = "the server refuses the object"
+	Ours       Fact = "we made the refused value up, and it arrived as we gave it"
+	MadeUp     Fact = "the refused field is a default that the pipeline made up"
+	PartMadeUp Fact = "the refused field holds such a default"
+	UnknownAPI Fact = "the server lacks the object's kind"
+)

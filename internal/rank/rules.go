@@ -1,0 +1,86 @@
+package rank
+
+import (
+	"slices"
+
+	. "github.com/manifestfuzz/manifestfuzz/internal/evidence" //nolint:revive,staticcheck // The table is a list of facts.
+	"github.com/manifestfuzz/manifestfuzz/properties"
+)
+
+const (
+	low    = properties.Low
+	medium = properties.Medium
+	high   = properties.High
+)
+
+// The first rule that takes a fault decides. Those that drop come first, then those
+// that lower, so that any doubt beats any aggravation.
+var rules = []Rule{
+	{"our-content", "The server refuses content that manifestfuzz chose, and the target only passed on.",
+		all(is(properties.ServerRejected), has(Content)), Dropped},
+	{"our-value", "A value that manifestfuzz made up arrived as it was given, and is refused.",
+		has(Ours), Dropped},
+	{"our-name", "A text that manifestfuzz chose may be the name that collides.",
+		all(is(properties.NameCollision), has(OwnText)), Dropped},
+	{"our-guess", "The content is a guess, which explains any fault but one of YAML itself.",
+		all(has(GuessedContent), not(is(properties.ParseError, properties.DuplicateKey))), Dropped},
+	{"made-up-default", "Nobody gave the refused field's value, so the pipeline made one up.",
+		has(MadeUp), Dropped},
+	{"claimed-api", "The target was told of an API that this server lacks, and used it.",
+		all(has(UnknownAPI), has(ClaimedAPIs)), Dropped},
+	{"clashing-features", "The server refuses many a pair of features, and to combine them is the user's choice.",
+		all(is(properties.ServerRejected), has(Combined)), Dropped},
+	{"users-object", "An object that the user supplies whole is the user's to place.",
+		has(UsersObject), Dropped},
+	{"own-override", "The object stays because its component has an override of its own.",
+		has(OwnOverride), Dropped},
+
+	{"unlikely-value", "The value is legal, and few would give it.", has(Unlikely), low},
+	{"guessed-domain", "The input's legal values are a guess.", has(GuessedDomain), low},
+	{"guessed-content", "The fault needs content whose shape is a guess.", has(InsideGuess, GuessedContent), low},
+	{"guessed-requirement", "A value that the target requires is a guess, and may be what is refused.",
+		all(has(Refused), has(Defaults), has(GuessedRequired)), low},
+	{"part-made-up", "The refused field holds a default that the pipeline made up.", has(PartMadeUp), low},
+	{"program-sets", "Only the program itself sets the input.", has(ProgramSets), low},
+	{"other-cluster", "The fault needs another version of Kubernetes than the one that was asked.", has(OtherCluster), low},
+	{"unheard", "The object is refused for another reason, so the server has not said what it would store.", has(Unheard), low},
+	{"wants-more", "The switch lacks only a value, or a cluster, that its user must bring.",
+		all(has(WantsMore), not(has(Defaults))), low},
+	{"refused-choice", "A choice among the target's own words is refused, and may need other values with it.",
+		all(is(properties.ServerRejected), not(has(Switches, Varied))), low},
+	{"switched-off", "An expected object is absent because a switch leaves it out.",
+		all(is(properties.NameDrift), has(Absent), not(has(Defaults, Varied))), low},
+	{"either-switch", "A false gives way to another switch in an or, which is logic and no fallback.", has(EitherSwitch), low},
+	{"warning", "The server takes the object, and only warns.", has(Warned), low},
+	{"tolerated", "The installer skips the object, and authors count on that.", has(Tolerated), low},
+	{"printed-null", "A null in a printf is most often a value that the user has yet to give.", has(PrintedNull), low},
+	{"programs-affair", "Only the program that reads the flag or the file knows whether it matters.", has(FlagLeftOut, InsideFile), low},
+	{"unknown-schema", "No definition says what form the field takes.", has(UnknownSchema, ToolsOwn), low},
+	{"rare-field", "Few people set the field that is pruned from the generated resource.", has(RareField), low},
+	{"not-as-it-stands", "The manifest looks meant to be edited, merged or refused before use.", has(Placeholder, Incomplete, MeantToFail), low},
+	{"alternatives", "The two objects of one name are never there at the same time.", has(Alternatives), low},
+	{"placed-on-purpose", "The author may mean the object to stay, or the user to keep the reference up.", has(WiredByHand, MayBelong), low},
+
+	{"doubled-key", "Helm and kubectl take a doubled key, and stricter readers do not.", is(properties.DuplicateKey), medium},
+	{"nothing-unusual", "The defaults, or switches alone, show it.", has(Switches), high},
+	{"silent", "A value that people give is stored as something else, and nothing says so.", all(has(Varied), has(Silent)), high},
+	{"namespace", "Every user picks a namespace.", has(Namespace), high},
+	{"given-value", "It takes a value that people do give.", func(Fault) bool { return true }, medium},
+}
+
+type test = func(Fault) bool
+
+// has holds if any of the facts does.
+func has(facts ...Fact) test {
+	return func(f Fault) bool { return slices.ContainsFunc(facts, f.Evidence.Has) }
+}
+
+func is(kinds ...properties.Kind) test {
+	return func(f Fault) bool { return slices.Contains(kinds, f.Kind) }
+}
+
+func not(t test) test { return func(f Fault) bool { return !t(f) } }
+
+func all(tests ...test) test {
+	return func(f Fault) bool { return !slices.ContainsFunc(tests, func(t test) bool { return !t(f) }) }
+}

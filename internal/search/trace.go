@@ -1,0 +1,226 @@
+package search
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/manifestfuzz/manifestfuzz/internal/check"
+	"github.com/manifestfuzz/manifestfuzz/internal/inputs/catalogue"
+	"github.com/manifestfuzz/manifestfuzz/internal/inputs/choose"
+	"github.com/manifestfuzz/manifestfuzz/internal/judge"
+	"github.com/manifestfuzz/manifestfuzz/internal/model"
+	"github.com/manifestfuzz/manifestfuzz/pipelines"
+)
+
+// A role is one input's part in the stages that can give it a scalar.
+type role struct {
+	name  string
+	parts []part
+	// own is a scene that is about the input, for when no stage shows it. It may be nil.
+	own *scene
+}
+
+type part struct {
+	stage *stage
+	input pipelines.Input
+}
+
+func (s *scenery) roles() []role {
+	var roles []role
+	index := map[string]int{}
+	find := func(name string) *role {
+		if _, ok := index[name]; !ok {
+			index[name], roles = len(roles), append(roles, role{name: name})
+		}
+		return &roles[index[name]]
+	}
+	for _, st := range s.stages {
+		for _, input := range s.Inputs.Scalars(st.Values) {
+			r := find(input.Name)
+			r.parts = append(r.parts, part{st, input})
+		}
+	}
+	for _, sc := range s.scenes {
+		if !sc.changed || slices.ContainsFunc(sc.faults, judge.Fault.Hides) || s.OnOtherCluster(sc.Values) {
+			continue
+		}
+		for _, input := range s.Inputs.SetScalars(sc.Values) {
+			if r := find(input.Name); r.own == nil && catalogue.Below(input.Name, sc.Last) {
+				r.own = sc
+			}
+		}
+	}
+	for _, r := range roles {
+		// Where an input is filled, its marker changes no shape, and can share a rendering.
+		slices.SortStableFunc(r.parts, func(a, b part) int {
+			return rankOf(model.IsEmpty(a.input.Default)) - rankOf(model.IsEmpty(b.input.Default))
+		})
+	}
+	return roles
+}
+
+func rankOf(later bool) int {
+	if later {
+		return 1
+	}
+	return 0
+}
+
+// Traces traces every input, and returns it once for each stage in which it
+// shows in a new place.
+func (s *scenery) Traces(ctx context.Context) ([]check.Traced, error) {
+	roles := s.roles()
+	all := make([][]check.Traced, len(roles))
+	err := s.each(ctx, "traces", len(roles), func(ctx context.Context, i int) error {
+		traces, err := s.traceRole(ctx, roles[i])
+		all[i] = slices.DeleteFunc(traces, func(traced check.Traced) bool { return traced.Fresh == nil })
+		return err
+	})
+	return slices.Concat(all...), err
+}
+
+// A tracing is what is known of where one input shows.
+type tracing struct {
+	traces []check.Traced
+	// shown is true once a trace has had a sink.
+	shown bool
+
+	// seen holds the sinks by domain, which may follow the value that a stage gives the input.
+	seen map[string]map[judge.Leaf]bool
+	// printers holds the branches that print the input, and tried what each did in the traced stages.
+	printers []int
+	tried    map[outcome]bool
+	// muffled holds the files in which the input shows, and whose defaults the server
+	// refuses anyway. Any other stage may get an answer there.
+	muffled map[string]bool
+	// switches holds the guards of the input that a traced stage has set.
+	switches map[string]bool
+	// displaced holds the texts that stand where the input would show.
+	displaced []string
+	moves     bool
+}
+
+// An outcome says whether a branch ran. Either may change how a value is written:
+// the branch may add quotes, or take them away.
+type outcome struct {
+	branch int
+	ran    bool
+}
+
+// untried returns the outcomes in a stage that no traced stage has had.
+func (t *tracing) untried(stage *judge.Rendering) (fresh []outcome) {
+	for _, branch := range t.printers {
+		if o := (outcome{branch, runs(stage, branch)}); !t.tried[o] {
+			fresh = append(fresh, o)
+		}
+	}
+	return fresh
+}
+
+func (s *scenery) traceRole(ctx context.Context, r role) ([]check.Traced, error) {
+	t := tracing{
+		seen: map[string]map[judge.Leaf]bool{}, switches: map[string]bool{},
+		printers: s.Inputs.Printers(r.name), tried: map[outcome]bool{}, muffled: map[string]bool{},
+	}
+	// The base comes early whatever its turn, for it tells what an empty input falls back on.
+	parts := slices.Clone(r.parts)
+	if i := slices.IndexFunc(parts, func(p part) bool { return p.stage.rendering == s.Defaults }); i > 1 {
+		parts = slices.Insert(slices.Delete(parts, i, i+1), 1, r.parts[i])
+	}
+	for i, p := range parts {
+		if opens := t.opens(p); !s.options.Exhaustive && i > 0 && !s.mayShowAnew(&t, p) && !opens {
+			continue
+		}
+		if err := s.traceIn(ctx, &t, p.stage.rendering, p.input); err != nil {
+			return nil, err
+		}
+	}
+	if !t.shown && r.own != nil {
+		own, err := s.Render(ctx, pipelines.Request{Values: r.own.Values})
+		if err != nil {
+			return nil, err
+		}
+		inputs := s.Inputs.SetScalars(r.own.Values)
+		i := slices.IndexFunc(inputs, func(input pipelines.Input) bool { return input.Name == r.name })
+		if err := s.traceIn(ctx, &t, own, inputs[i]); err != nil {
+			return nil, err
+		}
+	}
+	// An input that shows nowhere can still stop the engine.
+	if i := slices.IndexFunc(t.traces, func(traced check.Traced) bool { return traced.Certainty >= choose.FromName }); i >= 0 && !t.shown {
+		t.traces[i].Fresh = t.traces[i].Trace
+	}
+	return t.traces, nil
+}
+
+// opens reports whether a stage is the first to set a switch that guards a use of
+// an empty input. Nothing in the stage's output tells of such a use.
+func (t *tracing) opens(p part) (first bool) {
+	if !model.IsEmpty(p.input.Default) {
+		return false
+	}
+	for _, way := range p.input.Ways {
+		for _, condition := range way {
+			value, isSwitch := p.stage.Values[condition.Input].(bool)
+			needed := condition.Value != false
+			if condition.Not {
+				needed = !needed
+			}
+			if isSwitch && value == needed && !t.switches[condition.Input] {
+				t.switches[condition.Input], first = true, true
+			}
+		}
+	}
+	return first
+}
+
+// mayShowAnew reports whether a stage is worth a trace. An input can only show
+// in a new place if that place holds its value, or what stands in for it.
+func (s *scenery) mayShowAnew(t *tracing, p part) bool {
+	switch {
+	case t.shown && s.Inputs.PassedThrough(p.input.Name):
+		// What toYaml prints in one place, it prints as well in any other.
+		return false
+	case p.stage.rendering == s.Defaults, len(t.untried(p.stage.rendering)) > 0, len(t.muffled) > 0:
+		return true
+	case !t.shown && p.stage == s.stages[min(1, len(s.stages)-1)]:
+		return true
+	case t.moves && p.stage.rendering.HasOtherObjects(s.Defaults):
+		return true
+	}
+	holds := func(text string) bool { return strings.Contains(p.stage.fresh, strings.ToLower(text)) }
+	return !model.IsEmpty(p.input.Default) && holds(judge.Printed(p.input.Default)) || slices.ContainsFunc(t.displaced, holds)
+}
+
+func (s *scenery) traceIn(ctx context.Context, t *tracing, stage *judge.Rendering, input pipelines.Input) error {
+	// Another branch may write the input in another way, where all looks the same.
+	rewritten := maps.Clone(t.muffled)
+	for _, o := range t.untried(stage) {
+		t.tried[o], rewritten[s.Description.Branches[o.branch].File] = true, true
+	}
+	traced, err := s.Trace(ctx, stage, input)
+	if err != nil || !traced.Trace.Reached {
+		return err
+	}
+	for _, fault := range s.base.faults {
+		if fault.Reason != "" && traced.Trace.ShowsIn(fault.Place.File) {
+			t.muffled[fault.Place.File] = true
+		}
+	}
+	s.ledger.reach(input.Name)
+	if model.IsEmpty(input.Default) {
+		t.displaced = append(t.displaced, traced.Trace.Displaced()...)
+	}
+	_, moves := traced.Trace.Mover()
+	domain := traced.Domain.Name()
+	if t.seen[domain] == nil {
+		t.seen[domain] = map[judge.Leaf]bool{}
+	}
+	if traced.Fresh = traced.Trace.Narrow(t.seen[domain], rewritten); s.options.Exhaustive && traced.Trace.HasSinks() {
+		traced.Fresh = traced.Trace
+	}
+	t.traces, t.moves, t.shown = append(t.traces, traced), t.moves || moves, t.shown || traced.Fresh != nil
+	return nil
+}
