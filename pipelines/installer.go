@@ -18,8 +18,12 @@ type Installer struct {
 	// Record returns the object in which the tool keeps its own account of an
 	// install, and the file to name if that is refused. It may be nil.
 	Record func(Request, *Output) (Object, error)
-	// Command returns a shell command that really installs a request. If it is
-	// nil, the command is that of [Reproducer], piped into kubectl.
+	// Fate says what becomes of an object of a request. It may be nil.
+	Fate func(Request, Object) Fate
+	// Versions names the ambient inputs that each release of the target changes.
+	Versions []string
+	// Command returns a shell command that really installs a request, or upgrades to one with a History.
+	// If it is nil, the command is that of [Reproducer], piped into kubectl.
 	Command func(Request) string
 }
 

@@ -80,6 +80,8 @@ type Request struct {
 	// Cluster is set if there is a server, and the pipeline has an ambient input.
 	// Pipelines must not change it.
 	Cluster *Cluster
+	// History says what came before. Nil means nothing: this is the first install.
+	History *History
 }
 
 // Output is one rendering. Callers must not change it.

@@ -30,7 +30,7 @@ func (c *changes) add(more changes) {
 func (w *worker) startKeys(l *layout, r *release) {
 	w.changes = changes{slices.Clone(l.change.keys), l.change.newCode}
 	// Facts about the cluster seldom change, so they count for every file.
-	ambient := hashPlain([]any{r.upgrade, r.kubeVersion, r.asTemplate, strings.Join(r.apiVersions, "\n")})
+	ambient := hashPlain([]any{r.upgrade, int64(r.history.Installs), r.chartVersion, r.appVersion, r.kubeVersion, r.asTemplate, strings.Join(r.apiVersions, "\n")})
 	for _, served := range r.served {
 		ambient += hashText(served)
 	}

@@ -20,6 +20,7 @@ func (t *target) renderExact(r *release, fast error) (*pipelines.Output, error) 
 		return nil, err
 	}
 	c := cloneChart(t.chart, nil)
+	c.Metadata.Version, c.Metadata.AppVersion = r.chartVersion, r.appVersion
 	if err := chartutil.ProcessDependencies(c, given); err != nil {
 		return nil, pipelines.Refuse("%w", err)
 	}
@@ -27,7 +28,9 @@ func (t *target) renderExact(r *release, fast error) (*pipelines.Output, error) 
 	if err != nil {
 		return nil, pipelines.Refuse("%w", err)
 	}
-	texts, err := engine.Engine{CustomTemplateFuncs: fixedKeyFuncs()}.Render(c, values)
+	funcs := readyKeyFuncs(r.history.Luck)
+	funcs["lookup"] = r.lookup
+	texts, err := engine.Engine{CustomTemplateFuncs: funcs}.Render(c, values)
 	if err != nil {
 		err = t.explain(err)
 		var ours, helms *pipelines.Error

@@ -31,10 +31,11 @@ type worker struct {
 
 // A pass is the state of one render.
 type pass struct {
-	run    *instrument.Run
-	set    *templateSet
-	scopes map[string]common.Values
-	file   *file
+	current *release
+	run     *instrument.Run
+	set     *templateSet
+	scopes  map[string]common.Values
+	file    *file
 	changes
 	// tracing turns off everything that skips work.
 	tracing bool
@@ -44,6 +45,8 @@ type pass struct {
 	aliased bool
 	// ranCode is set if the file has run code from a value.
 	ranCode bool
+	// historic is set if the file has called lookup or a random function.
+	historic bool
 	// effects counts the calls that keep an include from being reused.
 	effects  int
 	draws    uint64
@@ -57,6 +60,8 @@ type rendered struct {
 	text    string
 	covered []int
 	patches []patch
+	// historic output holds only for a release without a history.
+	historic bool
 }
 
 func (t *target) withWorker(do func(*worker) error) error {
@@ -130,6 +135,7 @@ func (w *worker) begin(ctx context.Context, r *release) (*layout, error) {
 	if r.capabilities == nil {
 		r.capabilities = w.capabilities(r, l.has)
 	}
+	w.current = r
 	w.set, w.scopes, w.included = w.templates(l), l.scopes(w.parts[0].id, r, values), map[inclusion]included{}
 	w.run = w.program.Start(ctx, instrument.Options{Timeout: userfile.RenderTimeout, MaxOutput: userfile.MaxOutput, Trace: w.tracing})
 	return l, nil
@@ -138,7 +144,7 @@ func (w *worker) begin(ctx context.Context, r *release) (*layout, error) {
 // render returns the output of the i-th file, from the memo if it can.
 func (w *worker) render(i int) (*rendered, error) {
 	if w.file = w.files[i]; !w.unsure {
-		if result, ok := w.memo.Get(w.keys[i]); ok {
+		if result, ok := w.memo.Get(w.keys[i]); ok && (!result.historic || !w.current.hasHistory()) {
 			w.replay(result.patches)
 			return result, nil
 		}
@@ -148,10 +154,10 @@ func (w *worker) render(i int) (*rendered, error) {
 	if err != nil {
 		return nil, err
 	}
-	result := &rendered{text: manifest(withoutNoValue(printed.Text)), covered: w.run.Covered()}
+	result := &rendered{text: manifest(withoutNoValue(printed.Text)), covered: w.run.Covered(), historic: w.historic}
 	var replayable bool
 	result.patches, replayable = w.patchesSince(writes)
-	if replayable && !w.unsure && (!w.newCode || !w.ranCode) {
+	if replayable && !w.unsure && (!w.newCode || !w.ranCode) && (!w.historic || !w.current.hasHistory()) {
 		w.memo.Put(key, result, len(result.text)+8*len(result.covered))
 	}
 	return result, nil
@@ -164,7 +170,7 @@ func (w *worker) execute(f *file) (printed instrument.Printed, err error) {
 			err = &pipelines.Error{Stage: pipelines.StageRender, File: f.name, Err: fmt.Errorf("%v", cause)}
 		}
 	}()
-	w.file, w.draws, w.ranCode = f, 0, false
+	w.file, w.draws, w.ranCode, w.historic = f, 0, false, false
 	scope := w.scopes[f.part.id]
 	scope["Template"] = common.Values{"Name": f.id, "BasePath": f.part.id + "/templates"}
 	if printed, err = w.capture(f.id, scope); err == nil {
@@ -215,7 +221,8 @@ func (t *target) addLocators(output *pipelines.Output, r *release) {
 
 // funcs returns the template functions that need the worker's state.
 func (w *worker) funcs() map[string]any {
-	funcs := map[string]any{"include": w.include, "tpl": w.tpl}
+	funcs := map[string]any{"include": w.include, "tpl": w.tpl, "lookup": w.lookup}
+	maps.Copy(funcs, w.keyFuncs())
 	maps.Copy(funcs, w.randomFuncs())
 	maps.Copy(funcs, w.writingFuncs())
 	return funcs

@@ -45,7 +45,6 @@ func newFuncs() map[string]any {
 		"required":      required,
 		"fail":          func(message string) (string, error) { return "", refusal(message) },
 		"getHostByName": func(string) string { return "" },
-		"lookup":        func(_, _, _, _ string) (map[string]any, error) { return map[string]any{}, nil },
 	})
 	maps.Copy(funcs, new(worker).funcs())
 	return funcs

@@ -25,6 +25,8 @@ func (t *target) listInputs(defaults map[string]any, surveyed *survey.Result) []
 		{Name: nameInput, Default: t.name, Domain: "release-name", Types: model.String},
 		{Name: namespaceInput, Default: t.namespace, Domain: "namespace", Types: model.String},
 		{Name: upgradeInput, Default: false, Types: model.Boolean, Ambient: true},
+		{Name: versionInput, Default: t.chart.Metadata.Version, Types: model.String, Ambient: true},
+		{Name: appVersionInput, Default: t.chart.Metadata.AppVersion, Types: model.String, Ambient: true},
 		{Name: kubeVersionInput, Default: t.versionOn(nil), Types: model.String, Ambient: true},
 		{Name: apiVersionsInput, Default: versions, Types: model.List, Ambient: true},
 	}}

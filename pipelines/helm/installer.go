@@ -24,6 +24,7 @@ import (
 func (t *target) installer() pipelines.Installer {
 	return pipelines.Installer{
 		Name: "Helm", Applies: true, Review: t.review, Postpones: postponed, Record: t.record, Command: t.installCommand,
+		Fate: t.fate, Versions: []string{versionInput, appVersionInput},
 	}
 }
 

@@ -104,6 +104,7 @@ func (l *layout) scopes(root string, r *release, values map[string]any) map[stri
 	info, _ := asMap(l.scope["Release"])
 	info = maps.Clone(info)
 	info["Name"], info["Namespace"], info["IsUpgrade"], info["IsInstall"] = r.name, r.namespace, r.upgrade, !r.upgrade
+	info["Revision"] = r.options().Revision
 	scopes := map[string]common.Values{}
 	var add func(id string, scope, values map[string]any) map[string]any
 	add = func(id string, scope, values map[string]any) map[string]any {
@@ -118,6 +119,11 @@ func (l *layout) scopes(root string, r *release, values map[string]any) map[stri
 		scopes[id] = scope
 		return scope
 	}
-	add(root, l.scope, values)
+	top := add(root, l.scope, values)
+	own, _ := asMap(top["Chart"])
+	if own["Version"] != r.chartVersion || own["AppVersion"] != r.appVersion {
+		own = maps.Clone(own)
+		own["Version"], own["AppVersion"], top["Chart"] = r.chartVersion, r.appVersion, own
+	}
 	return scopes
 }

@@ -6,6 +6,7 @@ import (
 	"crypto/x509"
 	"crypto/x509/pkix"
 	"encoding/base64"
+	"encoding/binary"
 	"encoding/pem"
 	"fmt"
 	"hash/fnv"
@@ -29,9 +30,19 @@ var fixedTime = time.Date(2026, time.March, 14, 15, 26, 53, 0, time.UTC)
 // A certificate has the fields of sprig's.
 type certificate struct{ Cert, Key string }
 
-// fixedCertificate stands for each that a template generates. It guards nothing.
-var fixedCertificate = sync.OnceValue(func() certificate {
-	key := ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize))
+var readyCertificates sync.Map
+
+// readyCertificate stands for each that a template generates with this luck. It guards nothing.
+func readyCertificate(luck int) certificate {
+	ready, ok := readyCertificates.Load(luck)
+	if !ok {
+		ready, _ = readyCertificates.LoadOrStore(luck, newCertificate(luck))
+	}
+	return ready.(certificate)
+}
+
+func newCertificate(luck int) certificate {
+	key := ed25519.NewKeyFromSeed(binary.BigEndian.AppendUint64(make([]byte, ed25519.SeedSize-8), uint64(luck)))
 	cert := &x509.Certificate{
 		SerialNumber: big.NewInt(1), Subject: pkix.Name{CommonName: "manifestfuzz"},
 		NotBefore: fixedTime, NotAfter: fixedTime.AddDate(100, 0, 0),
@@ -49,53 +60,65 @@ var fixedCertificate = sync.OnceValue(func() certificate {
 		Cert: string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certDER})),
 		Key:  string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: keyDER})),
 	}
-})
+}
 
-// fixedKeyFuncs spare Helm's engine the making of RSA keys: they are sprig's
+// readyKeyFuncs spare Helm's engine the making of RSA keys: they are sprig's
 // own functions, given one ready key.
-var fixedKeyFuncs = sync.OnceValue(func() map[string]any {
-	funcs := map[string]any{"genPrivateKey": func(string) string { return fixedCertificate().Key }}
+func readyKeyFuncs(luck int) map[string]any {
+	key := readyCertificate(luck).Key
+	funcs := map[string]any{"genPrivateKey": func(string) string { return key }}
 	for _, name := range []string{"genCA", "genSelfSignedCert", "genSignedCert"} {
 		withKey := reflect.ValueOf(sprigFuncs[name+"WithKey"])
 		funcs[name] = reflect.MakeFunc(reflect.TypeOf(sprigFuncs[name]), func(args []reflect.Value) []reflect.Value {
-			return withKey.Call(append(slices.Clip(args), reflect.ValueOf(fixedCertificate().Key)))
+			return withKey.Call(append(slices.Clip(args), reflect.ValueOf(key)))
 		}).Interface()
 	}
 	return funcs
-})
+}
+
+func (w *worker) certificate() certificate {
+	w.followHistory()
+	return readyCertificate(w.current.history.Luck)
+}
 
 var soundHosts = memo.New[uint64, bool](1 << 20)
 
 // certify fails for the addresses and names that sprig fails for.
-func certify(name string, ips, hosts []any, days int) (certificate, error) {
+func (w *worker) certify(name string, ips, hosts []any, days int) (certificate, error) {
 	key, plain := hashValue([]any{name, append([]any{}, ips...), append([]any{}, hosts...)}, 0)
 	if _, ok := soundHosts.Get(key); !ok || !plain {
 		args := []reflect.Value{reflect.ValueOf(name), reflect.ValueOf(ips), reflect.ValueOf(hosts), reflect.ValueOf(days)}
-		if err, ok := reflect.ValueOf(fixedKeyFuncs()["genSelfSignedCert"]).Call(args)[1].Interface().(error); ok {
+		if err, ok := reflect.ValueOf(readyKeyFuncs(0)["genSelfSignedCert"]).Call(args)[1].Interface().(error); ok {
 			return certificate{}, err
 		}
 		soundHosts.Put(key, true, 0)
 	}
-	return fixedCertificate(), nil
+	return w.certificate(), nil
 }
 
-// fixedFuncs replace the functions that are slow, or differ from run to run.
-func fixedFuncs() map[string]any {
+// keyFuncs replace those that make keys and certificates.
+func (w *worker) keyFuncs() map[string]any {
 	return map[string]any{
-		"now":               func() time.Time { return fixedTime },
-		"genPrivateKey":     fixedKeyFuncs()["genPrivateKey"],
-		"genCA":             func(string, int) certificate { return fixedCertificate() },
-		"genCAWithKey":      func(string, int, string) certificate { return fixedCertificate() },
-		"genSelfSignedCert": certify,
+		"genPrivateKey":     func(string) string { return w.certificate().Key },
+		"genCA":             func(string, int) certificate { return w.certificate() },
+		"genCAWithKey":      func(string, int, string) certificate { return w.certificate() },
+		"genSelfSignedCert": w.certify,
 		"genSelfSignedCertWithKey": func(name string, ips, hosts []any, days int, _ string) (certificate, error) {
-			return certify(name, ips, hosts, days)
+			return w.certify(name, ips, hosts, days)
 		},
 		"genSignedCert": func(name string, ips, hosts []any, days int, _ any) (certificate, error) {
-			return certify(name, ips, hosts, days)
+			return w.certify(name, ips, hosts, days)
 		},
 		"genSignedCertWithKey": func(name string, ips, hosts []any, days int, _ any, _ string) (certificate, error) {
-			return certify(name, ips, hosts, days)
+			return w.certify(name, ips, hosts, days)
 		},
+	}
+}
+
+// fixedFuncs replace the other functions that are slow, or differ from run to run.
+func fixedFuncs() map[string]any {
+	return map[string]any{
+		"now":    func() time.Time { return fixedTime },
 		"bcrypt": passwordHash,
 		"htpasswd": func(user, password string) string {
 			if strings.Contains(user, ":") {
@@ -112,14 +135,14 @@ func passwordHash(password string) string {
 	return fmt.Sprintf("$2a$10$%x", sum)[:60]
 }
 
-// random returns a source that depends only on the file and on the count of its
+// random returns a source that depends only on the luck, the file and the count of its
 // calls, so that a file's output is the same whichever others are rendered.
 func (w *worker) random() *rand.Rand {
-	w.effects++
+	w.followHistory()
 	w.draws++
 	name := fnv.New64a()
 	_, _ = name.Write([]byte(w.file.id))
-	return rand.New(rand.NewPCG(name.Sum64(), w.draws))
+	return rand.New(rand.NewPCG(name.Sum64()+uint64(w.current.history.Luck), w.draws))
 }
 
 func (w *worker) randomFuncs() map[string]any {

@@ -20,6 +20,8 @@ const (
 	nameInput        = "Release.Name"
 	namespaceInput   = "Release.Namespace"
 	upgradeInput     = "Release.IsUpgrade"
+	versionInput     = "Chart.Version"
+	appVersionInput  = "Chart.AppVersion"
 	kubeVersionInput = "Capabilities.KubeVersion"
 	apiVersionsInput = "Capabilities.APIVersions"
 )
@@ -33,7 +35,9 @@ const (
 // A release is a request in Helm's terms.
 type release struct {
 	name, namespace, kubeVersion string
+	chartVersion, appVersion     string
 	upgrade, loose               bool
+	history                      pipelines.History
 	// served is what the cluster lists, and apiVersions what the user and the request add.
 	served, apiVersions []string
 	// asTemplate is true for the capabilities that helm template has without a cluster.
@@ -88,6 +92,10 @@ func (t *target) translate(req pipelines.Request) (*release, error) {
 	r := &release{
 		name: t.name, namespace: t.namespace, kubeVersion: t.versionOn(req.Cluster), loose: req.Loose,
 		apiVersions: slices.Clip(t.apiVersions), inputs: req.Values, via: req.Via,
+		chartVersion: t.chart.Metadata.Version, appVersion: t.chart.Metadata.AppVersion,
+	}
+	if req.History != nil {
+		r.history, r.upgrade = *req.History, req.History.Installs > 0
 	}
 	others := pipelines.Values{}
 	for name, value := range req.Values {
@@ -102,7 +110,11 @@ func (t *target) translate(req pipelines.Request) (*release, error) {
 		case namespaceInput:
 			r.namespace = cmp.Or(text(value), "default")
 		case upgradeInput:
-			r.upgrade = value == true
+			r.upgrade = r.upgrade || value == true
+		case versionInput:
+			r.chartVersion = text(value)
+		case appVersionInput:
+			r.appVersion = text(value)
 		case kubeVersionInput:
 			r.kubeVersion = text(value)
 		default:
@@ -119,7 +131,7 @@ func (t *target) translate(req pipelines.Request) (*release, error) {
 // isValue reports whether an input belongs in a values file.
 func isValue(name string) bool {
 	switch name {
-	case nameInput, namespaceInput, upgradeInput, kubeVersionInput, apiVersionsInput:
+	case nameInput, namespaceInput, upgradeInput, versionInput, appVersionInput, kubeVersionInput, apiVersionsInput:
 		return false
 	}
 	return !strings.HasPrefix(name, apiVersionsInput+"[")
@@ -171,7 +183,7 @@ func (t *target) override(overrides map[string]any, path model.Path, value any) 
 }
 
 func (r *release) options() common.ReleaseOptions {
-	return common.ReleaseOptions{Name: r.name, Namespace: r.namespace, Revision: 1, IsInstall: !r.upgrade, IsUpgrade: r.upgrade}
+	return common.ReleaseOptions{Name: r.name, Namespace: r.namespace, Revision: r.history.Installs + 1, IsInstall: !r.upgrade, IsUpgrade: r.upgrade}
 }
 
 func text(value any) string {

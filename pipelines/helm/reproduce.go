@@ -71,11 +71,14 @@ func (t *target) apiVersionsFor(req pipelines.Request, plain *release) (apiVersi
 	return plain.apiVersions, false
 }
 
-// installCommand returns a helm install command for sh.
+// installCommand returns a helm install or helm upgrade command for sh.
 func (t *target) installCommand(req pipelines.Request) string {
 	r, err := t.translate(req)
 	if err != nil {
 		return ""
+	}
+	if r.history.Installs > 0 {
+		return t.command("upgrade", r, nil)
 	}
 	return t.command("install", r, []string{"--create-namespace"})
 }
@@ -85,7 +88,13 @@ func (t *target) command(verb string, r *release, flags []string) string {
 	if err != nil {
 		return ""
 	}
-	args := append([]string{"helm", verb, r.name, localPath(t.path), "--namespace", r.namespace}, flags...)
+	prepare, chart := t.build, shellescape.Quote(localPath(t.path))
+	if r.repackaged(t.chart.Metadata) {
+		versions := shellescape.QuoteCommand([]string{"--version", r.chartVersion, "--app-version", r.appVersion})
+		prepare, chart = prepare+`next=$(mktemp -d) && helm package `+chart+" "+versions+` -d "$next" >/dev/null && `, `"$next"/*.tgz`
+	}
+	helm := shellescape.QuoteCommand([]string{"helm", verb, r.name}) + " " + chart + " "
+	args := append([]string{"--namespace", r.namespace}, flags...)
 	if r.loose {
 		args = append(args, "--skip-schema-validation")
 	}
@@ -116,13 +125,13 @@ func (t *target) command(verb string, r *release, flags []string) string {
 	}
 	setIntegers(nil, values)
 	if dropIntegers(values); len(values) == 0 {
-		return t.build + shellescape.QuoteCommand(args)
+		return prepare + helm + shellescape.QuoteCommand(args)
 	}
 	document, err := flowYAML(values)
 	if err != nil {
 		return ""
 	}
-	return t.build + `printf '%s\n' ` + shellescape.Quote(document) + " | " + shellescape.QuoteCommand(append(args, "-f", "-"))
+	return prepare + `printf '%s\n' ` + shellescape.Quote(document) + " | " + helm + shellescape.QuoteCommand(append(args, "-f", "-"))
 }
 
 // spelledOut returns what a command has to give beside the user's files: the user's
