@@ -16,6 +16,9 @@ inputs:
   kube-version:
     description: The API server's version.
     default: "1.34"
+  upgrade-from:
+    description: The version that users have now, or a checkout that holds it. The upgrade from it is checked too.
+    default: ""
   args:
     description: More arguments, one on each line.
     default: ""
@@ -80,11 +83,13 @@ runs:
         TIME: ${{ inputs.time }}
         SHARD: ${{ inputs.shard }}
         KUBE_VERSION: ${{ inputs.kube-version }}
+        UPGRADE_FROM: ${{ inputs.upgrade-from }}
         ARGS: ${{ inputs.args }}
         CORPUS: ${{ inputs.corpus }}
       run: |
         arguments=(check)
         [ -z "$TIME" ] || arguments=(fuzz --time "$TIME")
+        [ -z "$UPGRADE_FROM" ] || arguments+=("--upgrade-from=$UPGRADE_FROM")
         while IFS= read -r line; do
           [ -z "$line" ] || arguments+=("$line")
         done <<< "$TARGETS"$'\n'"$ARGS"

@@ -26,6 +26,8 @@ const (
 	WrongNamespace    Kind = "wrong-namespace"
 	NameDrift         Kind = "name-drift"
 	DecoderMismatch   Kind = "decoder-mismatch"
+	UpgradeRejected   Kind = "upgrade-rejected"
+	UpgradeLossy      Kind = "upgrade-lossy"
 )
 
 // Severity says how likely a user is to be hurt.
@@ -93,6 +95,14 @@ const (
 	CausePlacement Cause = "placement"
 	// CauseDecoder is a disagreement between decoders.
 	CauseDecoder Cause = "decoder"
+	// CauseNotUpgradable is a change that the server or the installer refuses of an object that exists.
+	CauseNotUpgradable Cause = "not-upgradable"
+	// CauseRegenerated is a secret that an upgrade replaces.
+	CauseRegenerated Cause = "regenerated"
+	// CauseAbandoned is data that an upgrade deletes or leaves behind.
+	CauseAbandoned Cause = "abandoned"
+	// CauseRetired is a value that only an earlier version reads.
+	CauseRetired Cause = "retired"
 )
 
 // A Finding is one input and one cause, with every place that they hit.
@@ -121,6 +131,8 @@ type Finding struct {
 	Needs pipelines.Values `json:"needs"`
 	// Before holds the steps that come before the witness, where one install does not show the fault.
 	Before []Step `json:"before,omitempty"`
+	// UpgradeFrom names the earlier version, for a fault between that and the target.
+	UpgradeFrom string `json:"upgradeFrom,omitempty"`
 	// Confirmed is true once the finding was replayed on the unmodified
 	// pipeline, and the server was asked wherever it has a say.
 	Confirmed bool   `json:"confirmed"`
@@ -140,7 +152,7 @@ type Finding struct {
 
 // A Step is an install that comes before another. It finds what the earlier steps have stored.
 type Step struct {
-	// Values holds the inputs that this step sets beside the finding's needs.
+	// Values holds the inputs that this step sets otherwise than the last one. Nil stands for one that is not set yet.
 	Values pipelines.Values `json:"values,omitempty"`
 	// Revision names the version of the target. Empty means the one that is checked.
 	Revision string `json:"revision,omitempty"`
@@ -170,6 +182,8 @@ type Site struct {
 	Rendered string `json:"rendered,omitempty"`
 	// Needs is set where this site shows only with other inputs than the finding's.
 	Needs pipelines.Values `json:"needs,omitempty"`
+	// Was is the place in the earlier version, for a fault between two.
+	Was *Site `json:"was,omitempty"`
 	// Origins lists the actions that the value went through, outermost first.
 	Origins []pipelines.Origin `json:"-"`
 }

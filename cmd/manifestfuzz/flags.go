@@ -67,6 +67,7 @@ func (f *targetFlags) register(command *cobra.Command) {
 	flags.StringArrayVar(&f.Inputs, "input", nil, "declare an input of --exec as `name=default` (repeatable)")
 	flags.IntVar(&f.RefusalStatus, "refusal-status", 0, "the exit `status` with which --exec turns inputs down on purpose")
 	flags.StringArrayVar(&f.CRDs, "crds", nil, "a file, folder or chart at this `path` has CustomResourceDefinitions to install (repeatable)")
+	flags.StringVar(&f.UpgradeFrom, "upgrade-from", "", "also check the upgrade from the version, or the checkout, at this `path`")
 	choiceFlag(command, &f.server, "server", "on", "ask a real API server", "on", "off")
 	flags.StringSliceVar(&f.KubeVersions, "kube-version", nil, "the server's `version`, such as 1.33 (repeatable)")
 	flags.BoolVar(&f.NoDownload, "no-download", false, "fail rather than fetch the server's binaries")
@@ -100,6 +101,8 @@ func (f *targetFlags) options(targets []string) (run.Options, error) {
 		return o, errors.New("--exec and --pipeline exclude each other")
 	case o.Exec == "" && len(o.Inputs) > 0:
 		return o, errors.New("--input declares the inputs of --exec; for a chart, use --set")
+	case o.Offline && o.UpgradeFrom != "":
+		return o, errors.New("--upgrade-from needs --server on")
 	case o.Offline && len(o.KubeVersions) > 1:
 		return o, errors.New("several --kube-version need --server on")
 	}

@@ -25,6 +25,11 @@ type Pass struct {
 	Server properties.Server
 	// Seed chooses the random values.
 	Seed int64
+	// Exhaustive turns the short cuts off.
+	Exhaustive bool
+	// UpgradeFrom names the version that users have now, or is empty. Open reads such a version.
+	UpgradeFrom string
+	Open        func(revision string) (pipelines.Pipeline, error)
 	// Defaults is the rendering of Base.
 	Defaults *judge.Rendering
 
@@ -32,6 +37,8 @@ type Pass struct {
 	Base explore.Scene
 	// Scenes are small sets of inputs that each reach something, the smallest first.
 	Scenes []explore.Scene
+	// Stages are the large sets that the scenes merge into.
+	Stages []explore.Scene
 	// MadeUp holds the fields in which a default shows that the pipeline made up.
 	MadeUp []choose.Sink
 	// Reached reports whether an input has changed the output so far. A shard sees only its own.

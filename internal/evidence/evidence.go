@@ -86,6 +86,19 @@ const (
 	ClaimedAPIs     Fact = "the inputs pretend to APIs that the server lacks"
 )
 
+// What is known of an upgrade.
+const (
+	Everyday      Fact = "the upgrade makes an everyday change, and only switches are set"
+	MajorStep     Fact = "the upgrade crosses a major version"
+	OnlyFrozen    Fact = "the changed input fills nothing but the field that cannot change"
+	MayBeReplaced Fact = "something else may delete the old object first"
+	Resized       Fact = "only the size of a claim changes"
+	Removed       Fact = "the claim goes with all that used it, and none takes its place"
+	Certificate   Fact = "the replaced secret is a certificate or a key"
+	Rotated       Fact = "the server's trust and the pods are renewed with the certificate"
+	Retired       Fact = "only the earlier version reads the value"
+)
+
 // Whose the refused value is.
 const (
 	Refused    Fact = "the server refuses the object"

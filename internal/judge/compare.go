@@ -17,6 +17,8 @@ type Verdict struct {
 	// Judged is false if the pipeline refused the value.
 	Judged bool
 	Faults []Fault
+	// Doubt says why a case without faults has not passed either.
+	Doubt string
 }
 
 // A comparison holds one case's rendering against what its trace predicts.

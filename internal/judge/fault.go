@@ -28,6 +28,8 @@ type Fault struct {
 	Server   string
 	Reason   properties.Reason
 	Evidence evidence.Set
+	// Was is the place in an earlier version, for a fault between two.
+	Was *properties.Site
 
 	spot
 	heard hearingRule

@@ -34,6 +34,7 @@ var rules = []Rule{
 		has(UsersObject), Dropped},
 	{"own-override", "The object stays because its component has an override of its own.",
 		has(OwnOverride), Dropped},
+	{"frozen-by-nature", "The input is there to fill a field that Kubernetes lets nobody change.", has(OnlyFrozen), Dropped},
 
 	{"unlikely-value", "The value is legal, and few would give it.", has(Unlikely), low},
 	{"guessed-domain", "The input's legal values are a guess.", has(GuessedDomain), low},
@@ -60,7 +61,12 @@ var rules = []Rule{
 	{"not-as-it-stands", "The manifest looks meant to be edited, merged or refused before use.", has(Placeholder, Incomplete, MeantToFail), low},
 	{"alternatives", "The two objects of one name are never there at the same time.", has(Alternatives), low},
 	{"placed-on-purpose", "The author may mean the object to stay, or the user to keep the reference up.", has(WiredByHand, MayBelong), low},
+	{"real-cluster-differs", "A real cluster may delete the old object first, or let a bound claim grow.", has(MayBeReplaced, Resized), low},
+	{"replaced-on-purpose", "A whole component goes, or a certificate is renewed with all that depends on it.", has(Removed, Rotated), low},
 
+	{"major-step", "A break may be meant across a major version.", has(MajorStep), medium},
+	{"no-data-lost", "The upgrade replaces a certificate or ignores an old value, which can be set right afterwards.", has(Certificate, Retired), medium},
+	{"everyday-change", "Every user takes the next version, or changes such a value.", has(Everyday), high},
 	{"doubled-key", "Helm and kubectl take a doubled key, and stricter readers do not.", is(properties.DuplicateKey), medium},
 	{"nothing-unusual", "The defaults, or switches alone, show it.", has(Switches), high},
 	{"silent", "A value that people give is stored as something else, and nothing says so.", all(has(Varied), has(Silent)), high},

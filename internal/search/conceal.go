@@ -94,9 +94,9 @@ func (s *scenery) outline(name string, value any) any {
 
 // reproduce returns the command that shows a fault. Where it would have to spell
 // out a value of the user's, it sets a placeholder under which the fault stays.
-func (s *prover) reproduce(ctx context.Context, request pipelines.Request, lead judge.Fault) (string, error) {
-	guard := s.Judge.Guard()
-	command, err := s.Judge.Reproduce(ctx, request, lead)
+func (s *prover) reproduce(ctx context.Context, sus suspect, request pipelines.Request) (string, error) {
+	guard, lead := s.Judge.Guard(), sus.faults[0]
+	command, err := s.command(ctx, sus, request)
 	shown := guard.In(command)
 	if err != nil || len(shown) == 0 {
 		return command, err
@@ -106,7 +106,7 @@ func (s *prover) reproduce(ctx context.Context, request pipelines.Request, lead 
 		return "", err
 	}
 	request.Values = lo.Assign(placed, request.Values)
-	if command, err = s.Judge.Reproduce(ctx, request, lead); err != nil {
+	if command, err = s.command(ctx, sus, request); err != nil {
 		return "", err
 	}
 	// What still reads like a short value of an input is a word of the command's own.
@@ -117,6 +117,18 @@ func (s *prover) reproduce(ctx context.Context, request pipelines.Request, lead 
 		command += " # with placeholders for " + strings.Join(lo.Map(placed.Names(), func(name string, _ int) string { return oneLine(name) }), ", ")
 	}
 	return command, nil
+}
+
+// command asks the check itself where a case has several steps.
+func (s *prover) command(ctx context.Context, sus suspect, request pipelines.Request) (string, error) {
+	switch c := sus.Case; {
+	case len(c.Before) == 0:
+		return s.Judge.Reproduce(ctx, request, sus.faults[0])
+	case sus.check.Reproduce != nil:
+		c.Needs = lo.Assign(c.Needs, request.Values.Without(c.Input.Name))
+		return sus.check.Reproduce(ctx, s.Pass, c)
+	}
+	return "", nil
 }
 
 func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }

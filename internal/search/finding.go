@@ -1,6 +1,7 @@
 package search
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -71,9 +72,10 @@ func (s *prover) finding(ctx context.Context, sus suspect, sites []properties.Si
 	if finding.Input == "" && slices.ContainsFunc(sus.faults, func(f judge.Fault) bool { return f.Evidence.Has(evidence.Blocks) }) {
 		finding.Dependency = ""
 	}
-	if len(sus.Before) == 0 {
-		finding.Reproduce, err = s.reproduce(ctx, finding.Request(), lead)
+	for _, step := range sus.Before {
+		finding.UpgradeFrom = cmp.Or(finding.UpgradeFrom, step.Revision)
 	}
+	finding.Reproduce, err = s.reproduce(ctx, sus, finding.Request())
 	return s.concealed(finding), err
 }
 

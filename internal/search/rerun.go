@@ -35,7 +35,8 @@ type rerun struct {
 
 func (s *Search) replay(ctx context.Context, entry corpus.Entry) (Replayed, error) {
 	outcome := Replayed{Entry: entry, Status: Stale}
-	if entry.Input != "" && !s.Inputs.Exists(entry.Input) {
+	// An earlier version may have an input that the target lacks.
+	if entry.Input != "" && !s.Inputs.Exists(entry.Input) && !slices.ContainsFunc(entry.Before, func(step corpus.Step) bool { return step.Revision != "" }) {
 		return outcome, nil
 	}
 	r := &rerun{Search: s, entry: entry}
@@ -98,6 +99,9 @@ func (s *Search) checkOf(entry corpus.Entry) *check.Check {
 func (r *rerun) faultsOf(ctx context.Context, c check.Case) ([]judge.Fault, error) {
 	if r.sus.check.Vary == nil {
 		verdict, err := r.sus.check.Judge(ctx, r.Pass, c)
+		if c.Exact {
+			r.doubt = verdict.Doubt
+		}
 		return verdict.Faults, err
 	}
 	rendering, err := r.Render(ctx, c.Request())
@@ -114,6 +118,9 @@ func (r *rerun) render(ctx context.Context) (err error) {
 	r.sus.Case.Case = judge.Case{Needs: needs, Input: r.Inputs.Input(entry.Input), Value: entry.Value, Via: entry.Via, Exact: true}
 	r.sus.blamed = entry.Domain == ""
 	for _, step := range entry.Before {
+		if step.Revision != "" {
+			step.Revision = cmp.Or(r.UpgradeFrom, step.Revision)
+		}
 		r.sus.Before = append(r.sus.Before, properties.Step{Values: step.Values, Revision: step.Revision})
 	}
 	// The search names only the other ways of delivery, and the judge asks more of those.

@@ -51,6 +51,10 @@ type Options struct {
 	Workers int
 	// Starts are inputs that an earlier search kept.
 	Starts []pipelines.Values
+	// UpgradeFrom names the version that users have now, or is empty. Open reads
+	// such a version, and may be nil.
+	UpgradeFrom string
+	Open        func(revision string) (pipelines.Pipeline, error)
 	// Progress and Found may be nil. They are never called at the same time.
 	Progress func(step string, done, total int)
 	Found    func(properties.Finding)
@@ -105,6 +109,7 @@ func newSearch(pipeline pipelines.Pipeline, options Options) (*Search, error) {
 	ledger := newLedger()
 	pass := &check.Pass{
 		Description: description, Inputs: inputs, Server: options.Server, Seed: options.Seed, Reached: ledger.hasReached,
+		Exhaustive: options.Exhaustive, UpgradeFrom: options.UpgradeFrom, Open: options.Open,
 		Judge: judge.New(pipeline, description, judge.Options{
 			Server: options.Server, Typed: options.Typed, Expect: options.Expect, AskAlways: options.AskAlways || options.Exhaustive,
 			Definers: options.Definers,

@@ -116,7 +116,7 @@ func (s *searcher) findBases(ctx context.Context) error {
 // unchanged reports whether a target, and all that it is judged with, is the same in the base.
 func (s *searcher) unchanged(ctx context.Context, t target) bool {
 	b := s.bases[t.Path]
-	if b == nil || b.err != nil || !selfContained(t.Target) || !reflect.DeepEqual(s.crds.shared, b.crds.shared) {
+	if b == nil || b.err != nil || s.UpgradeFrom != "" && s.UpgradeFrom != s.Base || !selfContained(t.Target) || !reflect.DeepEqual(s.crds.shared, b.crds.shared) {
 		return false
 	}
 	ours, ourErr := s.crds.named(ctx, t.config.CRDs)

@@ -28,6 +28,8 @@ type Options struct {
 	Inputs []string
 	// RefusalStatus is the exit status with which Exec turns inputs down on purpose.
 	RefusalStatus int
+	// UpgradeFrom is the version of a target that users have now, or a checkout of all targets.
+	UpgradeFrom string
 	// CRDs are files, folders or charts.
 	CRDs []string
 

@@ -76,6 +76,9 @@ func Search(ctx context.Context, o Options) (*report.Report, error) {
 				out.Error, idle[t.Path] = err.Error(), t.met && errors.Is(err, search.ErrNothingChecked)
 				continue
 			}
+			if round == 0 && s.UpgradeFrom != "" && t.earlier == "" {
+				out.Notes = append(out.Notes, s.UpgradeFrom+" has no earlier version of this target to upgrade from")
+			}
 			if round == len(versions)-1 {
 				s.attachEdits(ctx, session, t, result, out)
 			}

@@ -76,6 +76,9 @@ func (s *session) with(ctx context.Context, t target, crds *definitions, work jo
 		SpareLow: !s.SaveLow,
 		Shard:    s.Shard, Shards: s.Shards, Workers: s.Jobs, Progress: s.progress.update,
 	}
+	options.UpgradeFrom, options.Open = t.earlier, func(path string) (pipelines.Pipeline, error) {
+		return s.openEarlier(t, path, s.version, model.DefinedAPIs(own))
+	}
 	defer s.progress.end()
 	if s.server == nil {
 		options.Typed = &pipelines.Typed{Scheme: scheme.Scheme}

@@ -19,6 +19,8 @@ type target struct {
 	err error
 	// met is true if DIR/... led to it, and nobody named it.
 	met bool
+	// earlier is the path of the version that users have now, or empty.
+	earlier string
 }
 
 // resolve turns the arguments into targets. It fails only if there is no target
@@ -58,6 +60,9 @@ func (o *Options) resolveAndList() ([]target, []report.Skipped, error) {
 	usable := func(t target) bool { return t.err != nil || t.Reader().TakesValues }
 	if len(o.ValuesFiles)+len(o.Set) > 0 && !slices.ContainsFunc(targets, usable) {
 		return nil, nil, errors.New("--values and --set are for Helm charts, and no target is one")
+	}
+	if err := o.findEarlier(targets); err != nil {
+		return nil, nil, err
 	}
 	var skipped []report.Skipped
 	for _, s := range left {

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/manifestfuzz/manifestfuzz/envtest"
+	"github.com/manifestfuzz/manifestfuzz/internal/tools/cluster"
 )
 
 var (
@@ -49,16 +50,16 @@ func compare(ctx context.Context, charts []string) (agreed bool, err error) {
 		}
 		faulty, sound = append(faulty, bad), append(sound, good)
 	}
-	theirs, err := startCluster(ctx)
+	theirs, err := cluster.Start(ctx)
 	if err != nil {
 		return false, err
 	}
-	defer func() { err = errors.Join(err, theirs.stop()) }()
+	defer func() { err = errors.Join(err, theirs.Stop()) }()
 	trials := append(inTurn(faulty, *inputs/2), inTurn(sound, *inputs-*inputs/2)...)
 	refused, differing := 0, 0
 	for _, t := range trials {
-		said, installed, err := theirs.try(ctx, t.command)
-		if err != nil {
+		said, installed, err := theirs.Run(ctx, t.command)
+		if err := errors.Join(err, theirs.Empty(ctx)); err != nil {
 			return false, err
 		}
 		if t.obstacle != "" {

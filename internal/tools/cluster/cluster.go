@@ -1,4 +1,5 @@
-package main
+// Package cluster runs real commands against a private server, for the tools that hold our verdicts against Helm's.
+package cluster
 
 import (
 	"context"
@@ -25,8 +26,8 @@ import (
 	"github.com/manifestfuzz/manifestfuzz/envtest"
 )
 
-// A cluster is a second private server, which only Helm writes to.
-type cluster struct {
+// A Cluster is a second private server, which only Helm writes to.
+type Cluster struct {
 	server    *envtest.Server
 	dir       string
 	client    dynamic.Interface
@@ -38,12 +39,13 @@ type cluster struct {
 // The server keeps these up by itself.
 var selfKept = []string{"events", "leases", "ipaddresses", "flowschemas", "prioritylevelconfigurations"}
 
-func startCluster(ctx context.Context) (c *cluster, err error) {
-	c = &cluster{own: map[types.UID]bool{}}
+// Start returns an empty cluster.
+func Start(ctx context.Context) (c *Cluster, err error) {
+	c = &Cluster{own: map[types.UID]bool{}}
 	if c.server, err = envtest.Start(ctx, envtest.Options{}); err != nil {
 		return nil, err
 	}
-	if c.dir, err = os.MkdirTemp("", "manifestfuzz-installcheck-"); err != nil {
+	if c.dir, err = os.MkdirTemp("", "manifestfuzz-cluster-"); err != nil {
 		return nil, err
 	}
 	config := c.server.Config()
@@ -70,25 +72,50 @@ func startCluster(ctx context.Context) (c *cluster, err error) {
 	}, filepath.Join(c.dir, "kubeconfig")))
 }
 
-func (c *cluster) stop() error { return errors.Join(c.server.Stop(), os.RemoveAll(c.dir)) }
+// Stop ends the server.
+func (c *Cluster) Stop() error { return errors.Join(c.server.Stop(), os.RemoveAll(c.dir)) }
 
-// try runs a command against the empty cluster, and empties it again.
-func (c *cluster) try(ctx context.Context, command string) (said string, succeeded bool, err error) {
+// Run runs a helm command.
+func (c *Cluster) Run(ctx context.Context, command string) (said string, succeeded bool, err error) {
 	running, done := context.WithCancel(ctx)
 	defer done()
 	go wait.UntilWithContext(running, c.finishHooks, 100*time.Millisecond)
-	cache := filepath.Join(c.dir, "cache")
 	shell := exec.CommandContext(ctx, "sh", "-c", command+" --timeout 1m")
-	shell.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + c.dir, "KUBECONFIG=" + filepath.Join(c.dir, "kubeconfig"), "KUBECACHEDIR=" + cache}
+	shell.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + c.dir, "KUBECONFIG=" + filepath.Join(c.dir, "kubeconfig"), "TMPDIR=" + c.dir, "KUBECACHEDIR=" + c.cache()}
 	output, err := shell.CombinedOutput()
 	if done(); err != nil && shell.ProcessState.ExitCode() != 1 {
 		return "", false, fmt.Errorf("%s: %w\n%s", command, err, output)
 	}
-	return string(output), err == nil, errors.Join(os.RemoveAll(cache), c.empty(ctx))
+	return string(output), err == nil, nil
+}
+
+func (c *Cluster) cache() string { return filepath.Join(c.dir, "cache") }
+
+// Holdings returns what the cluster holds of state, by kind and name: the uid of each
+// claim and StatefulSet, and each value of each Secret that is not Helm's own.
+func (c *Cluster) Holdings(ctx context.Context) (holdings map[string]any, err error) {
+	holdings = map[string]any{}
+	for _, resource := range c.resources {
+		if !slices.Contains([]string{"secrets", "persistentvolumeclaims", "statefulsets"}, resource.Resource) {
+			continue
+		}
+		err = errors.Join(err, c.each(ctx, resource, func(_ dynamic.ResourceInterface, object *unstructured.Unstructured) error {
+			name := object.GetKind() + "/" + object.GetNamespace() + "/" + object.GetName()
+			if data, _ := object.Object["data"].(map[string]any); object.GetKind() != "Secret" {
+				holdings[name] = object.GetUID()
+			} else if object.GetLabels()["owner"] != "helm" {
+				for key, value := range data {
+					holdings[name+"/"+key] = value
+				}
+			}
+			return nil
+		}))
+	}
+	return holdings, err
 }
 
 // finishHooks does what Helm waits for, and no controller is there to do.
-func (c *cluster) finishHooks(ctx context.Context) {
+func (c *Cluster) finishHooks(ctx context.Context) {
 	const moment = `"2000-01-01T00:00:00Z"`
 	for resource, status := range map[schema.GroupVersionResource]string{
 		{Version: "v1", Resource: "pods"}: `{"phase": "Succeeded"}`,
@@ -103,8 +130,11 @@ func (c *cluster) finishHooks(ctx context.Context) {
 	}
 }
 
-// empty deletes all that has come since the start, and waits until it is gone.
-func (c *cluster) empty(ctx context.Context) error {
+// Empty deletes all that has come since the start, and waits until it is gone.
+func (c *Cluster) Empty(ctx context.Context) error {
+	if err := os.RemoveAll(c.cache()); err != nil {
+		return err
+	}
 	return wait.PollUntilContextTimeout(ctx, 50*time.Millisecond, 2*time.Minute, true, func(ctx context.Context) (gone bool, err error) {
 		gone = true
 		for _, resource := range c.resources {
@@ -128,7 +158,7 @@ func (c *cluster) empty(ctx context.Context) error {
 }
 
 // each visits the objects of a resource that have come since the start.
-func (c *cluster) each(ctx context.Context, resource schema.GroupVersionResource, visit func(dynamic.ResourceInterface, *unstructured.Unstructured) error) error {
+func (c *Cluster) each(ctx context.Context, resource schema.GroupVersionResource, visit func(dynamic.ResourceInterface, *unstructured.Unstructured) error) error {
 	list, err := c.client.Resource(resource).List(ctx, metav1.ListOptions{})
 	if err != nil {
 		return err

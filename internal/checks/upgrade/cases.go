@@ -1,0 +1,188 @@
+package upgrade
+
+import (
+	"context"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/samber/lo"
+
+	"github.com/manifestfuzz/manifestfuzz/internal/check"
+	"github.com/manifestfuzz/manifestfuzz/internal/inputs/explore"
+	"github.com/manifestfuzz/manifestfuzz/internal/judge"
+	"github.com/manifestfuzz/manifestfuzz/pipelines"
+	"github.com/manifestfuzz/manifestfuzz/properties"
+)
+
+// A planner tries many steps cheaply, and proposes those that show a fault for the first time.
+type planner struct {
+	*check.Pass
+	cases []check.Case
+	seen  map[sighting]bool
+}
+
+type sighting struct {
+	input string
+	judge.Key
+}
+
+func cases(ctx context.Context, p *check.Pass) ([]check.Case, error) {
+	if p.Server == nil {
+		return nil, nil
+	}
+	bases, err := basesOf(ctx, p)
+	if err != nil {
+		return nil, err
+	}
+	plan := &planner{Pass: p, seen: map[sighting]bool{}}
+	changes, err := plan.sound(ctx, everydayChanges(p))
+	if err != nil {
+		return nil, err
+	}
+	for _, base := range bases {
+		verdict, err := plan.try(ctx, check.Case{Case: judge.Case{Needs: base}, Before: []properties.Step{{}}})
+		if err == nil && verdict.Judged {
+			err = plan.tryChanges(ctx, base, changes)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	if p.UpgradeFrom != "" {
+		err = plan.tryEarlier(ctx, bases)
+	}
+	return plan.cases, err
+}
+
+// basesOf returns the inputs to install first: the defaults, each scene that brings an
+// object or changes a Secret, and the stages, which between them show all else.
+func basesOf(ctx context.Context, p *check.Pass) (bases []pipelines.Values, err error) {
+	// No flag of an installer changes the cluster, and a guess may be what is at fault.
+	plain := func(values pipelines.Values, guessed []string) pipelines.Values {
+		return lo.OmitBy(values, func(name string, _ any) bool {
+			top, _, _ := strings.Cut(name, "[")
+			return p.Inputs.IsAmbient(top) || slices.Contains(guessed, name) && !slices.Contains(p.Base.Guessed, name)
+		})
+	}
+	seen := map[string]bool{}
+	for _, scene := range append([]explore.Scene{p.Base}, p.Scenes...) {
+		values := plain(scene.Values, scene.Guessed)
+		s, err := current(p).render(ctx, pipelines.Request{Values: values})
+		if err != nil {
+			return nil, err
+		}
+		known := len(seen)
+		for _, o := range lo.Ternary(s.Failure() == nil, s.objects, nil) {
+			seen[fmt.Sprint(o.File, o.Kind(), o.fate.Phase, len(o.claims()), len(o.secrets()), o.sent["immutable"], o.claimsPort())] = true
+		}
+		if len(seen) > known {
+			bases = append(bases, values)
+		}
+	}
+	for _, stage := range p.Stages {
+		values := plain(stage.Values, stage.Guessed)
+		if !slices.ContainsFunc(bases, func(base pipelines.Values) bool { return reflect.DeepEqual(base, values) }) {
+			bases = append(bases, values)
+		}
+	}
+	return bases, nil
+}
+
+// sound leaves out the changes that the target does not render with.
+func (plan *planner) sound(ctx context.Context, changes []change) (sound []change, err error) {
+	for _, c := range changes {
+		r, err := plan.Render(ctx, pipelines.Request{Values: plan.Base.Values.With(c.input.Name, c.value)})
+		if err != nil {
+			return nil, err
+		}
+		if r.Failure() == nil {
+			sound = append(sound, c)
+		}
+	}
+	return sound, nil
+}
+
+func (plan *planner) try(ctx context.Context, c check.Case) (judge.Verdict, error) {
+	verdict, err := run(ctx, plan.Pass, c)
+	known := len(plan.seen)
+	for _, fault := range verdict.Faults {
+		seen := sighting{c.Input.Name, fault.Key()}
+		if fault.Place.Object == "Job" || fault.Place.Object == "Pod" {
+			// Every change is refused alike, so the first stands for all.
+			seen.input, seen.Place.Field = "", ""
+		}
+		plan.seen[seen] = true
+	}
+	if len(plan.seen) > known {
+		plan.cases = append(plan.cases, c)
+	}
+	return verdict, err
+}
+
+// tryChanges makes all the changes at once, and halves them while anything is amiss.
+func (plan *planner) tryChanges(ctx context.Context, base pipelines.Values, changes []change) error {
+	if len(changes) == 1 {
+		c := changes[0]
+		_, err := plan.try(ctx, check.Case{
+			Case:   judge.Case{Needs: base, Input: c.input, Value: c.value},
+			Before: []properties.Step{{Values: pipelines.Values{c.input.Name: nil}}},
+		})
+		return err
+	}
+	if !plan.Exhaustive {
+		after := lo.Assign(base, lo.SliceToMap(changes, func(c change) (string, any) { return c.input.Name, c.value }))
+		verdict, err := step{Pass: plan.Pass, from: current(plan.Pass), before: base, after: after}.ownFaults(ctx)
+		if err != nil || len(verdict.Faults) == 0 && verdict.Doubt == "" {
+			return err
+		}
+	}
+	for half := range slices.Chunk(changes, max((len(changes)+1)/2, 1)) {
+		if err := plan.tryChanges(ctx, base, half); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// tryEarlier upgrades from the version that users have now, with the inputs that both versions have.
+func (plan *planner) tryEarlier(ctx context.Context, bases []pipelines.Values) error {
+	earlier, err := open(plan.Pass, plan.UpgradeFrom)
+	if err != nil {
+		return fmt.Errorf("--upgrade-from: %w", err)
+	}
+	note := func(format string, args ...any) {
+		kept := check.State[memory](plan.Pass)
+		kept.notes = append(kept.notes, plan.Judge.Guard().Text(earlier.judge.Guard().Text(fmt.Sprintf(format, args...))))
+	}
+	shared := func(values pipelines.Values) pipelines.Values {
+		return lo.PickBy(values, func(name string, _ any) bool {
+			_, required := plan.Base.Values[name]
+			return required || earlier.inputs.Exists(name)
+		})
+	}
+	installed, err := step{Pass: plan.Pass}.install(ctx, earlier, plan.Base.Values)
+	if err != nil {
+		return fmt.Errorf("--upgrade-from: %w", err)
+	}
+	if installed.refusal != "" {
+		note("the upgrade from %s was skipped, because that version does not install: %s", earlier.revision, installed.refusal)
+		return nil
+	}
+	if len(installed.retired) > 0 {
+		note("the upgrade from %s was skipped for what this server can no longer install: %s", earlier.revision, strings.Join(lo.Uniq(installed.retired), ", "))
+	}
+	for i, base := range bases {
+		verdict, err := plan.try(ctx, check.Case{Case: judge.Case{Needs: shared(base)}, Before: []properties.Step{{Revision: earlier.revision}}})
+		if err != nil {
+			return err
+		}
+		if i == 0 && !verdict.Judged {
+			note("the upgrade from %s was not judged with the defaults, because %s", earlier.revision, verdict.Doubt)
+		}
+	}
+	retired, err := retiredCases(ctx, plan.Pass, earlier)
+	plan.cases = append(plan.cases, retired...)
+	return err
+}

@@ -1,0 +1,85 @@
+package upgrade
+
+import (
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/manifestfuzz/manifestfuzz/internal/check"
+	"github.com/manifestfuzz/manifestfuzz/internal/model"
+	"github.com/manifestfuzz/manifestfuzz/pipelines"
+)
+
+// A change gives one input another value, as users do between two installs.
+type change struct {
+	input pipelines.Input
+	value any
+}
+
+var (
+	// byNature matches the inputs that are there to fill a field which cannot change.
+	byNature = regexp.MustCompile(`(?i)selector|match|persist|volume|storage|claim|pvc`)
+
+	imageTags  = regexp.MustCompile(`(?i)(^|\.|image_?|new)tag$`)
+	images     = regexp.MustCompile(`(?i)image$`)
+	replicas   = regexp.MustCompile(`(?i)replica(s|_?count)$|^replicas\b`)
+	resources  = regexp.MustCompile(`(?i)resources$`)
+	metadata   = regexp.MustCompile(`(?i)(labels|annotations)$`)
+	variables  = regexp.MustCompile(`(?i)env(s|_?vars|ironment)?$`)
+	lastNumber = regexp.MustCompile(`^(v?\d+(?:\.\d+)*?\.)??(\d+)([-+].*)?$`)
+)
+
+// everydayChanges returns the target's next version, and a change of each image tag,
+// count of replicas, and set of resources, labels, annotations or variables.
+func everydayChanges(p *check.Pass) (changes []change) {
+	for _, input := range p.Inputs.Listed() {
+		if strings.Contains(input.Name, "[*]") || input.Constant || byNature.MatchString(input.Name) {
+			continue
+		}
+		if value := everydayValue(p, input); value != nil && input.Types.Allows(value) && len(p.Judge.Guard().In(value)) == 0 {
+			changes = append(changes, change{input, value})
+		}
+	}
+	return changes
+}
+
+func everydayValue(p *check.Pass, input pipelines.Input) any {
+	text, isText := input.Default.(string)
+	count, isCount := input.Default.(int64)
+	switch name, versions := input.Name, p.Description.Installer.Versions; {
+	case slices.Contains(versions, name) && text != "":
+		return next(text)
+	case input.Ambient, p.Inputs.IsUnread(input):
+	case imageTags.MatchString(name) && (isText || input.Default == nil):
+		if text == "" && len(versions) > 0 {
+			// An empty tag stands for the application's version.
+			text, _ = p.Inputs.Input(versions[len(versions)-1]).Default.(string)
+		}
+		return next(text)
+	case images.MatchString(name) && strings.LastIndexByte(text, ':') > strings.LastIndexByte(text, '/') && !strings.ContainsAny(text, "@{"):
+		at := strings.LastIndexByte(text, ':') + 1
+		return text[:at] + next(text[at:])
+	case replicas.MatchString(name) && isCount:
+		return count + 1
+	case resources.MatchString(name) && model.TypeOf(input.Default) == model.Map:
+		return map[string]any{"requests": map[string]any{"memory": "17Mi"}}
+	case metadata.MatchString(name) && (model.TypeOf(input.Default) == model.Map || input.Default == nil):
+		return map[string]any{"team": "blue"}
+	case variables.MatchString(name) && model.TypeOf(input.Default) == model.List:
+		return []any{map[string]any{"name": "TEAM", "value": "blue"}}
+	case variables.MatchString(name) && model.TypeOf(input.Default) == model.Map:
+		return map[string]any{"TEAM": "blue"}
+	}
+	return nil
+}
+
+// next returns the patch release after a version, or some version after a word such as "latest".
+func next(version string) string {
+	parts := lastNumber.FindStringSubmatch(version)
+	if parts == nil {
+		return "99.0.1"
+	}
+	n, _ := strconv.ParseInt(parts[2], 10, 32)
+	return parts[1] + strconv.FormatInt(n+1, 10) + parts[3]
+}
