@@ -26,6 +26,8 @@ const (
 	WrongNamespace    Kind = "wrong-namespace"
 	NameDrift         Kind = "name-drift"
 	DecoderMismatch   Kind = "decoder-mismatch"
+	SelectorOverlap   Kind = "selector-overlap"
+	PodRejected       Kind = "pod-rejected"
 	UpgradeRejected   Kind = "upgrade-rejected"
 	UpgradeLossy      Kind = "upgrade-lossy"
 )
@@ -93,6 +95,16 @@ const (
 	CauseRepeated Cause = "repeated"
 	// CausePlacement is a name or namespace that does not move with the others.
 	CausePlacement Cause = "placement"
+	// CauseMiswired is a reference that misses an object which is rendered, or a port or key of it.
+	CauseMiswired Cause = "miswired"
+	// CauseUnmade is a reference to an object that the target makes only for other inputs.
+	CauseUnmade Cause = "unmade"
+	// CauseWideSelector is a selector that also matches pods which are not its own.
+	CauseWideSelector Cause = "wide-selector"
+	// CauseNoPod is a workload whose controller cannot make its pod.
+	CauseNoPod Cause = "no-pod"
+	// CauseSharedName is a name that two releases both take.
+	CauseSharedName Cause = "shared-name"
 	// CauseDecoder is a disagreement between decoders.
 	CauseDecoder Cause = "decoder"
 	// CauseNotUpgradable is a change that the server or the installer refuses of an object that exists.
@@ -184,6 +196,8 @@ type Site struct {
 	Needs pipelines.Values `json:"needs,omitempty"`
 	// Was is the place in the earlier version, for a fault between two.
 	Was *Site `json:"was,omitempty"`
+	// Other is the other end, for a fault between two objects.
+	Other *Site `json:"other,omitempty"`
 	// Origins lists the actions that the value went through, outermost first.
 	Origins []pipelines.Origin `json:"-"`
 }

@@ -86,6 +86,20 @@ const (
 	ClaimedAPIs     Fact = "the inputs pretend to APIs that the server lacks"
 )
 
+// What is known of how objects find each other.
+const (
+	Hardwired     Fact = "no other input can make the reference follow"
+	SwitchedOff   Fact = "a switch leaves the object out, and the user may bring their own"
+	Companion     Fact = "the object comes with another input, which the user may be meant to set"
+	MadeLater     Fact = "a program or a controller may make it at run time"
+	Dispensable   Fact = "the holder does its job without it"
+	Gathered      Fact = "the selector looks meant to gather several workloads"
+	Bystander     Fact = "the other pods are short-lived, and get no traffic"
+	OneInstall    Fact = "the target looks meant to be installed once"
+	SecondRelease Fact = "the fault lies between two releases"
+	Renamable     Fact = "an input sets the name"
+)
+
 // What is known of an upgrade.
 const (
 	Everyday      Fact = "the upgrade makes an everyday change, and only switches are set"

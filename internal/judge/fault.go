@@ -30,6 +30,8 @@ type Fault struct {
 	Evidence evidence.Set
 	// Was is the place in an earlier version, for a fault between two.
 	Was *properties.Site
+	// Other is placed at the other end, for a fault between two objects.
+	Other *Fault
 
 	spot
 	heard hearingRule

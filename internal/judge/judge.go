@@ -27,6 +27,8 @@ type Options struct {
 	// Typed runs the typed stage. It may be nil.
 	Typed  *pipelines.Typed
 	Expect []properties.Expectation
+	// References are followed besides the built-in ones.
+	References []properties.Reference
 	// AskAlways sends every case to the server, also where no answer could
 	// make a finding of it.
 	AskAlways bool

@@ -15,6 +15,16 @@ import (
 // that holds all of them, if there is one.
 func (j *Judge) Sites(ctx context.Context, faults []Fault) (sites []properties.Site, dependency string, err error) {
 	traced := map[*Rendering]*pipelines.Output{}
+	locate := func(fault Fault, site *properties.Site) (err error) {
+		r := fault.rendering
+		if _, ok := traced[r]; !ok {
+			if traced[r], err = j.traced(ctx, r); err != nil {
+				return err
+			}
+		}
+		fault.locate(site, traced[r])
+		return nil
+	}
 	var dependencies []string
 	for _, fault := range faults {
 		site := properties.Site{
@@ -26,12 +36,16 @@ func (j *Judge) Sites(ctx context.Context, faults []Fault) (sites []properties.S
 			sites, dependencies = append(sites, site), append(dependencies, j.dependencyOf(fault.Place.File))
 			continue
 		}
-		if _, ok := traced[r]; !ok {
-			if traced[r], err = j.traced(ctx, r); err != nil {
+		if err := locate(fault, &site); err != nil {
+			return nil, "", err
+		}
+		if other := fault.Other; other != nil {
+			end := properties.Site{File: other.Place.File}
+			if err := locate(*other, &end); err != nil {
 				return nil, "", err
 			}
+			site.Other = &properties.Site{File: end.File, Line: end.Line, Object: other.Place.Object}
 		}
-		fault.locate(&site, traced[r])
 		sites, dependencies = append(sites, site), append(dependencies, r.file(fault.at).Dependency)
 	}
 	if dependencies = slices.Compact(dependencies); len(dependencies) == 1 {

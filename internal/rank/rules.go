@@ -18,6 +18,7 @@ const (
 var rules = []Rule{
 	{"our-content", "The server refuses content that manifestfuzz chose, and the target only passed on.",
 		all(is(properties.ServerRejected), has(Content)), Dropped},
+	{"our-pod", "The pod is refused only with content that manifestfuzz chose.", all(is(properties.PodRejected), has(Content)), Dropped},
 	{"our-value", "A value that manifestfuzz made up arrived as it was given, and is refused.",
 		has(Ours), Dropped},
 	{"our-name", "A text that manifestfuzz chose may be the name that collides.",
@@ -60,7 +61,13 @@ var rules = []Rule{
 	{"rare-field", "Few people set the field that is pruned from the generated resource.", has(RareField), low},
 	{"not-as-it-stands", "The manifest looks meant to be edited, merged or refused before use.", has(Placeholder, Incomplete, MeantToFail), low},
 	{"alternatives", "The two objects of one name are never there at the same time.", has(Alternatives), low},
-	{"placed-on-purpose", "The author may mean the object to stay, or the user to keep the reference up.", has(WiredByHand, MayBelong), low},
+	{"placed-on-purpose", "The author may mean the object to stay, or the user to keep the reference up.", all(has(WiredByHand, MayBelong), not(has(Hardwired))), low},
+	{"from-elsewhere", "The user, another input or a running program may bring what is referred to.", has(SwitchedOff, Companion, MadeLater), low},
+	{"works-without", "The object does its job without what it refers to.", has(Dispensable), low},
+	{"selected-on-purpose", "The selector may be meant to gather these pods, or does them no harm.", has(Gathered, Bystander), low},
+	{"one-install", "The target looks meant to be installed once, or has an input for the name.", has(OneInstall, Renamable), low},
+	{"second-namespace", "Most charts cannot be installed under one name in two namespaces.",
+		all(is(properties.NameCollision), has(Namespace), has(SecondRelease)), low},
 	{"real-cluster-differs", "A real cluster may delete the old object first, or let a bound claim grow.", has(MayBeReplaced, Resized), low},
 	{"replaced-on-purpose", "A whole component goes, or a certificate is renewed with all that depends on it.", has(Removed, Rotated), low},
 

@@ -18,6 +18,12 @@ const (
 // sides holds, for each rule, a fault that it takes and a look-alike that ranks otherwise.
 var sides = map[string][2]Fault{
 	"our-content":         {fault(rejected, Content), fault(changed, Content)},
+	"our-pod":             {fault(properties.PodRejected, Content), fault(properties.PodRejected, Switches)},
+	"from-elsewhere":      {fault(properties.DanglingReference, Switches, MadeLater), fault(properties.DanglingReference, Switches)},
+	"works-without":       {fault(properties.DanglingReference, Switches, Dispensable), fault(properties.DanglingReference, Switches)},
+	"selected-on-purpose": {fault(properties.SelectorOverlap, Switches, Gathered), fault(properties.SelectorOverlap, Switches)},
+	"one-install":         {fault(properties.NameCollision, Varied, SecondRelease, OneInstall), fault(properties.NameCollision, Varied, SecondRelease)},
+	"second-namespace":    {fault(properties.NameCollision, Varied, SecondRelease, Namespace), fault(properties.NameCollision, Varied, Namespace)},
 	"our-value":           {fault(changed, Ours), fault(changed)},
 	"our-name":            {fault(properties.NameCollision, OwnText), fault(properties.NameCollision, Switches)},
 	"our-guess":           {fault(changed, GuessedContent), fault(properties.ParseError, GuessedContent)},
@@ -46,7 +52,7 @@ var sides = map[string][2]Fault{
 	"rare-field":          {fault(properties.FieldPruned, Switches, RareField), fault(properties.FieldPruned, Switches)},
 	"not-as-it-stands":    {fault(rejected, Switches, Placeholder), fault(rejected, Switches)},
 	"alternatives":        {fault(properties.NameCollision, Switches, Alternatives), fault(properties.NameCollision, Switches)},
-	"placed-on-purpose":   {fault(properties.WrongNamespace, Varied, MayBelong), fault(properties.WrongNamespace, Varied)},
+	"placed-on-purpose":   {fault(properties.DanglingReference, Varied, WiredByHand), fault(properties.DanglingReference, Varied, WiredByHand, Hardwired)},
 	"doubled-key":         {fault(properties.DuplicateKey, Switches), fault(properties.ParseError, Switches)},
 	"nothing-unusual":     {fault(changed, Switches), fault(changed, Content)},
 	"silent":              {fault(changed, Varied, Silent), fault(changed, Content, Silent)},

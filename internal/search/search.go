@@ -39,6 +39,8 @@ type Options struct {
 	// Domains declares domains by input name, which may hold [*].
 	Domains map[string]properties.Domain
 	Expect  []properties.Expectation
+	// References are followed besides the built-in ones.
+	References []properties.Reference
 	// Exhaustive turns the short cuts off.
 	Exhaustive bool
 	// SpareLow lets a large pipeline go without the values whose faults could only rank low.
@@ -112,7 +114,7 @@ func newSearch(pipeline pipelines.Pipeline, options Options) (*Search, error) {
 		Exhaustive: options.Exhaustive, UpgradeFrom: options.UpgradeFrom, Open: options.Open,
 		Judge: judge.New(pipeline, description, judge.Options{
 			Server: options.Server, Typed: options.Typed, Expect: options.Expect, AskAlways: options.AskAlways || options.Exhaustive,
-			Definers: options.Definers,
+			Definers: options.Definers, References: options.References,
 		}),
 	}
 	return &Search{prover: &prover{&scenery{Pass: pass, workers: &workers{options: &options}, ledger: ledger}}, started: started}, nil

@@ -19,6 +19,8 @@ import (
 type Config struct {
 	Expect  []properties.Expectation
 	Domains map[string]properties.Domain
+	// References are those of the user's own kinds.
+	References []properties.Reference
 	// CRDs are paths.
 	CRDs               []string
 	FailOnDependencies bool
@@ -71,6 +73,7 @@ func (l *Loader) ForIn(target string, twin func(dir string) string) (*Config, er
 
 func (c *Config) add(f *file, target string) {
 	c.Expect = append(c.Expect, f.Expect...)
+	c.References = append(c.References, f.References...)
 	maps.Copy(c.Domains, f.domains)
 	for _, source := range f.CRDs {
 		if !filepath.IsAbs(source) {

@@ -24,6 +24,7 @@ import (
 // A file is one manifestfuzz.yaml. None of its keys names a command or a place to write.
 type file struct {
 	Expect             []properties.Expectation `json:"expect"`
+	References         []properties.Reference   `json:"references"`
 	Domains            map[string]any           `json:"domains"`
 	Ignore             []rule                   `json:"ignore"`
 	Exclude            []string                 `json:"exclude"`
