@@ -63,7 +63,7 @@ func complainsOf(verdict properties.Verdict, reason properties.Reason, at func(p
 
 var (
 	placeholder = regexp.MustCompile(`\{\{.*\}\}|\{\w+\}|\$[{(]?[A-Za-z_]|<[^<>]+>|__\w+__|%\w+%|%[sdv]|@\w+@|\.\.\.$|^\[.*\]$|` +
-		`^[A-Z0-9]+(_[A-Z0-9]+)+$|(?i:placeholder|(change|replace)[-_ ]?(me|this|with)|\byour[-_ ]|\bx{3,}\b)`)
+		`^[A-Z0-9]+(_[A-Z0-9]+)+$|(?i:placeholder|(change|replace)[-_ ]?(me|this|with)|\byour[-_ ]|[-_ ]here$|\bx{3,}\b)`)
 	meantToFail = regexp.MustCompile(`(?i)(^|[^a-z])(invalid|bad|malformed|error|broken)([^a-z]|$)`)
 )
 
@@ -80,7 +80,7 @@ func (j *Judge) excuse(object Object, verdict properties.Verdict, fault Fault) e
 	case sample && verdict.Unserved && fault.Reason != properties.ReasonWrongType:
 		return evidence.ToolsOwn
 	case fault.Reason == properties.ReasonUnknownField:
-	case j.allows(pipelines.Placeholders) && holdsPlaceholder(refused):
+	case j.allows(pipelines.Placeholders) && HoldsPlaceholder(refused):
 		return evidence.Placeholder
 	case sample && fault.Kind == properties.ServerRejected && verdict.Has(properties.ReasonMissing) && !j.isCustom(object) && !IsDefinition(object.Object):
 		return evidence.Incomplete
@@ -88,7 +88,8 @@ func (j *Judge) excuse(object Object, verdict properties.Verdict, fault Fault) e
 	return ""
 }
 
-func holdsPlaceholder(node any) bool {
+// HoldsPlaceholder reports whether a decoded value looks meant to be replaced.
+func HoldsPlaceholder(node any) bool {
 	// YAML reads {NAME} as a mapping.
 	if fields, _ := node.(map[string]any); len(fields) == 1 && slices.Contains(slices.Collect(maps.Values(fields)), nil) {
 		return true

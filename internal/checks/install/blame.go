@@ -20,7 +20,7 @@ import (
 func weigh(p *check.Pass, c check.Case, fault judge.Fault) evidence.Set {
 	return madeUp(p, fault).
 		If(isOurs(p.Inputs, p.Own(c.Request().Values), fault), evidence.Ours).
-		If(fault.Kind == properties.ServerRejected && lacksValue(fault), evidence.WantsMore)
+		If(fault.Kind == properties.ServerRejected && lacksValue(fault) || isPlaceholder(p.Inputs, fault), evidence.WantsMore)
 }
 
 // madeUp tells whether a real value in place of a made-up default might have spared
@@ -86,6 +86,13 @@ func fromExample(inputs *catalogue.Catalogue, own pipelines.Values, leaf string)
 
 // takesAnyText matches the fields in which a number or a boolean only lacks its quotes.
 var takesAnyText = regexp.MustCompile(`(?i)(labels|annotations|selector|data)\.|\.(value|values|args|command)$`)
+
+// isPlaceholder reports whether the refused text is a default that only waits for the user's own.
+func isPlaceholder(inputs *catalogue.Catalogue, fault judge.Fault) bool {
+	text, isText := fault.Got.(string)
+	return isText && fault.Reason != "" && judge.HoldsPlaceholder(text) &&
+		slices.ContainsFunc(inputs.ScalarDefaults(), func(input pipelines.Input) bool { return input.Default == text })
+}
 
 // lacksValue reports whether the server only misses a value, or a kind that other clusters have.
 func lacksValue(fault judge.Fault) bool {

@@ -95,6 +95,10 @@ func (s Sink) keys() string {
 	return keys.String()
 }
 
+func (s Sink) inAnnotations() bool {
+	return strings.Contains(strings.ToLower(s.keys()), "annotations.")
+}
+
 // fieldEnding matches the fields that end in one of the space-separated patterns.
 func fieldEnding(patterns string) *regexp.Regexp {
 	alternatives := strings.Join(strings.Fields(strings.ReplaceAll(patterns, ".", `\.`)), "|")

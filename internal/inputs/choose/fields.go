@@ -151,6 +151,9 @@ func chooseItem(e *evidence) choice {
 	switch {
 	case holder.endsIn("annotation label") && e.indexed && !e.fills(labelFields):
 		return likely(properties.LabelKeys)
+	case holder.endsIn("annotation") && e.text != "" && len(e.sinks) > 0 && !slices.ContainsFunc(e.sinks, Sink.inAnnotations):
+		// The map has something to do with annotations, and the author's sample shows what.
+		return choice{}
 	case holder.endsIn("annotation"):
 		return likely(properties.Annotations)
 	case holder.endsIn("label relabel"), holder.endsIn("selector") && (holder.has("node") || e.fills(labelFields)):
