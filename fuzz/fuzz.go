@@ -76,10 +76,21 @@ func Domain(input string, domain properties.Domain) Option { return drive.Domain
 // Expect states names and namespaces that must hold for every input.
 func Expect(expectations ...properties.Expectation) Option { return drive.Expect(expectations...) }
 
+// Holds states a property of your own, which must hold for every input. An error or
+// a panic says that it does not. The function may be called from several goroutines at once.
+//
+// I is the type of the pipeline's Go value, or map[string]any for any pipeline. objects
+// are as the server stores them. A type such as *appsv1.Deployment picks the objects of the
+// kind of that name, and *unstructured.Unstructured or map[string]any takes all.
+func Holds[I, O any](name string, holds func(input I, objects []O) error) Option {
+	return drive.Holds(name, holds)
+}
+
 // Seed chooses the random values. The default is 1, and MANIFESTFUZZ_SEED overrides it.
 func Seed(seed int64) Option { return drive.Seed(seed) }
 
-// Cases sets how many random values each input gets after its listed ones. The default is 20.
+// Cases sets how many random values each input gets after its listed ones. The default is 20,
+// and 2 for a reconciler.
 func Cases(n int) Option { return drive.Cases(n) }
 
 // Corpus sets the folder of saved failures. The default is MANIFESTFUZZ_CORPUS,

@@ -105,7 +105,7 @@ func (f *function[T]) Describe() (*Description, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", f.name, err)
 	}
-	return &Description{Kind: "func", Name: f.name, Inputs: data.Leaves(), Data: data}, nil
+	return &Description{Kind: "func", Name: f.name, Inputs: data.Leaves(), Data: data, Repeats: quickRepeats, Emits: !data.Encoded}, nil
 }
 
 func (f *function[T]) Render(ctx context.Context, req Request) (*Output, error) {
@@ -172,3 +172,6 @@ func overLimit(req Request, err error) error {
 
 // Advise says how a fault is usually mended here.
 func (*function[T]) Advise(cause, source string) string { return advice.Go(cause, source) }
+
+// quickRepeats shows the order of any Go map. One of two entries keeps it seven times in eight.
+const quickRepeats = 100

@@ -58,6 +58,11 @@ type Description struct {
 	FromType bool
 	// Installer is the tool that takes the objects to a cluster.
 	Installer Installer
+	// Repeats is how often one input is rendered again, to see whether lists keep their
+	// order. Zero is for a renderer that leaves no order to chance.
+	Repeats int
+	// Emits is true for a program that writes YAML with its own rules for quotes.
+	Emits bool
 	// Data is set by the pipelines of this module whose inputs are a Go value. Others leave it nil.
 	Data *godata.Data
 	// Controller is set by the pipeline of a reconciler.

@@ -79,6 +79,10 @@ func loadTemplates(files []templateFile, entries []string, defaults any, s setti
 	surveyed := survey.Run(source)
 	description := &Description{Kind: "template", Name: s.name, Inputs: data.Settable(surveyed.Inputs(data.Inputs)), Data: data}
 
+	if s.sprig && slices.ContainsFunc(files, func(f templateFile) bool { return survey.WalksMaps(f.text) }) {
+		description.Repeats = quickRepeats
+	}
+
 	counted.program = instrument.New(sourcesOf(counted, files, s))
 	for i, branch := range counted.program.Branches {
 		branch.Ways, branch.Prints = surveyed.Ways(counted.program.Bodies[i]), surveyed.Prints(counted.program.Bodies[i])

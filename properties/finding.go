@@ -28,6 +28,9 @@ const (
 	DecoderMismatch   Kind = "decoder-mismatch"
 	SelectorOverlap   Kind = "selector-overlap"
 	PodRejected       Kind = "pod-rejected"
+	PropertyFailed    Kind = "property-failed"
+	UnstableOutput    Kind = "unstable-output"
+	EndlessWrite      Kind = "endless-write"
 	UpgradeRejected   Kind = "upgrade-rejected"
 	UpgradeLossy      Kind = "upgrade-lossy"
 )
@@ -107,6 +110,14 @@ const (
 	CauseSharedName Cause = "shared-name"
 	// CauseDecoder is a disagreement between decoders.
 	CauseDecoder Cause = "decoder"
+	// CauseProperty is a property of the user's that does not hold.
+	CauseProperty Cause = "property"
+	// CauseMapOrder is a list or a text that is built in the order of a map.
+	CauseMapOrder Cause = "map-order"
+	// CauseRestless is a reconciler that writes at every pass.
+	CauseRestless Cause = "restless"
+	// CauseEdit is an edit of a resource that its reconciler cannot follow.
+	CauseEdit Cause = "edit"
 	// CauseNotUpgradable is a change that the server or the installer refuses of an object that exists.
 	CauseNotUpgradable Cause = "not-upgradable"
 	// CauseRegenerated is a secret that an upgrade replaces.

@@ -52,6 +52,11 @@ func Domain(input string, domain properties.Domain) Option { return drive.Domain
 // Expect adds expectations, as fuzz.Expect does.
 func Expect(expectations ...properties.Expectation) Option { return drive.Expect(expectations...) }
 
+// Holds states a property, as fuzz.Holds does. The objects are as they were rendered, without the server's defaults.
+func Holds[I, O any](name string, holds func(input I, objects []O) error) Option {
+	return drive.Holds(name, holds)
+}
+
 // Seed sets the seed, as fuzz.Seed does.
 func Seed(seed int64) Option { return drive.Seed(seed) }
 

@@ -21,6 +21,8 @@ import (
 // A cluster is the server on which a process runs its reconcilers, one case at a
 // time. It is not the judge's: a reconciler uses real names, and may list all there is.
 type cluster struct {
+	// server is held so that it is not collected, which would end it.
+	server *envtest.Server
 	config *rest.Config
 	// turn holds a token while a case runs, and guards the rest.
 	turn       chan struct{}
@@ -38,7 +40,7 @@ var theCluster = sync.OnceValues(func() (*cluster, error) {
 	config := rest.CopyConfig(server.Config())
 	config.QPS, config.DisableCompression, config.WarningHandlerWithContext = -1, true, rest.NoWarnings{}
 	config.ContentType, config.AcceptContentTypes = runtime.ContentTypeJSON, runtime.ContentTypeJSON
-	return &cluster{config: config, turn: make(chan struct{}, 1), defined: map[string]map[string]any{}, namespaces: map[string]bool{}}, nil
+	return &cluster{server: server, config: config, turn: make(chan struct{}, 1), defined: map[string]map[string]any{}, namespaces: map[string]bool{}}, nil
 })
 
 // define installs the definitions that the server does not hold in this form.

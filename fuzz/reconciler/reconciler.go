@@ -23,6 +23,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	"github.com/manifestfuzz/manifestfuzz/internal/memo"
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/internal/templates/godata"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
@@ -36,13 +37,16 @@ import (
 // The inputs are the sample's fields, by their Go names. A resource is legal if the
 // server takes it. The reconciler turns one down on purpose with [reconcile.TerminalError].
 func New(scheme *runtime.Scheme, definitions string, sample client.Object, construct func(client.Client) reconcile.Reconciler, options ...Option) pipelines.Pipeline {
-	p := &pipeline{scheme: scheme, paths: []string{definitions}, construct: construct}
+	p := &pipeline{scheme: scheme, paths: []string{definitions}, construct: construct, outputs: memo.New[string, *pipelines.Output](32 << 20)}
 	for _, option := range options {
 		option(p)
 	}
 	p.loaded = sync.OnceValue(func() error { return p.load(sample) })
 	return p
 }
+
+// repeats shows the order of a map of four entries in all but one run of ten thousand.
+const repeats = 20
 
 // An Option tells more of the cluster in which a reconciler runs.
 type Option func(*pipeline)
@@ -71,6 +75,7 @@ type pipeline struct {
 	given     []client.Object
 	admit     func(old, resource client.Object) error
 
+	outputs     *memo.Cache[string, *pipelines.Output]
 	loaded      func() error
 	kind        schema.GroupVersionKind
 	namespaced  bool
@@ -111,7 +116,7 @@ func (p *pipeline) load(sample client.Object) (err error) {
 	data.Opaque, data.Encoded, data.Admitted = true, true, true
 	narrowResource(data.Shape, own, namespaced)
 	data.Inputs = data.Settable(data.Inputs)
-	p.description = &pipelines.Description{Kind: "reconciler", Name: p.kind.GroupKind().String(), Inputs: data.Leaves(), Data: data, Controller: p}
+	p.description = &pipelines.Description{Kind: "reconciler", Name: p.kind.GroupKind().String(), Inputs: data.Leaves(), Data: data, Controller: p, Repeats: repeats}
 	return nil
 }
 
@@ -121,6 +126,10 @@ func (p *pipeline) Describe() (*pipelines.Description, error) {
 }
 
 func (p *pipeline) Render(ctx context.Context, req pipelines.Request) (output *pipelines.Output, err error) {
+	key := fmt.Sprintf("%#v", map[string]any(req.Values))
+	if known, ok := p.outputs.Get(key); ok && !req.Exact {
+		return known, nil
+	}
 	err = p.run(ctx, func(r *run) error {
 		if err := r.step(req.Values); err != nil {
 			return err
@@ -128,6 +137,9 @@ func (p *pipeline) Render(ctx context.Context, req pipelines.Request) (output *p
 		output, err = r.output()
 		return err
 	})
+	if err == nil {
+		p.outputs.Put(key, output, len(key)+len(output.Files[0].Text))
+	}
 	return output, err
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/manifestfuzz/manifestfuzz/internal/inputs/catalogue"
 	"github.com/manifestfuzz/manifestfuzz/internal/inputs/choose"
 	"github.com/manifestfuzz/manifestfuzz/internal/inputs/explore"
+	"github.com/manifestfuzz/manifestfuzz/internal/inputs/whole"
 	"github.com/manifestfuzz/manifestfuzz/internal/judge"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 	"github.com/manifestfuzz/manifestfuzz/properties"
@@ -30,6 +31,10 @@ type Pass struct {
 	// UpgradeFrom names the version that users have now, or is empty. Open reads such a version.
 	UpgradeFrom string
 	Open        func(revision string) (pipelines.Pipeline, error)
+	// Properties are the user's own.
+	Properties []Property
+	// Space is set where the inputs are a Go value for compiled code.
+	Space *whole.Space
 	// Defaults is the rendering of Base.
 	Defaults *judge.Rendering
 

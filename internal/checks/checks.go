@@ -5,9 +5,12 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/check"
+	"github.com/manifestfuzz/manifestfuzz/internal/checks/conduct"
 	"github.com/manifestfuzz/manifestfuzz/internal/checks/install"
 	"github.com/manifestfuzz/manifestfuzz/internal/checks/placement"
+	"github.com/manifestfuzz/manifestfuzz/internal/checks/repeat"
 	"github.com/manifestfuzz/manifestfuzz/internal/checks/roundtrip"
+	"github.com/manifestfuzz/manifestfuzz/internal/checks/user"
 	"github.com/manifestfuzz/manifestfuzz/properties"
 )
 
@@ -16,6 +19,9 @@ var All = []*check.Check{
 	install.Check,
 	placement.Check,
 	roundtrip.Check,
+	user.Check,
+	repeat.Check,
+	conduct.Check,
 }
 
 // Kinds returns the kinds of finding that the checks have, each once.

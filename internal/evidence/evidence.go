@@ -121,3 +121,15 @@ const (
 	PartMadeUp Fact = "the refused field holds such a default"
 	UnknownAPI Fact = "the server lacks the object's kind"
 )
+
+// What is known where the inputs are a Go value for compiled code.
+const (
+	Typed     Fact = "the inputs are legal values of their Go types"
+	Admitted  Fact = "the server has taken the resource that holds the inputs"
+	Panics    Fact = "the code panics"
+	MayRefuse Fact = "the code returns an error, which may be its way to turn the input down"
+	PassedOn  Fact = "the value at fault is the user's own, passed on as it was given"
+	ByChance  Fact = "it shows in some renderings of one input, and not in others"
+	IdleWrite Fact = "the write changes nothing, or only the resource's own status"
+	Fuzzed    Fact = "a fuzzer found a witness where no listed value is one"
+)

@@ -26,6 +26,8 @@ type comparison struct {
 	Case
 	*Trace
 	actual *Rendering
+	// encoded is true where the objects were never text, so that YAML had no say.
+	encoded bool
 }
 
 // Compare renders a case, and holds the result against the trace's prediction.
@@ -43,6 +45,7 @@ func (j *Judge) Compare(ctx context.Context, t *Trace, c Case) (Verdict, error) 
 		}
 	}
 	held := comparison{Case: c, Trace: t, actual: t.aligned(actual, c.Value)}
+	held.encoded = j.description.Data != nil && j.description.Data.Encoded
 	faults, err := j.weigh(ctx, held, j.differences(held))
 	return Verdict{Judged: true, Faults: faults}, err
 }
@@ -168,12 +171,21 @@ func (c comparison) objectFaults(marked Object) []Fault {
 			faults = append(faults, c.at(fault, s))
 		}
 	}
-	if len(faults) == 0 && c.actual.sameBranches(c.marked) && !Harmless(c.Value) {
+	if len(faults) == 0 && c.actual.sameBranches(c.marked) && !Harmless(c.Value) && !c.arrives(actual, sinks) {
 		if fault, ok := c.structureFault(marked, actual, sinks); ok {
 			faults = append(faults, fault)
 		}
 	}
 	return faults
+}
+
+// arrives reports whether the value is known not to have broken out of its place. What
+// else it changes is then the code's own doing, which may branch on a value's content.
+func (c comparison) arrives(actual Object, sinks []sink) bool {
+	return c.encoded || actual.Content != nil && !slices.ContainsFunc(sinks, func(s sink) bool {
+		got, _ := s.read(actual)
+		return s.key || !model.SameScalar(s.predict(c.marker, c.Value), got)
+	})
 }
 
 func (c comparison) sinkFault(s sink, marked, actual Object) (Fault, bool) {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/manifestfuzz/manifestfuzz/internal/evidence"
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
+	"github.com/manifestfuzz/manifestfuzz/internal/templates/godata"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 	"github.com/manifestfuzz/manifestfuzz/properties"
 )
@@ -31,6 +32,8 @@ func (j *Judge) Inspect(r, base *Rendering) []Fault {
 
 func renderFault(r *Rendering) Fault {
 	fault := Fault{Kind: properties.RenderError, Stage: pipelines.StageRender, Cause: properties.CauseEngine, Message: r.Err.Error(), Evidence: evidence.Set{evidence.Blocks}}
+	var crash *godata.Panic
+	fault.Evidence = fault.Evidence.If(errors.As(r.Err, &crash), evidence.Panics)
 	var failure *pipelines.Error
 	if errors.As(r.Err, &failure) {
 		fault.Stage, fault.Message = failure.Stage, failure.Err.Error()

@@ -181,7 +181,7 @@ func (h hearing) uphold(ctx context.Context, fault Fault) (Fault, bool, error) {
 func (h hearing) decide(fault Fault, intended, actual answer, inMetadata bool) (Fault, bool) {
 	switch {
 	case len(actual.complaints) > 0:
-		fault.Server = "refused: " + actual.complaints[0].Message
+		fault.Server = "refused: " + complaintAbout(fault.Field, actual.complaints).Message
 		return fault, fault.heard != ifDefaulted
 	case intended.Unserved && (!inMetadata || intended.Stored == nil):
 		return h.decideAlone(fault)
@@ -255,6 +255,11 @@ func (h hearing) refusals(ctx context.Context, faulty map[objectID]bool) ([]Faul
 			fault = h.at(fault, s)
 			fault.Want = nil
 			fault.Got, _ = s.field.Get(object.Content)
+			if field := fieldPath(complaint.Field); !atSink && len(field) > 0 && !strings.Contains(complaint.Message, fmt.Sprintf("%q", fault.Got)) {
+				// The server means a field in which the marker did not show.
+				fault = fault.In(h.actual, object, field)
+				fault.Got, fault.part = nil, ""
+			}
 			if h.actual.file(object.at).Generated || h.Skip != nil && h.Skip(fault) {
 				continue
 			}
@@ -306,4 +311,11 @@ func fieldPath(field string) pipelines.Path {
 		return fieldPath(field[:open]).Key(key)
 	}
 	return nil
+}
+
+// complaintAbout picks the complaint whose field is nearest to this one.
+func complaintAbout(field pipelines.Path, complaints []properties.Complaint) properties.Complaint {
+	return slices.MaxFunc(complaints, func(a, b properties.Complaint) int {
+		return shared(fieldPath(a.Field), field) - shared(fieldPath(b.Field), field)
+	})
 }

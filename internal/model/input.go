@@ -31,6 +31,8 @@ type Input struct {
 	Uses Use
 	// Compared holds the constants that the templates compare the input with.
 	Compared []any
+	// Fragments holds the texts that the templates look for inside the input.
+	Fragments []string
 	// Keys holds the YAML keys under which the templates print the input.
 	Keys []string
 	// Demands holds the messages with which required asks for the input.

@@ -17,7 +17,7 @@ const (
 // that lower, so that any doubt beats any aggravation.
 var rules = []Rule{
 	{"our-content", "The server refuses content that manifestfuzz chose, and the target only passed on.",
-		all(is(properties.ServerRejected), has(Content)), Dropped},
+		all(is(properties.ServerRejected), has(Content), not(has(Typed))), Dropped},
 	{"our-pod", "The pod is refused only with content that manifestfuzz chose.", all(is(properties.PodRejected), has(Content)), Dropped},
 	{"our-value", "A value that manifestfuzz made up arrived as it was given, and is refused.",
 		has(Ours), Dropped},
@@ -37,7 +37,10 @@ var rules = []Rule{
 		has(OwnOverride), Dropped},
 	{"frozen-by-nature", "The input is there to fill a field that Kubernetes lets nobody change.", has(OnlyFrozen), Dropped},
 
-	{"unlikely-value", "The value is legal, and few would give it.", has(Unlikely), low},
+	{"panic", "Code must not panic on a legal input, however unusual.",
+		all(has(Panics), not(has(Switches, Namespace)), not(all(has(GuessedDomain), not(has(Admitted))))), medium},
+
+	{"unlikely-value", "The value is legal, and few would give it.", all(has(Unlikely), not(has(Fuzzed))), low},
 	{"guessed-domain", "The input's legal values are a guess.", has(GuessedDomain), low},
 	{"guessed-content", "The fault needs content whose shape is a guess.", has(InsideGuess, GuessedContent), low},
 	{"guessed-requirement", "A value that the target requires is a guess, and may be what is refused.",
@@ -49,7 +52,7 @@ var rules = []Rule{
 	{"wants-more", "The switch lacks only a value, or a cluster, that its user must bring.",
 		all(has(WantsMore), not(has(Defaults))), low},
 	{"refused-choice", "A choice among the target's own words is refused, and may need other values with it.",
-		all(is(properties.ServerRejected), not(has(Switches, Varied))), low},
+		all(is(properties.ServerRejected), not(has(Switches, Varied, Typed))), low},
 	{"switched-off", "An expected object is absent because a switch leaves it out.",
 		all(is(properties.NameDrift), has(Absent), not(has(Defaults, Varied))), low},
 	{"either-switch", "A false gives way to another switch in an or, which is logic and no fallback.", has(EitherSwitch), low},
@@ -73,7 +76,12 @@ var rules = []Rule{
 
 	{"major-step", "A break may be meant across a major version.", has(MajorStep), medium},
 	{"no-data-lost", "The upgrade replaces a certificate or ignores an old value, which can be set right afterwards.", has(Certificate, Retired), medium},
-	{"everyday-change", "Every user takes the next version, or changes such a value.", has(Everyday), high},
+	{"everyday-change", "Every user takes the next version, or changes such a value.", has(Everyday), high}, {"may-refuse", "An error may be the function's way to turn the input down; pipelines.Refuse says so for sure.", has(MayRefuse), low},
+	{"passed-on", "The target only passes on the value that is at fault.", has(PassedOn), low},
+	{"idle-write", "The write wakes nothing up, or only a reconciler that watches its own status.", has(IdleWrite), low},
+
+	{"by-chance", "The objects are right each time, and only their order changes.", has(ByChance), medium},
+	{"fuzzed", "A fuzzer found a legal value that fails where no listed one does.", all(has(Fuzzed), has(Unlikely)), medium},
 	{"doubled-key", "Helm and kubectl take a doubled key, and stricter readers do not.", is(properties.DuplicateKey), medium},
 	{"nothing-unusual", "The defaults, or switches alone, show it.", has(Switches), high},
 	{"silent", "A value that people give is stored as something else, and nothing says so.", all(has(Varied), has(Silent)), high},

@@ -25,7 +25,9 @@ func (s *prover) settle(ctx context.Context, sus suspect, others []judge.Fault) 
 	if err != nil {
 		return nil, err
 	}
-	facts := s.evidence(sus.trial, lead)
+	// Shrinking has tried the listed values, so any other witness shows what they cannot.
+	listed := model.IsScalar(sus.Value) && slices.Contains(slices.Concat(sus.Domain.Common(), sus.Domain.Rare()), sus.Value)
+	facts := s.evidence(sus.trial, lead).If(s.options.Fuzzing && sus.random && !listed, evidence.Fuzzed)
 	if sus.check.Settle != nil {
 		more, err := sus.check.Settle(ctx, s.Pass, sus.Case, lead, sites[0])
 		if err != nil {

@@ -95,7 +95,7 @@ func (s *scenery) worthMerging() []*scene {
 	places := maps.Clone(s.basePlaces)
 	var worthy []*scene
 	for _, sc := range s.scenes {
-		if len(sc.added)+len(sc.printers) == 0 && !sc.looksAlike || s.OnOtherCluster(sc.Values) || slices.ContainsFunc(sc.faults, judge.Fault.Hides) {
+		if sc.Apart || len(sc.added)+len(sc.printers) == 0 && !sc.looksAlike || s.OnOtherCluster(sc.Values) || slices.ContainsFunc(sc.faults, judge.Fault.Hides) {
 			continue
 		}
 		before := len(covered) + len(places)

@@ -129,6 +129,9 @@ func (s *prover) proveScene(ctx context.Context, sus suspect) ([]properties.Find
 			continue
 		}
 		shrunk, err := s.shrinkNeeds(ctx, sus)
+		if err == nil {
+			shrunk, err = s.shrinkContent(ctx, shrunk)
+		}
 		if err != nil {
 			return nil, err
 		}

@@ -110,6 +110,11 @@ func Replay(ctx context.Context, pipeline pipelines.Pipeline, options Options, e
 		return nil, err
 	}
 	defer release()
+	return s.Replay(ctx, entries)
+}
+
+// Replay runs saved findings in a search that is open anyway.
+func (s *Search) Replay(ctx context.Context, entries []corpus.Entry) ([]Replayed, error) {
 	replayed := make([]Replayed, len(entries))
 	return replayed, s.each(ctx, "entries", len(entries), func(ctx context.Context, i int) (err error) {
 		replayed[i], err = s.replay(ctx, entries[i])

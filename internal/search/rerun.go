@@ -57,7 +57,7 @@ func (s *Search) replay(ctx context.Context, entry corpus.Entry) (Replayed, erro
 		return outcome, nil
 	}
 	examine := r.compare
-	if r.sus.check.Vary == nil || r.control.Err != nil {
+	if !r.compares() || r.control.Err != nil {
 		examine = r.inspect
 	}
 	if err := examine(ctx); err != nil {
@@ -85,6 +85,9 @@ func (s *Search) replay(ctx context.Context, entry corpus.Entry) (Replayed, erro
 	return outcome, err
 }
 
+// compares reports whether the entry's check needs a rendering with a marker to see a fault.
+func (r *rerun) compares() bool { return r.sus.check.Vary != nil && r.sus.check.Inspect == nil }
+
 // checkOf returns the check that runs an entry, or nil if this run lacks it.
 func (s *Search) checkOf(entry corpus.Entry) *check.Check {
 	name := entry.Check
@@ -97,7 +100,7 @@ func (s *Search) checkOf(entry corpus.Entry) *check.Check {
 // faultsOf returns all that the entry's check finds in a case, or all that the judge
 // sees where the check would need a rendering to compare with.
 func (r *rerun) faultsOf(ctx context.Context, c check.Case) ([]judge.Fault, error) {
-	if r.sus.check.Vary == nil {
+	if !r.compares() {
 		verdict, err := r.sus.check.Judge(ctx, r.Pass, c)
 		if c.Exact {
 			r.doubt = verdict.Doubt
@@ -182,10 +185,10 @@ func (r *rerun) inspect(ctx context.Context) error {
 	), func(f judge.Fault) *rank.Rule {
 		// The needs held in the search, so the entry's input alone decides.
 		alone := r.sus.trial
-		alone.Needs, alone.blamed = nil, r.sus.blamed || r.sus.check.Vary != nil
+		alone.Needs, alone.blamed = nil, r.sus.blamed || r.compares()
 		return r.rank(alone, f)
 	})
-	if r.sus.check.Vary != nil && !r.savedStop() {
+	if r.compares() && !r.savedStop() {
 		r.doubt = "the target does not render with a harmless value, so there is nothing to compare with"
 	}
 	return nil

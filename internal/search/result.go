@@ -162,6 +162,9 @@ func (s *Search) notes() []string {
 	if s.sparedLow {
 		notes = append(notes, fmt.Sprintf("with over %d inputs, values that could only give low findings were left out; --show low tries them", manyInputs))
 	}
+	if s.explored.Untried > 0 {
+		notes = append(notes, fmt.Sprintf("the input has many fields, and the %d innermost of its other shapes were left out", s.explored.Untried))
+	}
 	if len(s.Base.Values) > 0 {
 		notes = append(notes, "the defaults are refused, so every rendering also sets "+strings.Join(s.Base.Values.Names(), ", "))
 	}

@@ -77,7 +77,7 @@ func (s *scenery) explore(ctx context.Context) (release func(), err error) {
 		}
 		definitions.add(r)
 		return explore.Outcome{Covered: r.Covered(), Objects: r.Plain(), Err: r.Failure()}, nil
-	}, explore.Options{Workers: s.options.Workers})
+	}, explore.Options{Workers: s.options.Workers, Space: s.Space, Seed: s.Seed})
 	if err != nil {
 		return nil, err
 	}
@@ -146,7 +146,7 @@ func (s *scenery) inspectScenes(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		sc.added, sc.changed = r.Added(base), r.Differs(base)
+		sc.added, sc.changed = r.Added(base), !r.Refused() && r.Differs(base)
 		sc.printers = slices.DeleteFunc(slices.Clone(r.Covered()), func(branch int) bool {
 			return len(s.Description.Branches[branch].Prints) == 0 || runs(base, branch)
 		})

@@ -18,6 +18,7 @@ import (
 	"github.com/manifestfuzz/manifestfuzz/internal/check"
 	"github.com/manifestfuzz/manifestfuzz/internal/checks"
 	"github.com/manifestfuzz/manifestfuzz/internal/inputs/catalogue"
+	"github.com/manifestfuzz/manifestfuzz/internal/inputs/whole"
 	"github.com/manifestfuzz/manifestfuzz/internal/judge"
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
@@ -41,6 +42,10 @@ type Options struct {
 	Expect  []properties.Expectation
 	// References are followed besides the built-in ones.
 	References []properties.Reference
+	// Properties are the user's own.
+	Properties []check.Property
+	// Fuzzing is true where a fuzzer chooses the values that are tried.
+	Fuzzing bool
 	// Exhaustive turns the short cuts off.
 	Exhaustive bool
 	// SpareLow lets a large pipeline go without the values whose faults could only rank low.
@@ -116,6 +121,11 @@ func newSearch(pipeline pipelines.Pipeline, options Options) (*Search, error) {
 			Server: options.Server, Typed: options.Typed, Expect: options.Expect, AskAlways: options.AskAlways || options.Exhaustive,
 			Definers: options.Definers, References: options.References,
 		}),
+	}
+	pass.Properties = options.Properties
+	if data := description.Data; data != nil && data.Opaque {
+		// Where the code prints text, awkward values are for the check that knows what they should become.
+		pass.Space = whole.New(data, inputs.Domain, func(value any) bool { return data.Encoded || judge.Harmless(value) })
 	}
 	return &Search{prover: &prover{&scenery{Pass: pass, workers: &workers{options: &options}, ledger: ledger}}, started: started}, nil
 }

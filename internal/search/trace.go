@@ -43,7 +43,7 @@ func (s *scenery) roles() []role {
 		}
 	}
 	for _, sc := range s.scenes {
-		if !sc.changed || slices.ContainsFunc(sc.faults, judge.Fault.Hides) || s.OnOtherCluster(sc.Values) {
+		if !sc.changed || sc.Apart || slices.ContainsFunc(sc.faults, judge.Fault.Hides) || s.OnOtherCluster(sc.Values) {
 			continue
 		}
 		for _, input := range s.Inputs.SetScalars(sc.Values) {

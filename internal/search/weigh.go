@@ -32,6 +32,9 @@ func (s *scenery) evidence(t trial, fault judge.Fault) evidence.Set {
 	if t.check.Weigh != nil {
 		facts = facts.With(t.check.Weigh(s.Pass, t.Case, fault)...)
 	}
+	if s.Space != nil {
+		facts = facts.With(evidence.Typed).If(s.Description.Data.Admitted, evidence.Admitted)
+	}
 	if !t.varies() {
 		return facts.With(s.ofScene(s.Own(t.Request().Values), t.guessed)...)
 	}

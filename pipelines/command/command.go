@@ -101,7 +101,7 @@ func (p *pipeline) Describe() (*pipelines.Description, error) {
 	// The program inherits the environment, and may print any of it.
 	given := secret.InEnvironment(slices.Concat(os.Environ(), slices.DeleteFunc(slices.Clone(p.Env), placeholder.MatchString)))
 	return &pipelines.Description{
-		Kind: "command", Name: cmp.Or(p.Name, filepath.Base(p.Args[0])), Inputs: p.Inputs,
+		Kind: "command", Name: cmp.Or(p.Name, filepath.Base(p.Args[0])), Inputs: p.Inputs, Repeats: 4, Emits: true,
 		Given:  append(model.GivenIn(nil, p.defaults, func(path model.Path) string { return "--input " + path.String() }), given...),
 		Public: strings.Join(append([]string{p.Dir}, p.Args...), " "),
 	}, nil

@@ -21,6 +21,9 @@ import (
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 )
 
+// repeats is as many renderings by Helm's own engine as a chart can afford.
+const repeats = 24
+
 func (t *target) describe() error {
 	t.description = &pipelines.Description{Kind: "helm", Name: t.chart.Name(), Deliveries: []string{viaFile, viaSet}, Installer: t.installer()}
 	t.description.Given, t.description.Public = t.secrets, t.publicText()
@@ -42,6 +45,9 @@ func (t *target) describe() error {
 		if f.runs {
 			f.reads, f.readsAll = surveyed.Reads(f.id)
 		}
+	}
+	if slices.ContainsFunc(t.files, func(f *file) bool { return f.trees != nil && survey.WalksMaps(f.text) }) {
+		t.description.Repeats = repeats
 	}
 	t.perFile = perFileTemplates(source.Trees)
 	t.description.Inputs = t.listInputs(source.Defaults, surveyed)

@@ -1,14 +1,18 @@
 package drive
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"regexp"
 	"strings"
 	"testing"
 
 	"al.essio.dev/pkg/shellescape"
+	"github.com/agnivade/levenshtein"
 	"github.com/leanovate/gopter"
 	"github.com/leanovate/gopter/prop"
+	"github.com/samber/lo"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/check"
 	"github.com/manifestfuzz/manifestfuzz/internal/search"
@@ -20,8 +24,13 @@ import (
 func Check[O Option](t testing.TB, pipeline pipelines.Pipeline, source ServerSource, options []O) {
 	t.Helper()
 	d := newDriver(t, pipeline, source, options)
-	d.replay(t, d.fails)
-	result, err := find(t.Context(), pipeline, d.Settings)
+	searching, err := open(t.Context(), pipeline, d.Settings)
+	if err != nil {
+		t.Fatalf("%s%v", harnessFailed, err)
+	}
+	defer searching.Close()
+	d.replay(t, searching.Replay, d.fails)
+	result, err := find(t.Context(), searching, d.Settings)
 	if err != nil {
 		t.Fatalf("%s%v", harnessFailed, err)
 	}
@@ -41,19 +50,44 @@ func Find[O Option](ctx context.Context, pipeline pipelines.Pipeline, source Ser
 	if err != nil {
 		return nil, err
 	}
-	result, err := find(ctx, pipeline, s)
+	searching, err := open(ctx, pipeline, s)
+	if err != nil {
+		return nil, err
+	}
+	defer searching.Close()
+	result, err := find(ctx, searching, s)
 	if err != nil {
 		return nil, err
 	}
 	return result.Findings, nil
 }
 
-func find(ctx context.Context, pipeline pipelines.Pipeline, s Settings) (*search.Result, error) {
+// open refuses a domain that is declared for no input, since the test would pass without it.
+func open(ctx context.Context, pipeline pipelines.Pipeline, s Settings) (*search.Search, error) {
 	searching, err := search.Open(ctx, pipeline, s.search)
 	if err != nil {
 		return nil, err
 	}
-	defer searching.Close()
+	if names := searching.Inputs.Misdeclared(); len(names) > 0 {
+		searching.Close()
+		inputs := lo.Map(searching.Inputs.Listed(), func(input pipelines.Input, _ int) string { return input.Name })
+		nearest := lo.MinBy(inputs, func(a, b string) bool {
+			return levenshtein.ComputeDistance(a, names[0]) < levenshtein.ComputeDistance(b, names[0])
+		})
+		return nil, fmt.Errorf("the option Domain names %q, which is no input; the nearest is %q", names[0], nearest)
+	}
+	return searching, nil
+}
+
+// earned returns an error if silence would prove nothing of a property.
+func earned(searching *search.Search) error {
+	if idle := searching.IdleProperties(); len(idle) > 0 && len(searching.Result().Findings) == 0 {
+		return fmt.Errorf("%w: the property %s never applied to any object", search.ErrNothingChecked, idle[0])
+	}
+	return nil
+}
+
+func find(ctx context.Context, searching *search.Search, s Settings) (*search.Result, error) {
 	if err := searching.Check(ctx); err != nil {
 		return nil, err
 	}
@@ -62,27 +96,35 @@ func find(ctx context.Context, pipeline pipelines.Pipeline, s Settings) (*search
 		return nil, err
 	}
 	for i, traced := range traces {
-		if err := survives(ctx, searching, traced, s.search.Seed+int64(i), s.cases); err != nil {
+		if err := survives(ctx, searching, traced, s.search.Seed+int64(i), s.casesFor(searching.Description)); err != nil {
 			return nil, err
 		}
 	}
-	if err := searching.Earned(); err != nil {
+	if err := cmp.Or(searching.Earned(), earned(searching)); err != nil {
 		return nil, err
 	}
 	return searching.Result(), nil
 }
 
-// survives runs one input's property. The search shrinks, and not gopter, which
-// takes any failure for the same one. A finding does not end the property,
-// since a later value may show a worse one.
+// survives runs one input's property, which a value with a new finding falsifies. The
+// search shrinks, and not gopter, which takes any failure for the same one. The
+// property then starts again with the cases that are left, since a later value may show a worse one.
 func survives(ctx context.Context, searching *search.Search, traced check.Traced, seed int64, cases int) error {
 	parameters := gopter.DefaultTestParametersWithSeed(seed)
-	parameters.MinSuccessfulTests = cases
-	return prop.ForAllNoShrink(func(value any) (bool, error) {
-		findings, err := searching.Try(ctx, traced, value)
+	var findings []properties.Finding
+	property := prop.ForAllNoShrink(func(value any) (holds bool, err error) {
+		findings, err = searching.Try(ctx, traced, value)
+		return len(findings) == 0, err
+	}, traced.Domain.Gen())
+	for parameters.MinSuccessfulTests = cases; parameters.MinSuccessfulTests > 0; {
+		result := property.Check(parameters)
+		if result.Status != gopter.TestFailed {
+			return result.Error
+		}
 		for _, finding := range findings {
 			searching.Record(finding)
 		}
-		return true, err
-	}, traced.Domain.Gen()).Check(parameters).Error
+		parameters.MinSuccessfulTests -= result.Succeeded + 1
+	}
+	return nil
 }

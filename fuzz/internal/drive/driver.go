@@ -1,6 +1,7 @@
 package drive
 
 import (
+	"context"
 	"errors"
 	"regexp"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"github.com/manifestfuzz/manifestfuzz/corpus"
 	"github.com/manifestfuzz/manifestfuzz/internal/command/report"
 	"github.com/manifestfuzz/manifestfuzz/internal/search"
+	"github.com/manifestfuzz/manifestfuzz/internal/templates/godata"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 	"github.com/manifestfuzz/manifestfuzz/properties"
 )
@@ -22,6 +24,8 @@ type driver struct {
 	Settings
 	pipeline pipelines.Pipeline
 	kind     string
+	// data is set where the inputs are a Go value.
+	data *godata.Data
 	// target is the name under which failures are saved.
 	target string
 	// reported holds the ids of the findings that have failed the test.
@@ -41,7 +45,7 @@ func newDriver[O Option](t testing.TB, pipeline pipelines.Pipeline, source Serve
 	if err := errors.Join(err, unreadable); err != nil {
 		t.Fatalf("%s%v", harnessFailed, err)
 	}
-	d := &driver{Settings: s, pipeline: pipeline, kind: description.Kind, target: description.Name, relapses: map[string]int{}}
+	d := &driver{Settings: s, pipeline: pipeline, kind: description.Kind, data: description.Data, target: description.Name, relapses: map[string]int{}}
 	// A pipeline without a name of its own takes its test's, so that TestStore
 	// and FuzzStore share their failures, and TestCache does not.
 	if d.target == d.kind {
@@ -54,13 +58,17 @@ func newDriver[O Option](t testing.TB, pipeline pipelines.Pipeline, source Serve
 func Replay[O Option](t testing.TB, pipeline pipelines.Pipeline, source ServerSource, options []O) {
 	t.Helper()
 	// Whoever asks for the saved failures alone means each of them to count.
-	if d := newDriver(t, pipeline, source, options); d.replay(t, func(properties.Finding) bool { return true }) == 0 {
+	d := newDriver(t, pipeline, source, options)
+	unexplored := func(ctx context.Context, entries []corpus.Entry) ([]search.Replayed, error) {
+		return search.Replay(ctx, pipeline, d.search, entries)
+	}
+	if d.replay(t, unexplored, func(properties.Finding) bool { return true }) == 0 {
 		t.Errorf("manifestfuzz: nothing was checked: %s holds no entry for %s", d.corpus, d.target)
 	}
 }
 
 // replay returns the number of entries that it ran.
-func (d *driver) replay(t testing.TB, counts func(properties.Finding) bool) int {
+func (d *driver) replay(t testing.TB, run func(context.Context, []corpus.Entry) ([]search.Replayed, error), counts func(properties.Finding) bool) int {
 	t.Helper()
 	stored, err := corpus.Open(d.corpus).Load()
 	if err != nil {
@@ -74,7 +82,7 @@ func (d *driver) replay(t testing.TB, counts func(properties.Finding) bool) int 
 	for i, s := range stored {
 		entries[i] = s.Entry
 	}
-	replayed, err := search.Replay(t.Context(), d.pipeline, d.search, entries)
+	replayed, err := run(t.Context(), entries)
 	if err != nil {
 		t.Fatalf("%s%v", harnessFailed, err)
 	}
@@ -123,8 +131,21 @@ func (d *driver) fail(t testing.TB, heading string, finding properties.Finding, 
 		saved, err = corpus.Open(d.corpus).Save(entry)
 	}
 	text := report.Describe(d.pipeline, d.kind, report.Finding{Finding: finding, Fails: true, Saved: saved})
-	say("manifestfuzz: %s\n%s", heading, strings.TrimSpace(text))
+	say("manifestfuzz: %s\n%s%s", heading, strings.TrimSpace(text), d.literal(finding))
 	if err != nil {
 		t.Errorf("manifestfuzz: %v", err)
 	}
+}
+
+// literal returns the input of a finding as Go source, where it is a struct of the user's.
+func (d *driver) literal(finding properties.Finding) string {
+	if d.data == nil || d.data.Shape.Fields == nil {
+		return ""
+	}
+	values := finding.Request().Values
+	input, err := d.data.With(values.Names(), values)
+	if err != nil {
+		return ""
+	}
+	return "\n\nthe input, in Go:\n" + godata.Literal(input)
 }

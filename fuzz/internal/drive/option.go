@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/manifestfuzz/manifestfuzz/internal/check"
 	"github.com/manifestfuzz/manifestfuzz/internal/search"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 	"github.com/manifestfuzz/manifestfuzz/properties"
@@ -31,7 +32,7 @@ type ServerSource func(context.Context) (properties.Server, error)
 // Settings are what the options change.
 type Settings struct {
 	search  search.Options
-	cases   int
+	cases   *int
 	corpus  string
 	failOn  properties.Severity
 	ignored []string
@@ -40,7 +41,7 @@ type Settings struct {
 func settingsOf[O Option](ctx context.Context, source ServerSource, options []O) (Settings, error) {
 	s := Settings{
 		search: search.Options{Seed: 1, Domains: map[string]properties.Domain{}},
-		cases:  20, corpus: filepath.Join("testdata", "manifestfuzz"), failOn: properties.Medium,
+		corpus: filepath.Join("testdata", "manifestfuzz"), failOn: properties.Medium,
 	}
 	if dir := os.Getenv(corpusVariable); dir != "" {
 		s.corpus = dir
@@ -54,17 +55,33 @@ func settingsOf[O Option](ctx context.Context, source ServerSource, options []O)
 			return s, fmt.Errorf("%s must be a whole number, not %q", seedVariable, text)
 		}
 	}
-	if s.cases < 0 {
-		return s, fmt.Errorf("the number of Cases is %d, and cannot be negative", s.cases)
+	if s.cases != nil && *s.cases < 0 {
+		return s, fmt.Errorf("the number of Cases is %d, and cannot be negative", *s.cases)
 	}
 	if s.failOn.Rank() == 0 {
 		return s, fmt.Errorf("the option FailOn takes high, medium or low, not %q", s.failOn)
+	}
+	for i, p := range s.search.Properties {
+		if p.Name == "" || slices.ContainsFunc(s.search.Properties[:i], func(other check.Property) bool { return other.Name == p.Name }) {
+			return s, fmt.Errorf("each property needs a name of its own, and one has %q", p.Name)
+		}
 	}
 	var err error
 	if s.search.Server == nil && source != nil {
 		s.search.Server, err = source(ctx)
 	}
 	return s, err
+}
+
+// casesFor returns how many random values each input gets. A reconciler's cases are slow.
+func (s Settings) casesFor(description *pipelines.Description) int {
+	switch {
+	case s.cases != nil:
+		return *s.cases
+	case description.Controller != nil:
+		return 2
+	}
+	return 20
 }
 
 func (s Settings) fails(finding properties.Finding) bool {
@@ -95,7 +112,7 @@ func Expect(expectations ...properties.Expectation) func(*Settings) {
 func Seed(seed int64) func(*Settings) { return func(s *Settings) { s.search.Seed = seed } }
 
 // Cases sets the number of random values.
-func Cases(n int) func(*Settings) { return func(s *Settings) { s.cases = n } }
+func Cases(n int) func(*Settings) { return func(s *Settings) { s.cases = &n } }
 
 // Corpus sets the folder of saved failures.
 func Corpus(dir string) func(*Settings) { return func(s *Settings) { s.corpus = dir } }

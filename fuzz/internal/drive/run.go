@@ -20,7 +20,7 @@ import (
 func Run[O Option](f *testing.F, pipeline pipelines.Pipeline, source ServerSource, options []O) {
 	f.Helper()
 	t := &target{driver: newDriver(f, pipeline, source, options)}
-	t.search.AskAlways = true
+	t.search.AskAlways, t.search.Fuzzing = true, true
 	if dir := os.Getenv(collectVariable); dir != "" {
 		t.collected = corpus.Open(dir)
 	}
@@ -28,7 +28,6 @@ func Run[O Option](f *testing.F, pipeline pipelines.Pipeline, source ServerSourc
 		t.work(f)
 		return
 	}
-	t.replay(f, t.fails)
 	if err := t.check(f); err != nil {
 		f.Fatalf("%s%v", harnessFailed, err)
 	}
@@ -50,7 +49,7 @@ type target struct {
 }
 
 func (t *target) open(f *testing.F, pipeline pipelines.Pipeline) (err error) {
-	if t.searching, err = search.Open(f.Context(), pipeline, t.search); err != nil {
+	if t.searching, err = open(f.Context(), pipeline, t.Settings); err != nil {
 		return err
 	}
 	f.Cleanup(t.searching.Close)
@@ -72,6 +71,7 @@ func (t *target) check(f *testing.F) error {
 	if err := t.open(f, t.pipeline); err != nil {
 		return err
 	}
+	t.replay(f, t.searching.Replay, t.fails)
 	if err := t.searching.CheckHarmless(f.Context()); err != nil {
 		return err
 	}
@@ -79,7 +79,7 @@ func (t *target) check(f *testing.F) error {
 	if len(t.names) == 0 && !f.Failed() {
 		return fmt.Errorf("%w: no input shows in the output", search.ErrNothingChecked)
 	}
-	return nil
+	return earned(t.searching)
 }
 
 func (t *target) seed(f *testing.F) {

@@ -18,6 +18,9 @@ import (
 
 // weigh says whose the refused value is: the target's, ours, or one that the user has yet to give.
 func weigh(p *check.Pass, c check.Case, fault judge.Fault) evidence.Set {
+	if p.Space != nil {
+		return weighTyped(p, p.Own(c.Request().Values), fault)
+	}
 	return madeUp(p, fault).
 		If(isOurs(p.Inputs, p.Own(c.Request().Values), fault), evidence.Ours).
 		If(fault.Kind == properties.ServerRejected && lacksValue(fault) || isPlaceholder(p.Inputs, fault), evidence.WantsMore)

@@ -44,7 +44,8 @@ func run(ctx context.Context, p *check.Pass, c check.Case) (judge.Verdict, error
 }
 
 func weigh(_ *check.Pass, c check.Case, _ judge.Fault) evidence.Set {
-	return evidence.Set{}.If(c.Certainty == choose.Guessed, evidence.GuessedDomain).If(!c.Domain.IsCommon(c.Value), evidence.Unlikely)
+	return evidence.Set{}.If(c.Certainty == choose.Guessed, evidence.GuessedDomain).
+		If(!c.Domain.IsCommon(c.Value) && !isForeseen(c.Input, c.Value), evidence.Unlikely)
 }
 
 var callsOr = regexp.MustCompile(`(\{\{-?|\()\s*or\s`)

@@ -4,6 +4,8 @@ import (
 	"math/rand"
 	"slices"
 
+	"github.com/samber/lo"
+
 	"github.com/manifestfuzz/manifestfuzz/internal/check"
 	"github.com/manifestfuzz/manifestfuzz/internal/judge"
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
@@ -30,7 +32,7 @@ func vary(p *check.Pass, traced check.Traced) []check.Case {
 	}
 	values := traced.Domain.Common()
 	if trace.HasSinks() {
-		values = slices.Concat(values, traced.Domain.Rare())
+		values = lo.Uniq(slices.Concat(values, traced.Domain.Rare(), withFragments(traced), forEmitters(p, traced)))
 		random := rand.New(rand.NewSource(p.Seed ^ int64(model.Spread(name))))
 		for i := range sharedDraws {
 			if value := traced.Domain.Draw(random); (i < loneDraws || likely(value)) && !slices.Contains(values, value) {

@@ -7,10 +7,12 @@ import (
 	"path"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/manifestfuzz/manifestfuzz/internal/check"
 	"github.com/manifestfuzz/manifestfuzz/properties"
 )
 
@@ -21,6 +23,7 @@ type Config struct {
 	Domains map[string]properties.Domain
 	// References are those of the user's own kinds.
 	References []properties.Reference
+	Properties []check.Property
 	// CRDs are paths.
 	CRDs               []string
 	FailOnDependencies bool
@@ -74,6 +77,9 @@ func (l *Loader) ForIn(target string, twin func(dir string) string) (*Config, er
 func (c *Config) add(f *file, target string) {
 	c.Expect = append(c.Expect, f.Expect...)
 	c.References = append(c.References, f.References...)
+	for _, p := range f.properties {
+		c.Properties = append(slices.DeleteFunc(c.Properties, func(old check.Property) bool { return old.Name == p.Name }), p)
+	}
 	maps.Copy(c.Domains, f.domains)
 	for _, source := range f.CRDs {
 		if !filepath.IsAbs(source) {

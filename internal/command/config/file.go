@@ -26,13 +26,15 @@ type file struct {
 	Expect             []properties.Expectation `json:"expect"`
 	References         []properties.Reference   `json:"references"`
 	Domains            map[string]any           `json:"domains"`
+	Properties         []property               `json:"properties"`
 	Ignore             []rule                   `json:"ignore"`
 	Exclude            []string                 `json:"exclude"`
 	CRDs               []string                 `json:"crds"`
 	FailOnDependencies *bool                    `json:"failOnDependencies"`
 
-	dir     string
-	domains map[string]properties.Domain
+	dir        string
+	properties []check.Property
+	domains    map[string]properties.Domain
 }
 
 // readDir returns the file of a folder, or nil if it has none.
@@ -103,7 +105,7 @@ func (f *file) parse(text string) error {
 	if err := kjson.Unmarshal(data, f); err != nil {
 		return err
 	}
-	return errors.Join(f.resolveDomains(), f.checkRules())
+	return errors.Join(f.resolveDomains(), f.checkRules(), f.compileProperties(text))
 }
 
 func (f *file) resolveDomains() error {

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/inputs/content"
+	"github.com/manifestfuzz/manifestfuzz/internal/inputs/whole"
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 )
@@ -26,6 +27,8 @@ type Scene struct {
 	Last string
 	// Covered holds the indexes of the branches that ran.
 	Covered []int
+	// Apart is true for a scene that is not worth merging with others.
+	Apart bool
 }
 
 // An Outcome is what became of one set of inputs.
@@ -42,6 +45,9 @@ type Options struct {
 	// Workers is how many renders may run at once. Zero means one. It does not
 	// change the result.
 	Workers int
+	// Space is set where the inputs are a Go value for compiled code, and Seed then chooses among its values.
+	Space *whole.Space
+	Seed  int64
 }
 
 // A Result is what a search found.
@@ -58,6 +64,8 @@ type Result struct {
 	Covered []bool
 	// Why says for each branch that never ran what stood in the way.
 	Why map[int]string
+	// Untried counts the shapes of a Go value that there was no time for.
+	Untried int
 }
 
 const (
@@ -121,6 +129,9 @@ func Run(ctx context.Context, d *pipelines.Description, try func(pipelines.Value
 		e.followNeighbours()
 		e.cutStarts()
 		e.explain()
+		if opt.Space != nil {
+			e.reshape(opt.Space, opt.Seed)
+		}
 	}
 	if err := cmp.Or(context.Cause(ctx), err); err != nil {
 		return nil, err

@@ -98,6 +98,7 @@ func withoutUnset(shape *godata.Shape, value any) any {
 type Scalar struct {
 	Path      model.Path
 	Value     any
+	Domain    string
 	Certainty choose.Certainty
 }
 
@@ -113,11 +114,11 @@ func (s *Space) Added(values pipelines.Values) (all []Scalar) {
 			}
 			// An item that is added takes after the first.
 			like, _ := firstOf(path).Get(s.data.Document)
-			_, certainty := s.domain(path, s.data.Shape.At(path), like)
+			domain, certainty := s.domain(path, s.data.Shape.At(path), like)
 			if certainty == choose.Guessed && (like == value || !model.IsTruthy(value) || s.insideWhole(path)) {
 				certainty = choose.FromSinks
 			}
-			all = append(all, Scalar{path, value, certainty})
+			all = append(all, Scalar{path, value, domain.Name(), certainty})
 		})
 	}
 	return all

@@ -19,6 +19,7 @@ func plainName(name string) string {
 // function applies a function of text/template, sprig or Helm. Of any other it
 // assumes only that the result depends on the arguments.
 func (w *walker) function(name string, args []value) value {
+	w.noteFragment(name, args)
 	for _, family := range []func(string, []value) (value, bool){w.control, w.predicate, w.collection, w.conversion} {
 		if result, ok := family(name, args); ok {
 			return result

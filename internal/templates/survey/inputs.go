@@ -16,11 +16,12 @@ const (
 
 // A fact is what the templates do with one input.
 type fact struct {
-	path     model.Path
-	uses     model.Use
-	compared []any
-	keys     []string
-	demands  []string
+	path      model.Path
+	uses      model.Use
+	compared  []any
+	fragments []string
+	keys      []string
+	demands   []string
 	// outputs are the places that print it or loop over it, mentions all others.
 	outputs, mentions []site
 	ways              [][]model.Condition
@@ -185,6 +186,7 @@ func (r *Result) describe(in *model.Input, patterns []*fact) {
 			case n == len(path):
 				in.Uses |= f.uses
 				in.Compared = appendNew(in.Compared, f.compared...)
+				in.Fragments = appendNew(in.Fragments, f.fragments...)
 				in.Keys = appendNew(in.Keys, f.keys...)
 				in.Demands = appendNew(in.Demands, f.demands...)
 				in.Ways = append(slices.Clip(in.Ways), f.ways...)

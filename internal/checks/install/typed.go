@@ -1,0 +1,50 @@
+package install
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/manifestfuzz/manifestfuzz/internal/check"
+	"github.com/manifestfuzz/manifestfuzz/internal/evidence"
+	"github.com/manifestfuzz/manifestfuzz/internal/inputs/choose"
+	"github.com/manifestfuzz/manifestfuzz/internal/inputs/whole"
+	"github.com/manifestfuzz/manifestfuzz/internal/judge"
+	"github.com/manifestfuzz/manifestfuzz/internal/model"
+	"github.com/manifestfuzz/manifestfuzz/pipelines"
+	"github.com/manifestfuzz/manifestfuzz/properties"
+)
+
+// weighTyped says how far a fault of compiled code may be due to the Go value that we made.
+func weighTyped(p *check.Pass, own pipelines.Values, fault judge.Fault) evidence.Set {
+	added, admitted := p.Space.Added(own), p.Description.Data.Admitted
+	guesses := slices.DeleteFunc(slices.Clone(added), func(s whole.Scalar) bool { return s.Certainty != choose.Guessed })
+	switch {
+	case fault.Evidence.Has(evidence.Panics):
+		return evidence.Set{}.If(!admitted && slices.ContainsFunc(guesses, func(s whole.Scalar) bool {
+			return strings.Contains(fault.Message, judge.Printed(s.Value))
+		}), evidence.GuessedContent)
+	case fault.Kind == properties.RenderError:
+		return evidence.Set{}.If(len(guesses) > 0, evidence.GuessedContent).If(!admitted && !isOneSwitch(own), evidence.MayRefuse)
+	case fault.Kind != properties.ServerRejected:
+		return evidence.Set{}.If(len(guesses) > 0, evidence.GuessedContent)
+	}
+	// Without a schema nothing tells whether a default would fill what we left out.
+	leftOut := slices.ContainsFunc(own.Names(), func(name string) bool { return own[name] != false && !model.IsTruthy(own[name]) })
+	return evidence.Set{}.
+		If(slices.ContainsFunc(guesses, func(s whole.Scalar) bool { return strings.Contains(fault.Server, judge.Printed(s.Value)) }), evidence.GuessedContent).
+		If(slices.ContainsFunc(added, func(s whole.Scalar) bool { return isQuoted(s, fault) }), evidence.PassedOn).
+		If(!admitted && (leftOut || lacksValue(fault)), evidence.WantsMore)
+}
+
+func isOneSwitch(own pipelines.Values) bool {
+	return len(own) == 0 || len(own) == 1 && model.TypeOf(own[own.Names()[0]]) == model.Boolean
+}
+
+// isQuoted reports whether the server complains of a scalar, or of its key, just as
+// we gave it. A resource's name is legal whatever the code does with it.
+func isQuoted(s whole.Scalar, fault judge.Fault) bool {
+	text, isText := s.Value.(string)
+	return s.Domain != properties.ResourceNames.Name() && model.TypeOf(s.Value) != model.Boolean && (fault.Got == s.Value ||
+		isText && text != "" && strings.Contains(fault.Server, strconv.Quote(text)) || strings.Contains(fault.Server, strconv.Quote(s.Path.LastKey())))
+}

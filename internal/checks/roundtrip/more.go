@@ -1,0 +1,59 @@
+package roundtrip
+
+import (
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/manifestfuzz/manifestfuzz/corpus"
+	"github.com/manifestfuzz/manifestfuzz/internal/check"
+	"github.com/manifestfuzz/manifestfuzz/pipelines"
+)
+
+// withFragments returns legal values that hold the texts which the templates look for in an input.
+func withFragments(traced check.Traced) (values []any) {
+	for _, fragment := range traced.Input.Fragments {
+		for _, plain := range traced.Domain.Harmless() {
+			text, isText := plain.(string)
+			if !isText {
+				continue
+			}
+			for _, value := range []any{text + fragment, fragment + text, text + fragment + "a"} {
+				if traced.Domain.Legal(value) && !slices.Contains(values, value) {
+					values = append(values, value)
+				}
+			}
+			break
+		}
+	}
+	return values
+}
+
+// isForeseen reports whether a value holds a word that the templates look for. The
+// author knows that people give it. A single character is only being replaced.
+func isForeseen(input pipelines.Input, value any) bool {
+	text, _ := value.(string)
+	return slices.ContainsFunc(input.Fragments, func(fragment string) bool { return len(fragment) > 1 && strings.Contains(text, fragment) })
+}
+
+// shippedValues holds, by domain, the texts of the shipped corpus that need quotes.
+var shippedValues = sync.OnceValue(func() map[string][]any {
+	values := map[string][]any{}
+	for _, cause := range corpus.Shipped().Causes {
+		for _, v := range cause.Values {
+			if _, isText := v.Value.(string); isText && cause.Pattern == "bare" {
+				values[v.Domain] = append(values[v.Domain], v.Value)
+			}
+		}
+	}
+	return values
+})
+
+// forEmitters returns the shipped values, for a program that writes YAML. A template
+// quotes all values or none, but an emitter has its own list of those that need it.
+func forEmitters(p *check.Pass, traced check.Traced) []any {
+	if !p.Description.Emits {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(shippedValues()[traced.Domain.Name()]), func(value any) bool { return !traced.Domain.Legal(value) })
+}
