@@ -126,13 +126,13 @@ func (plan *planner) tryChanges(ctx context.Context, base pipelines.Values, chan
 	if len(changes) == 1 {
 		c := changes[0]
 		_, err := plan.try(ctx, check.Case{
-			Case:   judge.Case{Needs: base, Input: c.input, Value: c.value},
+			Case:   judge.Case{Needs: base, Input: c.input, Value: c.over(base)},
 			Before: []properties.Step{{Values: pipelines.Values{c.input.Name: nil}}},
 		})
 		return err
 	}
 	if !plan.Exhaustive {
-		after := lo.Assign(base, lo.SliceToMap(changes, func(c change) (string, any) { return c.input.Name, c.value }))
+		after := lo.Assign(base, lo.SliceToMap(changes, func(c change) (string, any) { return c.input.Name, c.over(base) }))
 		verdict, err := step{Pass: plan.Pass, from: current(plan.Pass), before: base, after: after}.ownFaults(ctx)
 		if err != nil || len(verdict.Faults) == 0 && verdict.Doubt == "" {
 			return err

@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"github.com/manifestfuzz/manifestfuzz/internal/check"
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
@@ -15,6 +17,19 @@ import (
 type change struct {
 	input pipelines.Input
 	value any
+}
+
+// over returns the value as an addition to what the first install has: nothing is taken away.
+func (c change) over(base pipelines.Values) any {
+	switch value := c.value.(type) {
+	case map[string]any:
+		given, _ := base[c.input.Name].(map[string]any)
+		return lo.Assign(given, value)
+	case []any:
+		given, _ := base[c.input.Name].([]any)
+		return slices.Concat(given, value)
+	}
+	return c.value
 }
 
 var (

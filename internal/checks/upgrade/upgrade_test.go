@@ -258,6 +258,17 @@ func mounts(claim string) string {
   spec: {containers: [{name: a, image: a}], volumes: [{name: a, persistentVolumeClaim: {claimName: `+claim+`}}]}}}`)
 }
 
+func TestAChangeTakesNothingAway(t *testing.T) {
+	target := folder(t, map[string]string{
+		"Chart.yaml":       "{apiVersion: v2, name: shop, version: 1.0.0}",
+		"values.yaml":      "annotations: {}\n  # helm.sh/hook: pre-install,pre-upgrade\n",
+		"templates/a.yaml": "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: a\n  {{- with .Values.annotations }}\n  annotations: {{ toJson . }}\n  {{- end }}",
+	})
+	if found := find(t, target, options(t, "")).Findings; len(found) > 0 {
+		t.Errorf("got %+v", found)
+	}
+}
+
 func TestKustomizationsAreApplied(t *testing.T) {
 	of := func(labels, manifest string) string {
 		return folder(t, map[string]string{"a.yaml": manifest, "kustomization.yaml": "resources: [a.yaml]\nlabels: [{includeSelectors: true, pairs: " + labels + "}]"})

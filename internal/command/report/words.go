@@ -173,7 +173,13 @@ func facts(t *Target, f *Finding, site properties.Site) []fact {
 	}
 	add("needs", assignments(needs))
 	for _, step := range f.Before {
-		add("before", strings.TrimSpace(cmp.Or(assignments(step.Values), "the same inputs")+" "+lo.Ternary(step.Revision != "", "on "+step.Revision, "")))
+		given := pipelines.Values(lo.OmitBy(step.Values, func(_ string, value any) bool { return value == nil }))
+		unset := lo.Map(step.Values.Without(given.Names()...).Names(), func(name string, _ int) string { return "without that " + name })
+		inputs := cmp.Or(strings.Join(lo.Compact(append(unset, assignments(given))), ", "), "the same inputs")
+		add("before", inputs+lo.Ternary(step.Revision != "", " on "+step.Revision, ""))
+	}
+	if was := site.Was; was != nil {
+		add("was", strings.TrimSpace(fmt.Sprintf("%s:%d  %s", was.File, was.Line, clip(strings.TrimSpace(was.Source), longWidth))))
 	}
 	add("rendered", clip(strings.TrimSpace(site.Rendered), longWidth))
 	add("field", fieldOf(site))
