@@ -64,6 +64,9 @@ var rules = []Rule{
 	{"rare-field", "Few people set the field that is pruned from the generated resource.", has(RareField), low},
 	{"not-as-it-stands", "The manifest looks meant to be edited, merged or refused before use.", has(Placeholder, Incomplete, MeantToFail), low},
 	{"alternatives", "The two objects of one name are never there at the same time.", has(Alternatives), low},
+	{"may-refuse", "An error may be the function's way to turn the input down; pipelines.Refuse says so for sure.", has(MayRefuse), low},
+	{"passed-on", "The target only passes on the value that is at fault.", has(PassedOn), low},
+	{"idle-write", "The write wakes nothing up, or only a reconciler that watches its own status.", has(IdleWrite), low},
 	{"placed-on-purpose", "The author may mean the object to stay, or the user to keep the reference up.", all(has(WiredByHand, MayBelong), not(has(Hardwired))), low},
 	{"from-elsewhere", "The user, another input or a running program may bring what is referred to.", has(SwitchedOff, Companion, MadeLater), low},
 	{"works-without", "The object does its job without what it refers to.", has(Dispensable), low},
@@ -76,9 +79,7 @@ var rules = []Rule{
 
 	{"major-step", "A break may be meant across a major version.", has(MajorStep), medium},
 	{"no-data-lost", "The upgrade replaces a certificate or ignores an old value, which can be set right afterwards.", has(Certificate, Retired), medium},
-	{"everyday-change", "Every user takes the next version, or changes such a value.", has(Everyday), high}, {"may-refuse", "An error may be the function's way to turn the input down; pipelines.Refuse says so for sure.", has(MayRefuse), low},
-	{"passed-on", "The target only passes on the value that is at fault.", has(PassedOn), low},
-	{"idle-write", "The write wakes nothing up, or only a reconciler that watches its own status.", has(IdleWrite), low},
+	{"everyday-change", "Every user takes the next version, or changes such a value.", has(Everyday), high},
 
 	{"by-chance", "The objects are right each time, and only their order changes.", has(ByChance), medium},
 	{"fuzzed", "A fuzzer found a legal value that fails where no listed one does.", all(has(Fuzzed), has(Unlikely)), medium},
