@@ -53,6 +53,11 @@ type Description struct {
 	// printed or stored, unless Public, the target's own text, has them too.
 	Given  []Given
 	Public string
+	// MayUse reports whether anything may use the value at a path. It says no only on
+	// proof from the source. It may be nil.
+	MayUse func(Path) bool
+	// Unmatched returns the target's directives that apply to nothing. It may be nil.
+	Unmatched func() ([]Unmatched, error)
 	// FromType is true where the generated objects are values of the author's Go
 	// type. Only a server can hold those against their definition.
 	FromType bool
@@ -67,6 +72,15 @@ type Description struct {
 	Data *godata.Data
 	// Controller is set by the pipeline of a reconciler.
 	Controller model.Controller
+}
+
+// Unmatched is a patch, a variable or the like that the target has, and that applies to nothing.
+type Unmatched struct {
+	// What names it in a sentence, and in the finding's id.
+	What string
+	// Object is the kind that it aims at, if any.
+	Object string
+	Origin Origin
 }
 
 // A Request asks for one rendering. The zero Request renders the defaults.
@@ -88,6 +102,9 @@ type Request struct {
 	// History says what came before. Nil means nothing: this is the first install.
 	History *History
 }
+
+// AsGiven is the [Request.Via] of a finding whose input keeps the value that the user gave. No request has it.
+const AsGiven = "given"
 
 // Output is one rendering. Callers must not change it.
 type Output struct {

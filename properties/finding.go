@@ -26,6 +26,7 @@ const (
 	WrongNamespace    Kind = "wrong-namespace"
 	NameDrift         Kind = "name-drift"
 	DecoderMismatch   Kind = "decoder-mismatch"
+	ValueIgnored      Kind = "value-ignored"
 	SelectorOverlap   Kind = "selector-overlap"
 	PodRejected       Kind = "pod-rejected"
 	PropertyFailed    Kind = "property-failed"
@@ -183,6 +184,9 @@ type Step struct {
 
 // Request returns the request that shows the fault.
 func (f Finding) Request() pipelines.Request {
+	if f.Via == pipelines.AsGiven {
+		return pipelines.Request{Values: f.Needs}
+	}
 	if f.Input == "" {
 		return pipelines.Request{Values: f.Needs, Via: f.Via}
 	}
@@ -195,6 +199,8 @@ type Site struct {
 	// relative to the target.
 	File string `json:"file,omitempty"`
 	Line int    `json:"line,omitempty"`
+	// Given is true where File is the user's own, as it was named, or a flag.
+	Given bool `json:"given,omitempty"`
 	// Object is a kind.
 	Object string `json:"object,omitempty"`
 	Field  string `json:"field,omitempty"`

@@ -40,6 +40,7 @@ below DIR.`,
 		Args: needTargets,
 		RunE: flags.run,
 	}
+	command.Flags().BoolVar(&flags.AsGiven, "as-given", false, "search nothing: say whether each of your values arrives, and whether they install")
 	flags.register(command)
 	return command
 }

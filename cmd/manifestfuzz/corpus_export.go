@@ -137,7 +137,10 @@ func (f *exportFlags) entries(corpusNamed bool) ([]corpus.Entry, error) {
 	for _, s := range stored {
 		entries = append(entries, s.Entry)
 	}
-	return slices.DeleteFunc(entries, func(e corpus.Entry) bool { return f.target != "" && e.Target != f.target }), err
+	return slices.DeleteFunc(entries, func(e corpus.Entry) bool {
+		// The value of such an entry is in the user's file, and not here.
+		return f.target != "" && e.Target != f.target || e.Via == pipelines.AsGiven && f.format != "json"
+	}), err
 }
 
 func (f *exportFlags) writeOne(command *cobra.Command, name string, data []byte) error {

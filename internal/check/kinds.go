@@ -49,6 +49,12 @@ Deliberate truncation, hashing, encoding and replacement are no findings.`},
 instead. In a custom resource, the definition's default replaces a null unless the field is nullable.
 
 A flag that is left out when its switch is false is no finding.`},
+	{properties.ValueIgnored, "A value that is offered or given has no effect, or misses a place that its like reach.",
+		`The template reads another spelling, or another component's key, or nothing at all. A block is
+nested in the test of an unrelated value. One pod lacks the pull secrets that the others have. A
+kustomize patch aims at no object. With --as-given: your key is misspelt, misplaced, or waits for a switch.
+
+A value that only NOTES.txt, a hook, a test, tpl or an anchor uses is no finding.`},
 	{properties.StructureChanged, "The value adds or removes keys, items or documents.",
 		`Without quotes, text that holds ": " is a mapping, and text that starts with [ is a list. A
 second line of text can start a key of its own. Quote the whole scalar, with the text around the value.`},

@@ -35,6 +35,8 @@ type Pass struct {
 	Properties []Property
 	// Space is set where the inputs are a Go value for compiled code.
 	Space *whole.Space
+	// AsGiven is true where nothing is searched: only the user's own values are judged.
+	AsGiven bool
 	// Defaults is the rendering of Base.
 	Defaults *judge.Rendering
 

@@ -6,6 +6,8 @@ import (
 
 	"github.com/manifestfuzz/manifestfuzz/internal/check"
 	"github.com/manifestfuzz/manifestfuzz/internal/checks/conduct"
+	"github.com/manifestfuzz/manifestfuzz/internal/checks/given"
+	"github.com/manifestfuzz/manifestfuzz/internal/checks/ignored"
 	"github.com/manifestfuzz/manifestfuzz/internal/checks/install"
 	"github.com/manifestfuzz/manifestfuzz/internal/checks/placement"
 	"github.com/manifestfuzz/manifestfuzz/internal/checks/repeat"
@@ -22,6 +24,8 @@ var All = []*check.Check{
 	user.Check,
 	repeat.Check,
 	conduct.Check,
+	ignored.Check,
+	given.Check,
 }
 
 // Kinds returns the kinds of finding that the checks have, each once.

@@ -48,6 +48,8 @@ type spot struct {
 	part, pasted, actual string
 	// source is set where the line is known without a trace.
 	source pipelines.Origin
+	// given is true if that is a line of the user's.
+	given bool
 }
 
 // A hearingRule says what the server's answer means for a fault.
@@ -102,6 +104,12 @@ func unindexed(field pipelines.Path) string {
 func (f Fault) At(source pipelines.Origin) Fault {
 	f.Place.File, f.source = source.File, source
 	return f
+}
+
+// Given returns the fault, placed at a line of the user's own values.
+func (f Fault) Given(origin pipelines.Origin) Fault {
+	f.given = true
+	return f.At(origin)
 }
 
 // In returns the fault, placed at a field of an object.

@@ -136,6 +136,9 @@ type Case struct {
 
 // Request returns the rendering that the case asks for. A case without an input is a scene: its needs alone.
 func (c Case) Request() pipelines.Request {
+	if c.Via == pipelines.AsGiven {
+		return pipelines.Request{Values: c.Needs, Exact: c.Exact}
+	}
 	if c.Input.Name == "" {
 		return pipelines.Request{Values: c.Needs, Via: c.Via, Exact: c.Exact}
 	}

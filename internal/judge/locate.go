@@ -29,7 +29,7 @@ func (j *Judge) Sites(ctx context.Context, faults []Fault) (sites []properties.S
 	for _, fault := range faults {
 		site := properties.Site{
 			File: fault.Place.File, Line: fault.source.Line, Object: fault.Place.Object,
-			Field: fault.Field.Field(), Want: fault.Want, Got: fault.Got, Source: fault.source.Text, Was: fault.Was,
+			Field: fault.Field.Field(), Want: fault.Want, Got: fault.Got, Source: fault.source.Text, Given: fault.given, Was: fault.Was,
 		}
 		r := fault.rendering
 		if r == nil {

@@ -256,6 +256,15 @@ func (r *Rendering) Differs(base *Rendering) bool {
 	return r.count != base.count || len(r.broken) != len(base.broken) || len(r.changedFrom(base)) > 0
 }
 
+// DiffersWhere is like [Rendering.Differs], for the objects that base and again, which
+// come from one request, agree on.
+func (r *Rendering) DiffersWhere(base, again *Rendering) bool {
+	unsteady := again.changedFrom(base)
+	return r.count != base.count || len(r.broken) != len(base.broken) || slices.ContainsFunc(r.changedFrom(base), func(o Object) bool {
+		return !slices.ContainsFunc(unsteady, func(other Object) bool { return other.id == o.id })
+	})
+}
+
 // HasOtherObjects reports whether the rendering has an object that base lacks.
 func (r *Rendering) HasOtherObjects(base *Rendering) bool {
 	return slices.ContainsFunc(r.changedFrom(base), func(object Object) bool {

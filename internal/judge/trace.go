@@ -253,11 +253,16 @@ func (t *Trace) ShowsIn(file string) bool {
 }
 
 // ReadsAsNumber reports whether a word in the input stands where the scene has a number.
-func (t *Trace) ReadsAsNumber() bool {
-	return !model.IsNumber(t.marker) && slices.ContainsFunc(t.sinks, func(s sink) bool {
+func (t *Trace) ReadsAsNumber() bool { return !model.IsNumber(t.marker) && t.displaces(model.Numbers) }
+
+// ReadsAsBoolean is like [Trace.ReadsAsNumber], for a boolean.
+func (t *Trace) ReadsAsBoolean() bool { return t.displaces(model.Boolean) }
+
+func (t *Trace) displaces(types model.Type) bool {
+	return slices.ContainsFunc(t.sinks, func(s sink) bool {
 		old, _ := t.scene.object(s.object)
 		was, _ := s.field.Get(old.Content)
-		return s.whole(t.marker) && model.IsNumber(was)
+		return s.whole(t.marker) && model.TypeOf(was)&types != 0
 	})
 }
 

@@ -11,6 +11,8 @@ type Input struct {
 	// MadeUp is true where nobody gave a default, and the pipeline chose one. The
 	// server's refusal of it is then no finding.
 	MadeUp bool
+	// Origin is the line that gives the default, where that is known.
+	Origin Origin
 	// Domain names the input's domain where the pipeline knows it: "namespace".
 	Domain string
 	// Types are the types that a schema or a Go type allows. Zero allows all.

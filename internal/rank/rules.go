@@ -33,7 +33,7 @@ var rules = []Rule{
 		all(is(properties.ServerRejected), has(Combined)), Dropped},
 	{"users-object", "An object that the user supplies whole is the user's to place.",
 		has(UsersObject), Dropped},
-	{"own-override", "The object stays because its component has an override of its own.",
+	{"own-override", "The object does not follow because its component has an input of its own for that.",
 		has(OwnOverride), Dropped},
 	{"frozen-by-nature", "The input is there to fill a field that Kubernetes lets nobody change.", has(OnlyFrozen), Dropped},
 
@@ -68,6 +68,8 @@ var rules = []Rule{
 	{"passed-on", "The target only passes on the value that is at fault.", has(PassedOn), low},
 	{"idle-write", "The write wakes nothing up, or only a reconciler that watches its own status.", has(IdleWrite), low},
 	{"placed-on-purpose", "The author may mean the object to stay, or the user to keep the reference up.", all(has(WiredByHand, MayBelong), not(has(Hardwired))), low},
+	{"needless-value", "Your value changes nothing, and may well be there on purpose.", has(Harmless, Layered), low},
+	{"unread-on-purpose", "The author says that the value is unused, or keeps it for other charts.", has(SaidUnused, ForOtherCharts), low},
 	{"from-elsewhere", "The user, another input or a running program may bring what is referred to.", has(SwitchedOff, Companion, MadeLater), low},
 	{"works-without", "The object does its job without what it refers to.", has(Dispensable), low},
 	{"selected-on-purpose", "The selector may be meant to gather these pods, or does them no harm.", has(Gathered, Bystander), low},
@@ -83,6 +85,7 @@ var rules = []Rule{
 
 	{"by-chance", "The objects are right each time, and only their order changes.", has(ByChance), medium},
 	{"fuzzed", "A fuzzer found a legal value that fails where no listed one does.", all(has(Fuzzed), has(Unlikely)), medium},
+	{"no-effect", "A value that does nothing breaks no install, and misleads whoever sets it.", is(properties.ValueIgnored), medium},
 	{"doubled-key", "Helm and kubectl take a doubled key, and stricter readers do not.", is(properties.DuplicateKey), medium},
 	{"nothing-unusual", "The defaults, or switches alone, show it.", has(Switches), high},
 	{"silent", "A value that people give is stored as something else, and nothing says so.", all(has(Varied), has(Silent)), high},

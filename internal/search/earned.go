@@ -23,7 +23,9 @@ func (s *Search) Earned() error {
 	switch {
 	case len(s.ledger.findings) > 0, len(s.ledger.reached) > 0, inputsUnseen:
 		return nil
-	case slices.ContainsFunc(s.Inputs.Listed(), shouldShow):
+	case s.AsGiven && len(s.ledger.cases) > 0:
+		return nil
+	case !s.AsGiven && slices.ContainsFunc(s.Inputs.Listed(), shouldShow):
 		return fmt.Errorf("%w: none of the inputs changes the output", ErrNothingChecked)
 	case s.options.Server == nil:
 		return fmt.Errorf("%w: no input changes the output, and only an API server can judge the manifests as they stand", ErrNothingChecked)

@@ -46,7 +46,10 @@ func (s *prover) settle(ctx context.Context, sus suspect, others []judge.Fault) 
 			sites[len(sus.faults)+i].Needs = s.scenes[at].Values.Without(sus.Input.Name)
 		}
 	}
-	finding, err := s.finding(ctx, sus, sites, dependency)
+	if sites, err = s.withUsersLine(ctx, sus, sites); err != nil {
+		return nil, err
+	}
+	finding, err := s.finding(ctx, sus, sites, lo.Ternary(sites[0].Given, "", dependency))
 	return []properties.Finding{finding}, err
 }
 

@@ -102,6 +102,10 @@ func (s *Search) Result() *Result {
 	})
 	s.tallyInputs(result)
 	s.tallyBranches(result)
+	if s.AsGiven {
+		// Nothing was sought, so nothing was missed.
+		result.Unreached, result.Stats.Inputs, result.Stats.InputsReached = nil, len(s.ledger.cases), len(s.ledger.cases)
+	}
 	for _, rule := range rank.Rules() {
 		count := RuleCount{
 			Rule: rule.Name, Why: rule.Why, Dropped: lo.CountBy(lo.Keys(s.ledger.dropped), func(d drop) bool { return d.rule == rule.Name }),

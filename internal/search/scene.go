@@ -67,6 +67,11 @@ func (s *scenery) explore(ctx context.Context) (release func(), err error) {
 	if errors.Is(s.Defaults.Err, instrument.ErrLimit) {
 		return nil, s.Defaults.Err
 	}
+	if s.AsGiven {
+		s.explored = s.unexplored()
+		s.Base, s.base = s.explored.Base, &scene{Scene: s.explored.Base}
+		return s.Judge.Define(ctx, s.Defaults.Plain())
+	}
 	description := *s.Description
 	description.Starts = slices.Concat(description.Starts, s.options.Starts)
 	var definitions definitionSet
@@ -156,7 +161,7 @@ func (s *scenery) inspectScenes(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	anything := len(base.Objects()) > 0
+	anything := len(base.Objects()) > 0 || s.AsGiven && base.Refused()
 	for i, sc := range slices.Concat([]*scene{s.base}, s.scenes) {
 		s.suspect(sc, nil)
 		anything = anything || len(sc.added) > 0 || len(sc.faults) > 0

@@ -46,6 +46,8 @@ type Options struct {
 	Properties []check.Property
 	// Fuzzing is true where a fuzzer chooses the values that are tried.
 	Fuzzing bool
+	// AsGiven searches nothing, and judges the one rendering of the user's own values.
+	AsGiven bool
 	// Exhaustive turns the short cuts off.
 	Exhaustive bool
 	// SpareLow lets a large pipeline go without the values whose faults could only rank low.
@@ -115,7 +117,7 @@ func newSearch(pipeline pipelines.Pipeline, options Options) (*Search, error) {
 	}
 	ledger := newLedger()
 	pass := &check.Pass{
-		Description: description, Inputs: inputs, Server: options.Server, Seed: options.Seed, Reached: ledger.hasReached,
+		Description: description, Inputs: inputs, Server: options.Server, Seed: options.Seed, AsGiven: options.AsGiven, Reached: ledger.hasReached,
 		Exhaustive: options.Exhaustive, UpgradeFrom: options.UpgradeFrom, Open: options.Open,
 		Judge: judge.New(pipeline, description, judge.Options{
 			Server: options.Server, Typed: options.Typed, Expect: options.Expect, AskAlways: options.AskAlways || options.Exhaustive,

@@ -25,6 +25,9 @@ type planned struct {
 
 // varyInputs traces each input, and runs the cases that the checks propose for it.
 func (s *Search) varyInputs(ctx context.Context, checks []*check.Check) error {
+	if s.AsGiven {
+		return nil
+	}
 	var roles []role
 	for i, r := range s.roles() {
 		// Inputs that are filed together must fall to one shard.

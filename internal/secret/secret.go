@@ -5,6 +5,7 @@
 package secret
 
 import (
+	"cmp"
 	"fmt"
 	"index/suffixarray"
 	"math"
@@ -89,7 +90,7 @@ func (g *Guard) spellings(s secret) []string {
 		}, strings.Split(value, "\n")...)
 	case int64, float64:
 		float, _ := strconv.ParseFloat(fmt.Sprint(value), 64)
-		if all = []string{printed(value), fmt.Sprint(float)}; !s.telling && (len(all[0]) < shortestNumber || math.Abs(float) < 1) {
+		if all = []string{cmp.Or(s.Spelling, printed(value)), printed(value), fmt.Sprint(float)}; !s.telling && (len(all[0]) < shortestNumber || math.Abs(float) < 1) {
 			return nil
 		}
 	default:

@@ -51,6 +51,7 @@ func (t *target) describe() error {
 	}
 	t.perFile = perFileTemplates(source.Trees)
 	t.description.Inputs = t.listInputs(source.Defaults, surveyed)
+	t.description.MayUse = t.mayUse(surveyed)
 	t.addProbes(winners)
 	t.listBranches(surveyed)
 	t.listStarts()

@@ -50,12 +50,9 @@ func (t *target) listInputs(defaults map[string]any, surveyed *survey.Result) []
 		}
 	}
 	for _, p := range t.parts {
-		for _, f := range p.chart.Raw {
-			if f.Name == "values.yaml" {
-				in.addComments(p.values, string(f.Data))
-			}
-		}
+		in.addComments(p.values, p.valuesText())
 	}
+	in.addOrigins()
 	for _, p := range t.parts {
 		if p.schema == nil {
 			continue

@@ -129,7 +129,13 @@ func (t *target) findParts() error {
 	if err != nil {
 		return err
 	}
-	t.defaults = defaults
+	if t.defaults = defaults; len(t.secrets) > 0 {
+		presets, err := util.MergeValues(all, nil)
+		if err != nil {
+			return err
+		}
+		t.relateGiven(presets)
+	}
 	return t.addPart(&part{chart: all, id: all.Name()}, t.chart)
 }
 

@@ -78,6 +78,7 @@ func (p *pipeline) Describe() (*pipelines.Description, error) {
 		return nil, err
 	}
 	d := &pipelines.Description{Kind: "kustomize", Name: t.name(), Installer: pipelines.Installer{Name: "kubectl", Leeway: pipelines.Placeholders}}
+	d.Unmatched = sync.OnceValues(t.unmatched)
 	for _, k := range t.knobs {
 		d.Inputs = append(d.Inputs, k.Input)
 		if strings.HasPrefix(k.Name, secretGenerator) {

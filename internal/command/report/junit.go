@@ -113,7 +113,7 @@ func findingCase(f located) junitCase {
 	test := junitCase{
 		// The witness stays out of the name, by which CI systems follow a test.
 		Name:  Plain(strings.TrimSpace(fmt.Sprintf("%s %s %s", f.ID, f.Cause, f.Input))),
-		Class: Plain(f.target.Path), File: Plain(f.target.locate(site.File)), Line: site.Line,
+		Class: Plain(f.target.Path), File: Plain(f.target.fileOf(site)), Line: site.Line,
 	}
 	text := story(f.target, f.Finding, site)
 	for _, site := range f.distinct() {

@@ -132,12 +132,20 @@ func (t *Target) locate(file string) string {
 	return path.Join(filepath.ToSlash(t.Dir), file)
 }
 
+// fileOf returns the path of a site's file.
+func (t *Target) fileOf(site properties.Site) string {
+	if site.Given {
+		return filepath.ToSlash(site.File)
+	}
+	return t.locate(site.File)
+}
+
 // place returns file:line for a site.
 func (t *Target) place(site properties.Site) string {
 	if site.File == "" || site.Line == 0 {
-		return t.locate(site.File)
+		return t.fileOf(site)
 	}
-	return fmt.Sprintf("%s:%d", t.locate(site.File), site.Line)
+	return fmt.Sprintf("%s:%d", t.fileOf(site), site.Line)
 }
 
 // firstSite returns the site that the witness shows, or an empty one.

@@ -59,9 +59,9 @@ func sarifResults(f located, root string) []sarifResult {
 	slices.SortStableFunc(sites, func(a, b properties.Site) int { return cmp.Or(cmp.Compare(a.File, b.File), a.Line-b.Line) })
 	for _, site := range sites {
 		location := sarifLocation{}
-		location.Physical.Artifact = artifact(root, f.target.locate(site.File))
+		location.Physical.Artifact = artifact(root, f.target.fileOf(site))
 		location.Physical.Region = sarifRegion{StartLine: max(site.Line, 1)}
-		if info, err := os.Stat(f.target.locate(site.File)); (err != nil || info.IsDir()) && f.target.Home != "" {
+		if info, err := os.Stat(f.target.fileOf(site)); (err != nil || info.IsDir()) && f.target.Home != "" {
 			// A file inside an archive has no address in the repository.
 			location.Physical.Artifact, location.Physical.Region.StartLine = artifact(root, f.target.Home), 1
 		}

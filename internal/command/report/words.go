@@ -159,11 +159,11 @@ func facts(t *Target, f *Finding, site properties.Site) []fact {
 			all = append(all, fact{label, Plain(text)})
 		}
 	}
-	input := "the defaults"
+	input := lo.Ternary(site.Given, "your values", "the defaults")
 	if f.Input != "" {
 		input = assignments(pipelines.Values{f.Input: f.Value})
 	}
-	if via := map[string]string{"file": "in a values file", "set": "with --set"}[f.Via]; f.Via != "" {
+	if via := map[string]string{"file": "in a values file", "set": "with --set"}[f.Via]; f.Via != "" && f.Via != pipelines.AsGiven {
 		input += ", given " + cmp.Or(via, "by "+f.Via)
 	}
 	add("input", input)

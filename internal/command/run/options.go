@@ -43,6 +43,7 @@ type Options struct {
 	Checks []*check.Check
 
 	Seed          int64
+	AsGiven       bool
 	Exhaustive    bool
 	Shard, Shards int
 	Jobs          int

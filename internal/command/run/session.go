@@ -72,7 +72,7 @@ func (s *session) with(ctx context.Context, t target, crds *definitions, work jo
 		return err
 	}
 	options := search.Options{
-		Checks: s.Checks, Seed: s.Seed, Domains: t.config.Domains, Expect: t.config.Expect, References: t.config.References,
+		Checks: s.Checks, AsGiven: s.AsGiven, Seed: s.Seed, Domains: t.config.Domains, Expect: t.config.Expect, References: t.config.References,
 		Properties: t.config.Properties, Exhaustive: s.Exhaustive,
 		SpareLow: !s.SaveLow,
 		Shard:    s.Shard, Shards: s.Shards, Workers: s.Jobs, Progress: s.progress.update,

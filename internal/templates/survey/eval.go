@@ -212,10 +212,17 @@ func (w *walker) anyItem(v value) value {
 
 // read notes that the running template depends on all that lies at a path.
 func (w *walker) read(path model.Path) {
+	path = w.depend(path)
+	w.used[path.String()] = path
+}
+
+// depend is like read, for a value that is only looked at in passing. It returns the path that it noted.
+func (w *walker) depend(path model.Path) model.Path {
 	if at := slices.IndexFunc(path, func(s model.Step) bool { _, ok := s.Key(); return !ok }); at >= 0 {
 		path = path[:at]
 	}
 	w.frame.reads[path.String()] = path
+	return path
 }
 
 // readTruth notes that the running template depends on whether an input is
@@ -230,11 +237,14 @@ func (w *walker) readTruth(path model.Path) {
 			scalars = append(scalars, key)
 		}
 	}
-	if len(scalars) <= witnesses {
+	switch {
+	case len(entries) == 0:
 		w.read(path)
-		return
-	}
-	for _, key := range scalars[:witnesses] {
-		w.read(path.Key(key))
+	case len(scalars) <= witnesses:
+		w.depend(path)
+	default:
+		for _, key := range scalars[:witnesses] {
+			w.depend(path.Key(key))
+		}
 	}
 }

@@ -61,6 +61,9 @@ type Result struct {
 	ways     map[*parse.ListNode][][]model.Condition
 	prints   map[*parse.ListNode][]string
 	effects  map[string]effects
+	// used and lost are those of all entries together.
+	used []model.Path
+	lost bool
 }
 
 type effects struct {
@@ -92,6 +95,11 @@ func Run(source Source) *Result {
 	}
 	for i, entry := range source.Entries {
 		result.effects[entry.Name] = w.effectsOf(calls[i])
+		result.lost = result.lost || result.effects[entry.Name].all
+	}
+	if !result.lost {
+		w.addGlobals(w.used)
+		result.used = outermost(w.used)
 	}
 	return result
 }

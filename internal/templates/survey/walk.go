@@ -25,6 +25,8 @@ type walker struct {
 	parsed  map[string]*parse.Tree
 	places  map[*parse.Tree]map[parse.Node]place
 	numbers map[any]int
+	// used holds all that is read, but for the truth of maps with defaults.
+	used map[string]model.Path
 
 	frame                    *frame
 	steps, clock, dotChanges int
@@ -69,6 +71,7 @@ func newWalker(source Source) *walker {
 		parsed:   map[string]*parse.Tree{},
 		places:   map[*parse.Tree]map[parse.Node]place{},
 		numbers:  map[any]int{},
+		used:     map[string]model.Path{},
 	}
 	w.findCharts()
 	return w

@@ -1,0 +1,65 @@
+package check
+
+import (
+	"context"
+	"slices"
+
+	"github.com/manifestfuzz/manifestfuzz/internal/model"
+	"github.com/manifestfuzz/manifestfuzz/pipelines"
+)
+
+// HasEffect reports whether some value of an input changes what a request renders.
+// A failure is a change too. An exact request compares only the objects that come
+// out the same twice, since random functions are live in it.
+func (p *Pass) HasEffect(ctx context.Context, request pipelines.Request, input string, values ...any) (bool, error) {
+	control, err := p.Render(ctx, request)
+	if err != nil {
+		return false, err
+	}
+	again := control
+	if request.Exact {
+		if again, err = p.Render(ctx, request); err != nil {
+			return false, err
+		}
+	}
+	for _, value := range values {
+		other := request
+		// A schema may refuse the value, and that says nothing of the templates.
+		other.Values, other.Loose = request.Values.With(input, value), true
+		changed, err := p.Render(ctx, other)
+		if err != nil {
+			return false, err
+		}
+		if (changed.Err == nil) != (control.Err == nil) || changed.DiffersWhere(control, again) {
+			return true, nil
+		}
+	}
+	return false, nil
+}
+
+// Others returns values that differ from one, and that a template would tell from it.
+func Others(value any) []any {
+	others := []any{"quokka", int64(113), true, false, "", int64(0)}
+	switch value := value.(type) {
+	case map[string]any:
+		return []any{map[string]any{"quokka": "wombat"}}
+	case []any:
+		return []any{[]any{"quokka"}, []any{}}
+	case nil:
+		return others[:1]
+	case float64:
+		return []any{value + 1, int64(0)}
+	}
+	return slices.DeleteFunc(others, func(other any) bool { return other == value || model.TypeOf(other) != model.TypeOf(value) })
+}
+
+// OriginOf returns the file and line that gave an input its value: the user's, or
+// else the target's own. It is the zero Origin where that is not known.
+func (p *Pass) OriginOf(input string) pipelines.Origin {
+	for _, given := range slices.Backward(p.Description.Given) {
+		if given.Input == input {
+			return given.Origin
+		}
+	}
+	return p.Inputs.Input(input).Origin
+}

@@ -1,0 +1,119 @@
+package given
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/samber/lo"
+
+	"github.com/manifestfuzz/manifestfuzz/internal/check"
+	"github.com/manifestfuzz/manifestfuzz/internal/evidence"
+	"github.com/manifestfuzz/manifestfuzz/internal/inputs/catalogue"
+	"github.com/manifestfuzz/manifestfuzz/internal/judge"
+	"github.com/manifestfuzz/manifestfuzz/internal/model"
+	"github.com/manifestfuzz/manifestfuzz/internal/templates/survey"
+	"github.com/manifestfuzz/manifestfuzz/pipelines"
+)
+
+// dead reports a key that no template reads.
+func (v value) dead(ctx context.Context) ([]judge.Fault, error) {
+	// To be there at all may be its effect, where a template tests the map around it.
+	for input, others := range map[string][]any{v.Input: check.Others(v.Value), v.Holder: {v.Preset}} {
+		if effect, err := v.HasEffect(ctx, v.request, input, others...); err != nil || effect && (input == v.Input || v.isAloneIn(input)) {
+			return nil, err
+		}
+	}
+	f := ignored(v.Given, deadKey, "no template reads "+v.name, v.suggestion())
+	f.Evidence = f.Evidence.If(v.repeatsDefault() || v.Value == nil, evidence.Harmless).If(catalogue.Below(v.Input, "global") && f.Advice == "", evidence.ForOtherCharts)
+	if f.Advice == "" {
+		f.Advice = "Remove it, or look up what the chart calls it now."
+	}
+	return []judge.Fault{f}, nil
+}
+
+// isAloneIn reports whether the value's block is all that the user gave below a map, and is not the map itself.
+func (v value) isAloneIn(holder string) bool {
+	return holder != v.name && v.Inputs.Input(holder).Uses == model.Tested && !slices.ContainsFunc(v.Description.Given, func(g pipelines.Given) bool {
+		return catalogue.Below(g.Input, holder) && !catalogue.Below(g.Input, v.name)
+	})
+}
+
+func (v value) suggestion() string {
+	real := lo.Filter(v.Inputs.Listed(), func(input pipelines.Input, _ int) bool {
+		path, _ := pipelines.ParsePath(input.Name)
+		return !input.Ambient && (input.Origin.File != "" || input.Uses != 0) && (v.Description.MayUse == nil || v.Description.MayUse(path))
+	})
+	for _, name := range lo.Uniq([]string{v.name, v.Input}) {
+		if meant, ok := catalogue.Nearest(name, real); ok {
+			return "Did you mean " + meant + "?"
+		}
+	}
+	return ""
+}
+
+// mostSwitches bounds the conditions that are tried together.
+const mostSwitches = 3
+
+// idle explains a key that a template may read, and that changes nothing here.
+func (v value) idle(ctx context.Context, others []any) ([]judge.Fault, error) {
+	harmless := evidence.Set{}.If(v.repeatsDefault() || !model.IsTruthy(v.Value), evidence.Harmless)
+	for _, way := range v.ways() {
+		switched, words := v.switchesFor(way)
+		if len(switched) == 0 || len(switched) > mostSwitches {
+			continue
+		}
+		on := v.request
+		on.Values, on.Loose = lo.Assign(on.Values, switched), true
+		if effect, err := v.HasEffect(ctx, on, v.Input, others...); err != nil {
+			return nil, err
+		} else if !effect {
+			continue
+		}
+		chosen := slices.ContainsFunc(v.Description.Given, func(g pipelines.Given) bool { _, ok := switched[g.Input]; return ok })
+		f := ignored(v.Given, waiting, fmt.Sprintf("%s has no effect until %s", v.Input, strings.Join(words, " and ")), "Set that too, or remove this.")
+		// Only a plain switch is surely the user's slip. A cluster may have the API, and a choice may be meant.
+		plain := !slices.ContainsFunc(lo.Values(switched), func(value any) bool { return value != true })
+		f.Evidence = harmless.If(chosen || !plain || slices.ContainsFunc(switched.Names(), v.Inputs.IsAmbient), evidence.Layered)
+		return []judge.Fault{f}, nil
+	}
+	// Where the templates are too free to prove anything, a key that the target has never heard of is still a slip.
+	if input := v.Inputs.Input(v.Input); input.Uses == 0 && input.Origin.File == "" {
+		if advice := v.suggestion(); advice != "" {
+			return []judge.Fault{ignored(v.Given, deadKey, v.Input+" changes nothing, and the target does not offer it", advice, harmless...)}, nil
+		}
+	}
+	return []judge.Fault{ignored(v.Given, needless, v.Input+" changes no object with these values", "", evidence.Harmless)}, nil
+}
+
+// ways returns those that lead to the value, or to a block that holds it.
+func (v value) ways() (ways [][]model.Condition) {
+	path, _ := pipelines.ParsePath(v.Input)
+	for n := len(path); n > 0; n-- {
+		ways = append(ways, v.Inputs.Input(path[:n].String()).Ways...)
+	}
+	return ways
+}
+
+// switchesFor returns values for the conditions of a way that do not hold, and each in words.
+func (v value) switchesFor(way []model.Condition) (switched pipelines.Values, words []string) {
+	switched = pipelines.Values{}
+	for _, c := range way {
+		path, err := pipelines.ParsePath(c.Input)
+		now, _ := path.Get(v.Inputs.Defaults())
+		if err != nil || catalogue.Related(c.Input, v.Input) || strings.Contains(c.Input, "*") || survey.Holds(c, now) {
+			continue
+		}
+		_, isSwitch := now.(bool)
+		switch {
+		case c.Test == model.Truthy && (isSwitch || now == nil):
+			switched[c.Input], words = !c.Not, append(words, fmt.Sprintf("%s is %t", c.Input, !c.Not))
+		case c.Test == model.Equals && !c.Not:
+			switched[c.Input], words = c.Value, append(words, fmt.Sprintf("%s is %v", c.Input, c.Value))
+		case c.Input == survey.APIVersions && !c.Not:
+			switched[c.Input], words = []any{c.Value}, append(words, fmt.Sprintf("the cluster has %v", c.Value))
+		}
+	}
+	return switched, words
+}

@@ -1,0 +1,86 @@
+package given
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/samber/lo"
+
+	"github.com/manifestfuzz/manifestfuzz/internal/evidence"
+	"github.com/manifestfuzz/manifestfuzz/internal/inputs/choose"
+	"github.com/manifestfuzz/manifestfuzz/internal/judge"
+	"github.com/manifestfuzz/manifestfuzz/internal/model"
+	"github.com/manifestfuzz/manifestfuzz/pipelines"
+	"github.com/manifestfuzz/manifestfuzz/properties"
+)
+
+// mangled finds a value that has an effect, and not the one that was written. What
+// the server refuses is the install's fault, so only the silent ones are here.
+func (v value) mangled(ctx context.Context) ([]judge.Fault, error) {
+	for _, find := range []func(context.Context) ([]judge.Fault, error){v.readOtherwise, v.quotedSwitch, v.changedOnTheWay} {
+		if faults, err := find(ctx); err != nil || len(faults) > 0 {
+			return faults, err
+		}
+	}
+	return nil, nil
+}
+
+func (v value) retyped(message, advice string) []judge.Fault {
+	return []judge.Fault{judge.Fault{
+		Kind: properties.TypeChanged, Stage: pipelines.StageYAML, Cause: retyped, Message: message, Advice: advice, Evidence: evidence.Set{evidence.Silent},
+	}.Given(v.Origin)}
+}
+
+// readOtherwise finds text that YAML took for something else before any template saw it: 1.10, 0123, on.
+func (v value) readOtherwise(ctx context.Context) ([]judge.Fault, error) {
+	wantsText := v.Holder != v.Input || v.Preset == nil || model.TypeOf(v.Preset) == model.String
+	if model.TypeOf(v.Value)&(model.Numbers|model.Boolean) == 0 || v.Spelling == "" || v.Spelling == judge.Printed(v.Value) || !wantsText {
+		return nil, nil
+	}
+	input := v.Inputs.Input(v.Input)
+	input.Default = v.Spelling
+	traced, err := v.Trace(ctx, v.rendering, input)
+	// In these domains both spellings mean the same.
+	if err != nil || !traced.Trace.HasSinks() || traced.Trace.ReadsAsNumber() || traced.Trace.ReadsAsBoolean() ||
+		!slices.ContainsFunc(traced.Domain.Harmless(), func(value any) bool { return model.TypeOf(value) == model.String }) ||
+		traced.Domain.Name() == properties.Quantities.Name() || traced.Certainty == choose.Guessed && model.TypeOf(v.Preset) != model.String {
+		return nil, err
+	}
+	message := fmt.Sprintf("YAML reads %s as %s, %s, before any template sees it", v.Spelling, model.TypeName(v.Value), judge.Printed(v.Value))
+	return v.retyped(message, "Put it in quotes."), nil
+}
+
+// quotedSwitch finds a "false" in quotes, which is true to a template.
+func (v value) quotedSwitch(ctx context.Context) ([]judge.Fault, error) {
+	text, isText := v.Value.(string)
+	input := v.Inputs.Input(v.Input)
+	if meant, err := strconv.ParseBool(text); !isText || err != nil || meant || model.TypeOf(v.Preset) != model.Boolean || input.Uses&model.Tested == 0 {
+		return nil, nil
+	}
+	// A template may read the text itself.
+	if apart, err := v.HasEffect(ctx, v.request, v.Input, false); err != nil || !apart {
+		return nil, err
+	}
+	return v.retyped(v.Input+" is text, and a template takes any text for true", "Write false without quotes."), nil
+}
+
+// changedOnTheWay holds the value against a marker, as the search does with one of its own.
+func (v value) changedOnTheWay(ctx context.Context) ([]judge.Fault, error) {
+	if model.TypeOf(v.Value) == model.String && judge.Harmless(v.Value) || v.Value == nil || v.Value == true || model.HasTemplateSyntax(v.Value) || v.Value == "" {
+		return nil, nil
+	}
+	input := v.Inputs.Input(v.Input)
+	if input.Default = v.Value; v.Holder == v.Input && model.TypeOf(v.Preset) == model.TypeOf(v.Value) {
+		input.Default = v.Preset
+	}
+	traced, err := v.Trace(ctx, v.rendering, input)
+	if err != nil || !traced.Trace.HasSinks() {
+		return nil, err
+	}
+	c := traced.With(traced.Trace, v.Value, v.Via)
+	c.Exact = v.request.Exact
+	verdict, err := v.Judge.Compare(ctx, traced.Trace, c.Case)
+	return lo.Filter(verdict.Faults, func(f judge.Fault, _ int) bool { return f.Evidence.Has(evidence.Silent) }), err
+}

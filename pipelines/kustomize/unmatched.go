@@ -1,0 +1,110 @@
+package kustomize
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"sigs.k8s.io/kustomize/api/types"
+
+	"github.com/manifestfuzz/manifestfuzz/pipelines"
+)
+
+const (
+	mark = "manifestfuzz-matched"
+	// markPatch changes whatever it is aimed at, and nothing else of it.
+	markPatch = `{"apiVersion": "any/v1", "kind": "Any", "metadata": {"name": "any", "annotations": {"` + mark + `": "yes"}}}`
+)
+
+// A directive is an entry of the kustomization that picks objects.
+type directive struct {
+	pipelines.Unmatched
+	field pipelines.Path
+	// marking makes it leave a mark wherever it applies.
+	marking func(*types.Kustomization)
+}
+
+// unmatched returns the patches, images and replacements that pick no object. Kustomize
+// decides that: each is built again in a form that leaves a mark. A Component's are
+// meant to pick whatever its users have.
+func (t *target) unmatched() ([]pipelines.Unmatched, error) {
+	k, err := t.edited(nil)
+	if err != nil || k.Kind == types.ComponentKind {
+		return nil, err
+	}
+	written := pipelines.Object{Document: pipelines.DecodeDocument(string(t.source))}
+	var all []pipelines.Unmatched
+	for _, d := range directivesOf(k) {
+		marked, err := t.edited(nil)
+		if err != nil {
+			return nil, err
+		}
+		d.marking(marked)
+		// A mark that keeps the build from working has found its object too.
+		built, err := t.buildAs(marked, false)
+		if err != nil || slices.ContainsFunc(built, func(r resource) bool { return strings.Contains(r.text, mark) }) {
+			continue
+		}
+		spelling, _ := written.Spelling(d.field)
+		d.Origin = pipelines.Origin{File: filepath.Base(t.file), Line: spelling.Line}
+		all = append(all, d.Unmatched)
+	}
+	return all, nil
+}
+
+func directivesOf(k *types.Kustomization) []directive {
+	var all []directive
+	for i, patch := range k.Patches {
+		// Kustomize itself fails on a patch that names its object, and finds none.
+		if patch.Target != nil {
+			all = append(all, directive{
+				Unmatched: pipelines.Unmatched{What: "the patch for " + selected(patch.Target), Object: patch.Target.Kind},
+				field:     pipelines.Path{}.Key("patches").Index(i).Key("target"),
+				marking: func(k *types.Kustomization) {
+					k.Patches = append(k.Patches[:i], types.Patch{Patch: markPatch, Target: patch.Target})
+					k.Replacements = nil
+				},
+			})
+		}
+	}
+	for i, image := range k.Images {
+		all = append(all, directive{
+			Unmatched: pipelines.Unmatched{What: "the entry for the image " + image.Name},
+			field:     pipelines.Path{}.Key("images").Index(i),
+			marking: func(k *types.Kustomization) {
+				k.Images, k.Replacements = append(k.Images[:i], types.Image{Name: image.Name, NewName: mark}), nil
+			},
+		})
+	}
+	for i, replacement := range k.Replacements {
+		for n, target := range replacement.Targets {
+			if target == nil || target.Select == nil || replacement.Source == nil {
+				continue
+			}
+			all = append(all, directive{
+				Unmatched: pipelines.Unmatched{What: "the replacement in " + selected(target.Select), Object: target.Select.Kind},
+				field:     pipelines.Path{}.Key("replacements").Index(i).Key("targets").Index(n),
+				marking: func(k *types.Kustomization) {
+					k.Replacements = append(k.Replacements[:i], types.ReplacementField{Replacement: types.Replacement{
+						SourceValue: new("yes"),
+						Targets: []*types.TargetSelector{{
+							Select: target.Select, Reject: target.Reject,
+							FieldPaths: []string{"metadata.annotations." + mark}, Options: &types.FieldOptions{Create: true},
+						}},
+					}})
+				},
+			})
+		}
+	}
+	return all
+}
+
+func selected(s *types.Selector) string {
+	words := []string{strings.Trim(s.Group+"/"+s.Version, "/"), cmp.Or(s.Kind, "objects"), s.Name, s.LabelSelector, s.AnnotationSelector}
+	if s.Namespace != "" {
+		words = append(words, fmt.Sprint("in ", s.Namespace))
+	}
+	return strings.Join(strings.Fields(strings.Join(words, " ")), " ")
+}
