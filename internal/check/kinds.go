@@ -76,11 +76,18 @@ leaves out one whose hook is misspelt. What the server takes with a warning is l
 	{properties.NameCollision, "Two objects share kind, namespace and name.",
 		`The second overwrites the first, or fails to install. Most often a name is cut to 63
 characters after the suffix that tells it from the others was added. Cut first, then add the suffix.`},
-	{properties.DanglingReference, "A reference resolves for one input, and not for another.",
-		`An object's name or namespace follows an input, while something that refers to it does not.
-Build both from the same helper.
+	{properties.DanglingReference, "A reference misses an object, a port or a key that the target itself makes.",
+		`A name, a label or a port is spelled in two ways, or follows an input at only one end, or a
+switch removes an object that is still referred to. Build both ends from the same helper.
 
-A reference to something that the user supplies, such as an existing Secret, is no finding.`},
+A reference to something that the user supplies, such as an existing Secret, is no finding. Nor is
+one to Kubernetes' own roles, or to what a hook or a Certificate makes.`},
+	{properties.SelectorOverlap, "A selector catches the pods of another workload, or of another release.",
+		`A Service then sends traffic to pods that do not serve it, and a disruption budget counts the
+wrong pods. Most often the selector has only the labels that all pods of the release share, or lacks
+the release's name. Add a label for the component.
+
+A headless Service, and one that gathers several workloads of one image, rank low.`},
 	{properties.WrongNamespace, "An object stays behind when the others move, or leaves a namespace where it must be.",
 		`An object that names no namespace follows the release, and not an override. Give every object
 the same namespace expression. Where an object must be in one namespace, say so with expect.`},

@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -11,21 +12,27 @@ import (
 	"github.com/manifestfuzz/manifestfuzz/properties"
 )
 
-// Mover returns a value that shows how the input moves or renames things, if it does.
-func (t *Trace) Mover() (string, bool) {
-	marker, isWord := t.marker.(string)
-	if !isWord || t.marked.Request.Loose {
-		return "", false
+// Mover returns a value that shows how the input moves, renames or renumbers things, if it does.
+func (t *Trace) Mover() (any, bool) {
+	if t.marked.Request.Loose {
+		return nil, false
 	}
-	return marker, t.marked.Output.Namespace != t.scene.Output.Namespace || slices.ContainsFunc(t.sinks, func(s sink) bool {
+	if _, isWord := t.marker.(string); !isWord {
+		return t.marker, slices.ContainsFunc(t.sinks, func(s sink) bool {
+			return s.field.LastKey() == "containerPort" || s.object.kind == "Service" && s.field.LastKey() == "port"
+		})
+	}
+	return t.marker, t.marked.Output.Namespace != t.scene.Output.Namespace || slices.ContainsFunc(t.sinks, func(s sink) bool {
 		field := unindexed(s.field)
-		return field == "metadata.name" || field == "metadata.namespace" || field == "spec.secretName" || strings.HasSuffix(field, "ports.name")
+		return field == "metadata.name" || field == "metadata.namespace" || field == "spec.secretName" || strings.HasSuffix(field, ".serviceAccountName") ||
+			strings.HasSuffix(field, "ports.name")
 	})
 }
 
 // Move returns the references, namespaces and names that hold in the scene, and
 // no longer with the case's value. A namespace is also held against "default".
-func (j *Judge) Move(ctx context.Context, t *Trace, c Case) ([]Fault, error) {
+// ordered is as for [placement.Compare].
+func (j *Judge) Move(ctx context.Context, t *Trace, c Case, ordered bool) ([]Fault, error) {
 	scene, after := t.scene, t.marked
 	if c.Exact || c.Value != t.marker {
 		var err error
@@ -51,11 +58,11 @@ func (j *Judge) Move(ctx context.Context, t *Trace, c Case) ([]Fault, error) {
 		}
 	}
 	for _, before := range befores {
-		moved := placement.Compare(before.placed(), after.placed(), Printed(c.Value))
+		moved := placement.Compare(j.Placed(before), j.Placed(after), Printed(c.Value), ordered)
 		moved = slices.DeleteFunc(moved, func(f placement.Fault) bool {
 			return f.Kind == properties.WrongNamespace && j.pinned(after.nth(f.Object))
 		})
-		faults = append(faults, Without(after.placementFaults(moved), faults)...)
+		faults = append(faults, Without(after.Faults(moved...), faults)...)
 	}
 	return faults, nil
 }
@@ -69,7 +76,7 @@ func (j *Judge) pinned(object Object) bool {
 
 // nameFaults returns the collisions and the unmet expectations.
 func (j *Judge) nameFaults(r *Rendering) []Fault {
-	placed := r.placed()
+	placed := j.Placed(r)
 	collisions := placement.Collisions(placed)
 	for i, collision := range collisions {
 		// The files of a folder of samples are often alternatives.
@@ -77,7 +84,7 @@ func (j *Judge) nameFaults(r *Rendering) []Fault {
 			collisions[i].Evidence = collision.Evidence.With(evidence.Alternatives)
 		}
 	}
-	return r.placementFaults(slices.Concat(collisions, placement.Unmet(placed, j.options.Expect)))
+	return r.Faults(slices.Concat(collisions, placement.Unmet(placed, j.options.Expect))...)
 }
 
 func (r *Rendering) repeatsInFile(i int) bool {
@@ -87,19 +94,21 @@ func (r *Rendering) repeatsInFile(i int) bool {
 	})
 }
 
-func (r *Rendering) placed() placement.Rendering {
-	return placement.Rendering{Objects: r.Plain(), Namespace: r.Output.Namespace}
+// Placed returns a rendering as package placement takes it.
+func (j *Judge) Placed(r *Rendering) placement.Rendering {
+	return placement.Rendering{Objects: r.Plain(), Namespace: r.Output.Namespace, References: j.options.References}
 }
 
-func (r *Rendering) placementFaults(found []placement.Fault) []Fault {
+// Faults places those of package placement in the rendering. Nobody is to blame for a generated object.
+func (r *Rendering) Faults(found ...placement.Fault) []Fault {
 	var faults []Fault
 	for _, f := range found {
 		fault := Fault{
-			Kind: f.Kind, Stage: pipelines.StageUnstructured, Cause: properties.CausePlacement,
+			Kind: f.Kind, Stage: pipelines.StageUnstructured, Cause: cmp.Or(f.Cause, properties.CausePlacement), Subject: f.Subject,
 			Place: Place{Object: f.ObjectKind, Field: unindexed(f.Field)}, Field: f.Field,
 			Want: f.Want, Got: f.Got, Message: f.Message, Evidence: f.Evidence.If(f.Object < 0, evidence.Absent),
 		}
-		if fault.Kind == properties.NameCollision {
+		if fault.Kind == properties.NameCollision && f.Cause == "" {
 			fault.Cause = properties.CauseRepeated
 		}
 		if f.Object >= 0 {
@@ -108,6 +117,9 @@ func (r *Rendering) placementFaults(found []placement.Fault) []Fault {
 				continue
 			}
 			fault = fault.In(r, object, f.Field)
+		}
+		if f.Other != nil {
+			fault.Other = new(Fault{}.In(r, r.nth(f.Other.Object), f.Other.Field))
 		}
 		faults = append(faults, fault)
 	}

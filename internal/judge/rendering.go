@@ -177,6 +177,9 @@ func (r *Rendering) nth(i int) Object {
 	return r.files[slot].objects[i]
 }
 
+// IsGenerated reports whether the pipeline made an object up, so that nobody wrote it.
+func (r *Rendering) IsGenerated(object Object) bool { return r.file(object.at).Generated }
+
 // Refused reports whether the pipeline turned the inputs down on purpose.
 func (r *Rendering) Refused() bool { return errors.Is(r.Err, pipelines.ErrRefused) }
 

@@ -48,6 +48,16 @@ func (r *Rendering) addressed(content map[string]any) map[string]any {
 	return content
 }
 
+// Ask puts an object that something else would make from a rendering to the server, as
+// a dry run. It returns what any cluster would refuse. Without a server, that is nothing.
+func (j *Judge) Ask(ctx context.Context, r *Rendering, content map[string]any) ([]properties.Complaint, error) {
+	if j.options.Server == nil {
+		return nil, nil
+	}
+	verdict, err := j.submit(ctx, r, content, properties.Warn)
+	return ownComplaints(verdict), err
+}
+
 // submit sends an object of a rendering as a dry run.
 func (j *Judge) submit(ctx context.Context, r *Rendering, content map[string]any, mode properties.Mode) (properties.Verdict, error) {
 	verdict, err := j.server.Submit(ctx, r.addressed(content), mode)

@@ -41,15 +41,23 @@ func run(ctx context.Context, p *check.Pass, c check.Case) (judge.Verdict, error
 	if trace == nil || err != nil {
 		return judge.Verdict{}, err
 	}
-	faults, err := p.Judge.Move(ctx, trace, c.Case)
+	faults, err := p.Judge.Move(ctx, trace, c.Case, ordered(p, c))
 	if err != nil {
 		return judge.Verdict{}, err
 	}
 	follows, err := ownOverrides(ctx, p, c, faults)
-	for i, f := range faults {
-		faults[i].Evidence = f.Evidence.If(supplies(c.Needs, f.Place.Object, f.Name), evidence.UsersObject).If(follows(f), evidence.OwnOverride)
+	if err != nil {
+		return judge.Verdict{}, err
 	}
-	return judge.Verdict{Faults: faults}, err
+	for i, f := range faults {
+		fixed, err := hardwired(ctx, p, c, trace, f)
+		if err != nil {
+			return judge.Verdict{}, err
+		}
+		faults[i].Evidence = f.Evidence.If(supplies(c.Needs, f.Place.Object, f.Name), evidence.UsersObject).
+			If(follows(f), evidence.OwnOverride).If(fixed, evidence.Hardwired)
+	}
+	return judge.Verdict{Faults: faults}, nil
 }
 
 // ownOverrides returns a test for the objects that stay behind because their

@@ -105,7 +105,7 @@ func (f *file) parse(text string) error {
 	if err := kjson.Unmarshal(data, f); err != nil {
 		return err
 	}
-	return errors.Join(f.resolveDomains(), f.checkRules(), f.compileProperties(text))
+	return errors.Join(f.resolveDomains(), f.checkRules(), f.checkReferences(), f.compileProperties(text))
 }
 
 func (f *file) resolveDomains() error {
@@ -128,6 +128,18 @@ func (f *file) resolveDomains() error {
 				return fmt.Errorf("domains: %s: %w", input, Unknown("domain", declared, names))
 			}
 			f.domains[path.String()] = domain
+		}
+	}
+	return nil
+}
+
+func (f *file) checkReferences() error {
+	for i, r := range f.References {
+		switch {
+		case (r.Name == "") == (r.Selector == ""):
+			return fmt.Errorf("references[%d]: give either name or selector", i)
+		case strings.Contains(r.Name+r.Selector+r.Namespace, "*"), strings.Contains(r.At+r.Name+r.Selector+r.Namespace+r.Port+r.Key, "["):
+			return fmt.Errorf("references[%d]: write a list as in spec.items.*, and only in at, port or key", i)
 		}
 	}
 	return nil

@@ -16,11 +16,12 @@ import (
 // object that stays is why a reference breaks, only the object is reported.
 //
 // The value is what the input has in one of the two renderings. An object that
-// bears it as its whole name, alone, was named by the user.
-func Compare(before, after Rendering, value string) []Fault {
+// bears it as its whole name, alone, was named by the user. If ordered, the
+// user has asked the target to make that object, and so does not supply it.
+func Compare(before, after Rendering, value string, ordered bool) []Fault {
 	c := comparison{before: newGraph(before), after: newGraph(after)}
 	pair(c.before, c.after)
-	if !slices.ContainsFunc(c.after.nodes, func(n *node) bool { return n.twin != nil && (n.displaced() || n.relabelled()) }) {
+	if !ordered && !slices.ContainsFunc(c.after.nodes, func(n *node) bool { return n.twin != nil && (n.displaced() || n.relabelled()) }) {
 		// Whatever points elsewhere now points at something that the user supplies.
 		return nil
 	}
@@ -33,8 +34,14 @@ func Compare(before, after Rendering, value string) []Fault {
 	}
 	for _, l := range c.links {
 		explained := (stayed[l.holder.index] || stayed[l.target.index] && len(l.ref.namespaces) == 0) && l.ref.picks(l.target)
-		if l.broken && !explained && !c.supplied(l, value) {
+		switch {
+		case !l.broken || explained:
+		case !c.supplied(l, value):
 			faults = append(faults, c.dangling(l))
+		case ordered && l.ref.name == value && l.ref.port == nil:
+			fault := c.dangling(l)
+			fault.Evidence = fault.Evidence.Without(evidence.WiredByHand)
+			faults = append(faults, fault)
 		}
 	}
 	return faults
@@ -139,9 +146,10 @@ func (c *comparison) followed(l link) bool {
 func (c *comparison) dangling(l link) Fault {
 	ref, target := l.ref, l.target
 	fault := Fault{
-		Kind: properties.DanglingReference, Object: l.holder.index, ObjectKind: l.holder.kind, Field: ref.field,
+		Kind: properties.DanglingReference, Object: l.holder.index, ObjectKind: l.holder.kind, Field: ref.field, Other: ref.endIn(target),
 		// A subchart's objects are named and placed by its own inputs.
-		Evidence: evidence.Set{}.If(ref.optional || (l.holder.chart() != target.chart() || !c.broad()) && !c.followed(l), evidence.WiredByHand),
+		Evidence: evidence.Set{}.If(ref.optional || (l.holder.chart() != target.chart() || !c.broad()) && !c.followed(l), evidence.WiredByHand).
+			If(ref.optional, evidence.Dispensable),
 	}
 	switch {
 	case ref.port != nil:

@@ -28,6 +28,7 @@ type facts struct {
 	secret string
 	// workload is true for an object with a pod. Its labels and ports are then the pod's.
 	workload bool
+	pod      spot
 	labels   map[string]any
 	ports    []any
 	// references reads the object's references when they are first needed.
@@ -45,6 +46,11 @@ type reference struct {
 	// port is nil unless the reference is to a port of the target.
 	port     any
 	optional bool
+	loose    bool
+	// keys are those that the target's data must have.
+	keys []spot
+	// container is set for a reference to a port of that very container.
+	container *spot
 	// field holds the name, selector or port. namespaceField may be the same.
 	field, namespaceField pipelines.Path
 }
@@ -92,19 +98,24 @@ func readFacts(object pipelines.Object) *facts {
 		f.secret = root.at(field).text()
 	}
 
-	owner, ports := root, "spec.ports.*"
+	owner, ports := root, root.all("spec.ports.*")
 	pod, isPod := podOf(f.kind, root)
 	if isPod {
-		f.workload, owner, ports = true, pod, "spec.containers.*.ports.*"
+		f.workload, owner, ports = true, pod, slices.Concat(pod.all("spec.containers.*.ports.*"), pod.all("spec.initContainers.*.ports.*"))
 	}
-	f.labels = owner.at("metadata.labels").fields()
-	for _, port := range owner.all(ports) {
-		f.ports = append(f.ports, port.key("name").value, port.key("port").value, port.key("containerPort").value)
-	}
+	f.pod, f.labels, f.ports = pod, owner.at("metadata.labels").fields(), portsOf(ports)
 	f.references = sync.OnceValue(func() []reference {
-		return append(ruleReferences(f.kind, root, pod), textReferences(f.kind, f.content)...)
+		return append(f.follow(rules, 0), textReferences(f.kind, f.content)...)
 	})
 	return f
+}
+
+// portsOf returns the names and the numbers of ports.
+func portsOf(ports []spot) (known []any) {
+	for _, port := range ports {
+		known = append(known, port.key("name").value, port.key("port").value, port.key("containerPort").value)
+	}
+	return known
 }
 
 func podOf(kind string, root spot) (spot, bool) {
@@ -119,17 +130,18 @@ func podOf(kind string, root spot) (spot, bool) {
 	return spot{}, false
 }
 
-func ruleReferences(kind string, root, pod spot) []reference {
+// follow returns the references that some rules find, and numbers those from first.
+func (f *facts) follow(rules []rule, first int) []reference {
 	var found []reference
 	for i, r := range rules {
-		start := root
+		start := spot{value: f.content}
 		if r.holders == pods {
-			start = pod.key("spec")
-		} else if r.holders != everyKind && !slices.Contains(strings.Fields(r.holders), kind) {
+			start = f.pod.key("spec")
+		} else if r.holders != everyKind && !slices.Contains(strings.Fields(r.holders), f.kind) {
 			continue
 		}
 		for _, place := range start.all(r.at) {
-			found = append(found, r.read(i, place)...)
+			found = append(found, r.read(first+i, place)...)
 		}
 	}
 	return found
@@ -137,7 +149,14 @@ func ruleReferences(kind string, root, pod spot) []reference {
 
 // read returns the reference at a place, and one more for each port that it asks for.
 func (r rule) read(number int, place spot) []reference {
-	ref := reference{rule: number, kind: r.kind, optional: place.key("optional").value == true}
+	ref := reference{rule: number, kind: r.kind, optional: place.key("optional").value == true, loose: r.loose}
+	if r.own {
+		ref.kind, ref.container = pods, &place
+		return r.ports(ref, place)
+	}
+	if r.key != "" {
+		ref.keys = place.all(r.key)
+	}
 	if r.kindAt != "" {
 		ref.kind = cmp.Or(place.at(r.kindAt).text(), r.kind)
 	}
@@ -160,12 +179,21 @@ func (r rule) read(number int, place spot) []reference {
 		at := place.at(r.namespace)
 		ref.namespaces, ref.namespaceField = namespacesAt(at), at.path
 	}
-	found := []reference{ref}
-	if r.port != "" {
-		for _, port := range place.all(r.port) {
-			ref.port, ref.field = port.value, port.path
-			found = append(found, ref)
-		}
+	return append([]reference{ref}, r.ports(ref, place)...)
+}
+
+// ports returns a copy of a reference for each port that it asks for.
+func (r rule) ports(ref reference, place spot) (found []reference) {
+	if r.port == "" {
+		return nil
+	}
+	ports := place.all(r.port)
+	if len(ports) == 0 && r.usualPort != nil {
+		ports = []spot{{place.path, r.usualPort}}
+	}
+	for _, port := range ports {
+		ref.port, ref.field, ref.keys = port.value, port.path, nil
+		found = append(found, ref)
 	}
 	return found
 }

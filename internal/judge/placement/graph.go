@@ -16,7 +16,11 @@ type node struct {
 	namespace string
 	// twin is the same object in the rendering that this one is compared with, or nil.
 	twin *node
+	// extra holds the references that the user's own rules find.
+	extra []reference
 }
+
+func (n *node) references() []reference { return append(slices.Clip(n.facts.references()), n.extra...) }
 
 type identity struct{ kind, namespace, name string }
 
@@ -52,9 +56,10 @@ type graph struct {
 func newGraph(r Rendering) *graph {
 	g := &graph{nodes: make([]*node, len(r.Objects)), byKind: map[string][]*node{}}
 	scopes := map[[2]string]string{}
+	own := rulesOf(r.References)
 	for i, object := range r.Objects {
 		n := &node{facts: factsOf(object), index: i, file: object.File}
-		g.nodes[i] = n
+		g.nodes[i], n.extra = n, n.follow(own, len(rules)+len(textRules))
 		g.byKind[n.kind] = append(g.byKind[n.kind], n)
 		switch {
 		case n.workload && n.kind != pods:
@@ -83,6 +88,9 @@ func clusterScoped(kind, declared string) bool {
 
 // targets returns the objects that a reference resolves to, ports aside.
 func (g *graph) targets(holder *node, ref reference) []*node {
+	if ref.container != nil {
+		return []*node{holder}
+	}
 	candidates := g.byKind[ref.kind]
 	if ref.selector == nil {
 		candidates = g.named(ref.kind, ref.name)
@@ -112,11 +120,19 @@ func (g *graph) named(kind, name string) []*node {
 // resolve returns the first object that satisfies a reference, or nil.
 func (g *graph) resolve(holder *node, ref reference) *node {
 	for _, n := range g.targets(holder, ref) {
-		if ref.port == nil || slices.ContainsFunc(n.ports, func(port any) bool { return reflect.DeepEqual(port, ref.port) }) {
+		if ref.port == nil || slices.ContainsFunc(ref.portsOf(n), func(port any) bool { return reflect.DeepEqual(port, ref.port) }) {
 			return n
 		}
 	}
 	return nil
+}
+
+// portsOf returns the ports of a target that the reference can ask for.
+func (r reference) portsOf(n *node) []any {
+	if r.container != nil {
+		return portsOf(r.container.all("ports.*"))
+	}
+	return n.ports
 }
 
 // picks reports whether an object has the reference's name or labels.

@@ -23,6 +23,8 @@ type Rendering struct {
 	Objects []pipelines.Object
 	// Namespace receives the objects that name none. Empty means "default".
 	Namespace string
+	// References are followed besides the built-in ones.
+	References []properties.Reference
 }
 
 // A Fault is one place where names or namespaces do not fit together.
@@ -35,6 +37,17 @@ type Fault struct {
 	Want, Got  any
 	Message    string
 	Evidence   evidence.Set
+	// Cause and Subject may be empty.
+	Cause   properties.Cause
+	Subject string
+	// Other is the other end, or nil.
+	Other *End
+}
+
+// An End is a field of one of the judged rendering's objects.
+type End struct {
+	Object int
+	Field  pipelines.Path
 }
 
 func covers(e properties.Expectation, n *node) bool {

@@ -62,7 +62,7 @@ func compare(t *testing.T, lines string) []placement.Fault {
 			return value
 		}))
 	}
-	return placement.Compare(with("old"), with("new"), "new")
+	return placement.Compare(with("old"), with("new"), "new", false)
 }
 
 func pod(spec string) string {
@@ -168,11 +168,11 @@ func TestFaultSaysWhatIsMissing(t *testing.T) {
 func TestObjectWithoutNamespaceFollowsTheRendering(t *testing.T) {
 	lines := "Deployment web@%s " + pod("") + "\nConfigMap c"
 	before, after := rendering(t, fmt.Sprintf(lines, "default")), rendering(t, fmt.Sprintf(lines, "blue"))
-	if got := summary(placement.Compare(before, after, "blue")); !slices.Equal(got, []string{"wrong-namespace ConfigMap metadata.namespace"}) {
+	if got := summary(placement.Compare(before, after, "blue", false)); !slices.Equal(got, []string{"wrong-namespace ConfigMap metadata.namespace"}) {
 		t.Errorf("got %v", got)
 	}
 	after.Namespace = "blue"
-	if got := placement.Compare(before, after, "blue"); got != nil {
+	if got := placement.Compare(before, after, "blue", false); got != nil {
 		t.Errorf("got %v, though the whole rendering moves", got)
 	}
 }
@@ -183,7 +183,7 @@ func TestWhatComesAndGoesIsNoFault(t *testing.T) {
 		"Deployment new " + pod("volumes: [{secret: {secretName: a}}]") + "\nSecret b",
 		"Deployment new " + pod("volumes: [{secret: {secretName: outside}}, {secret: {secretName: a}}]") + "\nSecret a\nSecret b",
 	} {
-		if got := placement.Compare(before, rendering(t, lines), "new"); got != nil {
+		if got := placement.Compare(before, rendering(t, lines), "new", false); got != nil {
 			t.Errorf("%s: got %v", lines, got)
 		}
 	}

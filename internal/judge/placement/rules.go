@@ -3,6 +3,10 @@ package placement
 import (
 	"regexp"
 	"strings"
+
+	"github.com/samber/lo"
+
+	"github.com/manifestfuzz/manifestfuzz/properties"
 )
 
 // A rule says where one kind of reference is written. Its paths have dots
@@ -20,6 +24,14 @@ type rule struct {
 	namespace string
 	// port leads to a port that the target must have.
 	port string
+	// usualPort is asked for where port leads nowhere. It may be nil.
+	usualPort any
+	// key leads to a key that the target's data must have.
+	key string
+	// own marks a container's reference to its own ports.
+	own bool
+	// loose is true where the holder works without the target, or has it made.
+	loose bool
 }
 
 const (
@@ -38,22 +50,25 @@ var rules = []rule{
 	{holders: pods, kind: "ServiceAccount", name: "serviceAccountName"},
 	{holders: pods, kind: "ServiceAccount", name: "serviceAccount"},
 	{holders: pods, kind: "PriorityClass", name: "priorityClassName"},
-	{holders: pods, at: "imagePullSecrets.*", kind: "Secret", name: "name"},
-	{holders: pods, at: "volumes.*.secret", kind: "Secret", name: "secretName"},
-	{holders: pods, at: "volumes.*.configMap", kind: "ConfigMap", name: "name"},
+	{holders: pods, at: "imagePullSecrets.*", kind: "Secret", name: "name", loose: true},
+	{holders: pods, at: "volumes.*.secret", kind: "Secret", name: "secretName", key: "items.*.key"},
+	{holders: pods, at: "volumes.*.configMap", kind: "ConfigMap", name: "name", key: "items.*.key"},
 	{holders: pods, at: "volumes.*.persistentVolumeClaim", kind: "PersistentVolumeClaim", name: "claimName"},
-	{holders: pods, at: "volumes.*.projected.sources.*.secret", kind: "Secret", name: "name"},
-	{holders: pods, at: "volumes.*.projected.sources.*.configMap", kind: "ConfigMap", name: "name"},
-	{holders: pods, at: "containers.*.env.*.valueFrom.secretKeyRef", kind: "Secret", name: "name"},
-	{holders: pods, at: "containers.*.env.*.valueFrom.configMapKeyRef", kind: "ConfigMap", name: "name"},
+	{holders: pods, at: "volumes.*.projected.sources.*.secret", kind: "Secret", name: "name", key: "items.*.key"},
+	{holders: pods, at: "volumes.*.projected.sources.*.configMap", kind: "ConfigMap", name: "name", key: "items.*.key"},
+	{holders: pods, at: "containers.*.env.*.valueFrom.secretKeyRef", kind: "Secret", name: "name", key: "key"},
+	{holders: pods, at: "containers.*.env.*.valueFrom.configMapKeyRef", kind: "ConfigMap", name: "name", key: "key"},
 	{holders: pods, at: "containers.*.envFrom.*.secretRef", kind: "Secret", name: "name"},
 	{holders: pods, at: "containers.*.envFrom.*.configMapRef", kind: "ConfigMap", name: "name"},
-	{holders: pods, at: "initContainers.*.env.*.valueFrom.secretKeyRef", kind: "Secret", name: "name"},
-	{holders: pods, at: "initContainers.*.env.*.valueFrom.configMapKeyRef", kind: "ConfigMap", name: "name"},
+	{holders: pods, at: "initContainers.*.env.*.valueFrom.secretKeyRef", kind: "Secret", name: "name", key: "key"},
+	{holders: pods, at: "initContainers.*.env.*.valueFrom.configMapKeyRef", kind: "ConfigMap", name: "name", key: "key"},
 	{holders: pods, at: "initContainers.*.envFrom.*.secretRef", kind: "Secret", name: "name"},
 	{holders: pods, at: "initContainers.*.envFrom.*.configMapRef", kind: "ConfigMap", name: "name"},
-	{holders: "ServiceAccount", at: "imagePullSecrets.*", kind: "Secret", name: "name"},
-	{holders: "StatefulSet", at: "spec", kind: "Service", name: "serviceName"},
+	{holders: pods, at: "containers.*", own: true, port: "livenessProbe.*.port"},
+	{holders: pods, at: "containers.*", own: true, port: "readinessProbe.*.port"},
+	{holders: pods, at: "containers.*", own: true, port: "startupProbe.*.port"},
+	{holders: "ServiceAccount", at: "imagePullSecrets.*", kind: "Secret", name: "name", loose: true},
+	{holders: "StatefulSet", at: "spec", kind: "Service", name: "serviceName", loose: true},
 
 	{holders: bindings, at: "roleRef", kindAt: "kind", name: "name"},
 	{holders: bindings, at: "subjects.*", kindAt: "kind", name: "name", namespace: "namespace"},
@@ -64,15 +79,15 @@ var rules = []rule{
 	{holders: "ServiceMonitor", at: "spec", kind: "Service", selector: "selector.matchLabels", namespace: "namespaceSelector", port: "endpoints.*.port"},
 	{holders: "PodMonitor", at: "spec", kind: pods, selector: "selector.matchLabels", namespace: "namespaceSelector", port: "podMetricsEndpoints.*.port"},
 
-	{holders: "Ingress", at: "spec.tls.*", kind: "Secret", name: "secretName"},
+	{holders: "Ingress", at: "spec.tls.*", kind: "Secret", name: "secretName", loose: true},
 	{holders: "Ingress", at: "spec.defaultBackend.service", kind: "Service", name: "name", port: "port.*"},
 	{holders: "Ingress", at: "spec.rules.*.http.paths.*.backend.service", kind: "Service", name: "name", port: "port.*"},
 	{holders: routes, at: "spec.rules.*.backendRefs.*", kind: "Service", kindAt: "kind", name: "name", namespace: "namespace", port: "port"},
 	{holders: routes, at: "spec.parentRefs.*", kind: "Gateway", kindAt: "kind", name: "name", namespace: "namespace"},
 
-	{holders: webhooks, at: "webhooks.*.clientConfig.service", kind: "Service", name: "name", namespace: "namespace", port: "port"},
-	{holders: "APIService", at: "spec.service", kind: "Service", name: "name", namespace: "namespace", port: "port"},
-	{holders: crd, at: "spec.conversion.webhook.clientConfig.service", kind: "Service", name: "name", namespace: "namespace", port: "port"},
+	{holders: webhooks, at: "webhooks.*.clientConfig.service", kind: "Service", name: "name", namespace: "namespace", port: "port", usualPort: int64(443)},
+	{holders: "APIService", at: "spec.service", kind: "Service", name: "name", namespace: "namespace", port: "port", usualPort: int64(443)},
+	{holders: crd, at: "spec.conversion.webhook.clientConfig.service", kind: "Service", name: "name", namespace: "namespace", port: "port", usualPort: int64(443)},
 
 	{holders: "HorizontalPodAutoscaler ScaledObject", at: "spec.scaleTargetRef", kind: "Deployment", kindAt: "kind", name: "name"},
 	{holders: "VerticalPodAutoscaler", at: "spec.targetRef", kindAt: "kind", name: "name"},
@@ -81,6 +96,13 @@ var rules = []rule{
 	{holders: "Issuer", at: "spec.ca", kind: "Secret", name: "secretName"},
 	{holders: everyKind, at: "metadata.annotations", kind: "Certificate", qualified: "cert-manager.io/inject-ca-from"},
 	{holders: everyKind, at: "metadata.annotations", kind: "Secret", qualified: "cert-manager.io/inject-ca-from-secret"},
+}
+
+// rulesOf returns the rules for a user's own kinds.
+func rulesOf(references []properties.Reference) []rule {
+	return lo.Map(references, func(r properties.Reference, _ int) rule {
+		return rule{holders: r.From, at: r.At, kind: r.To, name: r.Name, selector: r.Selector, namespace: r.Namespace, port: r.Port, key: r.Key}
+	})
 }
 
 // A textRule finds references inside any text field.
@@ -118,7 +140,22 @@ var podTemplates = []string{"spec.template", "spec.jobTemplate.spec.template"}
 
 var (
 	// passing kinds run to their end, so they do not show where an application lives.
-	passing = setOf("Pod Job CronJob")
+	passing   = setOf("Pod Job CronJob")
+	workloads = setOf("Deployment StatefulSet DaemonSet ReplicaSet Rollout")
+	// builtIns are in every cluster, besides all that starts with "system:".
+	builtIns = setOf(`ClusterRole/cluster-admin ClusterRole/admin ClusterRole/edit ClusterRole/view Role/extension-apiserver-authentication-reader
+		ServiceAccount/default ConfigMap/kube-root-ca.crt PriorityClass/system-cluster-critical PriorityClass/system-node-critical`)
+	// addedLabels are those that Kubernetes' controllers put on pods.
+	addedLabels = setOf(`statefulset.kubernetes.io/pod-name apps.kubernetes.io/pod-index controller-revision-hash pod-template-hash
+		job-name batch.kubernetes.io/job-name`)
+	// inert custom kinds have no references in the table, and nothing is made from them.
+	inert = setOf("PrometheusRule Issuer ClusterIssuer ServiceMonitor PodMonitor CiliumNetworkPolicy SecurityContextConstraints")
+	// communal kinds are shared by all releases, and a second one is installed without them.
+	communal = setOf("CustomResourceDefinition Namespace")
+	// freelyNamed kinds work under any name, as long as the references to them follow.
+	freelyNamed = setOf(`Deployment StatefulSet DaemonSet Job CronJob Pod Service ServiceAccount Role RoleBinding ClusterRole ClusterRoleBinding
+		PodDisruptionBudget HorizontalPodAutoscaler VerticalPodAutoscaler Ingress NetworkPolicy PersistentVolumeClaim PodSecurityPolicy
+		ServiceMonitor PodMonitor PrometheusRule Certificate Issuer HTTPRoute`)
 	// systemNamespaces hold objects that Kubernetes itself looks for there.
 	systemNamespaces = setOf("kube-system kube-public kube-node-lease")
 	// clusterKinds adds well-known custom kinds to the built-in ones.

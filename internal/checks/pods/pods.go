@@ -1,0 +1,125 @@
+// Package pods checks that the server accepts what controllers make from the workloads.
+package pods
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/samber/lo"
+
+	"github.com/manifestfuzz/manifestfuzz/internal/check"
+	"github.com/manifestfuzz/manifestfuzz/internal/evidence"
+	"github.com/manifestfuzz/manifestfuzz/internal/judge"
+	"github.com/manifestfuzz/manifestfuzz/pipelines"
+	"github.com/manifestfuzz/manifestfuzz/properties"
+)
+
+// Check derives each workload's pod, claims and Job, and puts them to the server.
+var Check = &check.Check{
+	Name: "pods",
+	Doc:  "The server accepts the pods, claims and Jobs that controllers make from the workloads.",
+	Kinds: []check.Kind{{Name: properties.PodRejected, Summary: "The workload is accepted, and the server refuses what its controller makes from it.",
+		Doc: `The install says "deployed", and no pod ever starts. A StatefulSet's name of more than 52
+characters makes a label that is too long. The server also checks less of a template than of a pod:
+a StatefulSet's mount without a volume, a bad claim, or a space around an image.
+
+A workload that is itself refused is a server-rejected.`}},
+	Inspect: func(ctx context.Context, p *check.Pass, scene check.Scene) ([]judge.Fault, error) {
+		return refusals(ctx, p, scene.Rendering)
+	},
+	Cases: cases,
+	Run:   run,
+}
+
+// cases gives the names that people really use to each input that names a whole install.
+func cases(_ context.Context, p *check.Pass) (all []check.Case, _ error) {
+	for _, input := range p.Inputs.Listed() {
+		if input.Domain != properties.ReleaseNames.Name() && input.Domain != properties.ResourceNames.Name() {
+			continue
+		}
+		domain, certainty := p.Inputs.Domain(input, nil)
+		for _, needs := range p.BareStages() {
+			for _, name := range domain.Common() {
+				all = append(all, check.Case{Case: judge.Case{Needs: needs, Input: input, Value: name, Domain: domain, Certainty: certainty}})
+			}
+		}
+	}
+	return all, nil
+}
+
+func run(ctx context.Context, p *check.Pass, c check.Case) (judge.Verdict, error) {
+	if p.Server == nil {
+		return judge.Verdict{Doubt: "only an API server sees this fault, and none was asked"}, nil
+	}
+	faultsOf := func(request pipelines.Request) ([]judge.Fault, error) {
+		r, err := p.Render(ctx, request)
+		if err != nil {
+			return nil, err
+		}
+		return refusals(ctx, p, r)
+	}
+	faults, err := faultsOf(c.Request())
+	if err != nil || len(faults) == 0 || c.Domain.Name() == "" {
+		return judge.Verdict{Judged: true, Faults: faults}, err
+	}
+	anyway, err := faultsOf(pipelines.Request{Values: c.Needs})
+	return judge.Verdict{Judged: true, Faults: judge.Without(faults, anyway)}, err
+}
+
+func refusals(ctx context.Context, p *check.Pass, r *judge.Rendering) (faults []judge.Fault, _ error) {
+	if r.Err != nil || p.Server == nil || p.OnOtherCluster(r.Request.Values) {
+		return nil, nil
+	}
+	for _, object := range r.Objects() {
+		if r.IsGenerated(object) {
+			continue
+		}
+		found, err := refusalsOf(ctx, p, r, object)
+		if err != nil {
+			return nil, err
+		}
+		faults = append(faults, found...)
+	}
+	return lo.UniqBy(faults, judge.Fault.Key), nil
+}
+
+func refusalsOf(ctx context.Context, p *check.Pass, r *judge.Rendering, object judge.Object) (faults []judge.Fault, _ error) {
+	for _, child := range Children(object.Content) {
+		complaints, err := p.Judge.Ask(ctx, r, child.Content)
+		if err != nil {
+			return nil, err
+		}
+		for _, complaint := range complaints {
+			field := child.source(complaint, object.Content)
+			got, _ := field.Get(object.Content)
+			fault := judge.Fault{
+				Kind: properties.PodRejected, Cause: properties.CauseNoPod, Stage: pipelines.StageServer, Reason: complaint.Reason,
+				Message: fmt.Sprintf("the %s is accepted, and the %s that its controller makes is refused", object.Kind(), child.Content["kind"]),
+				Server:  "refused: " + complaint.Message, Evidence: excuses(p, complaint, got),
+			}
+			if text, ok := got.(string); ok {
+				fault.Got = text
+			}
+			faults = append(faults, fault.In(r, object, field))
+		}
+	}
+	if len(faults) == 0 {
+		return nil, nil
+	}
+	// Where the workload itself is refused, no controller gets to see it.
+	if complaints, err := p.Judge.Ask(ctx, r, object.Content); err != nil || len(complaints) > 0 {
+		return nil, err
+	}
+	return faults, nil
+}
+
+// excuses tells whether the refused field waits for a value from the user or from a program.
+func excuses(p *check.Pass, complaint properties.Complaint, got any) evidence.Set {
+	leeway := p.Description.Installer.Leeway
+	lacks := complaint.Reason == properties.ReasonMissing || got == ""
+	return evidence.Set{evidence.Refused}.If(lacks, evidence.WantsMore).
+		If(leeway&pipelines.Completed != 0 || lacks && leeway&pipelines.Samples != 0, evidence.Incomplete).
+		If(leeway&pipelines.Placeholders != 0 && judge.HoldsPlaceholder(got), evidence.Placeholder).
+		If(slices.ContainsFunc(p.Inputs.Listed(), func(input pipelines.Input) bool { return input.MadeUp }), evidence.PartMadeUp)
+}

@@ -1,0 +1,101 @@
+// Package releases checks that two releases of a target can live side by side.
+package releases
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/samber/lo"
+
+	"github.com/manifestfuzz/manifestfuzz/internal/check"
+	"github.com/manifestfuzz/manifestfuzz/internal/evidence"
+	"github.com/manifestfuzz/manifestfuzz/internal/inputs/choose"
+	"github.com/manifestfuzz/manifestfuzz/internal/judge"
+	"github.com/manifestfuzz/manifestfuzz/internal/judge/placement"
+	"github.com/manifestfuzz/manifestfuzz/internal/model"
+	"github.com/manifestfuzz/manifestfuzz/pipelines"
+	"github.com/manifestfuzz/manifestfuzz/properties"
+)
+
+// Check renders a second release under another name, and one in another namespace.
+var Check = &check.Check{
+	Name:      "releases",
+	Doc:       "A second release takes none of the first one's names, and selects none of its pods.",
+	Kinds:     check.Kinds(properties.NameCollision, properties.SelectorOverlap),
+	Cases:     cases,
+	Run:       run,
+	Reproduce: reproduce,
+}
+
+func cases(_ context.Context, p *check.Pass) (all []check.Case, _ error) {
+	inputs := p.Inputs.Listed()
+	// Only a target that has releases can have a second one.
+	if !slices.ContainsFunc(inputs, func(input pipelines.Input) bool { return input.Domain == properties.ReleaseNames.Name() }) {
+		return nil, nil
+	}
+	for _, domain := range []properties.Domain{properties.ReleaseNames, properties.Namespaces} {
+		input, ok := lo.Find(inputs, func(input pipelines.Input) bool { return input.Domain == domain.Name() })
+		if !ok {
+			continue
+		}
+		for _, needs := range p.BareStages() {
+			all = append(all, check.Case{
+				Case: judge.Case{
+					Needs: needs.Without(input.Name), Input: input, Value: lo.Ternary(input.Default == "second", "third", "second"),
+					Domain: domain, Certainty: choose.Declared,
+				},
+				Before: []properties.Step{{Values: pipelines.Values{input.Name: nil}}},
+			})
+		}
+	}
+	return all, nil
+}
+
+func run(ctx context.Context, p *check.Pass, c check.Case) (judge.Verdict, error) {
+	if c.Input.Name == "" {
+		return judge.Verdict{}, nil
+	}
+	first, err := p.Render(ctx, pipelines.Request{Values: c.Needs, Exact: c.Exact})
+	if err != nil {
+		return judge.Verdict{}, err
+	}
+	second, err := p.Render(ctx, c.Request())
+	if err != nil || first.Failure() != nil || second.Failure() != nil {
+		return judge.Verdict{}, err
+	}
+	objects := second.Plain()
+	found := placement.Wire(p.Judge.Placed(second)).Beside(placement.Wire(p.Judge.Placed(first)), func(i int) bool {
+		if p.Description.Installer.Fate == nil {
+			return true
+		}
+		fate := p.Description.Installer.Fate(second.Request, objects[i])
+		// A hook's Job has done its work by the time that another release replaces it.
+		return !fate.Skipped && !fate.Transient && (fate.Owned || objects[i].Kind() != "Job" && objects[i].Kind() != "Pod")
+	})
+	faults := second.Faults(found...)
+	for i, f := range faults {
+		faults[i].Evidence = f.Evidence.If(f.Kind == properties.NameCollision && renamable(p, c.Needs, f.Name), evidence.Renamable)
+	}
+	return judge.Verdict{Judged: true, Faults: faults}, nil
+}
+
+// renamable reports whether a name is, or starts with, the value of an input for names.
+func renamable(p *check.Pass, needs pipelines.Values, name string) (found bool) {
+	for _, input := range p.Inputs.Listed() {
+		model.Walk(input.Default, func(_ pipelines.Path, value any) {
+			text, _ := value.(string)
+			found = found || text != "" && input.Domain == "" &&
+				(name == text || strings.Contains(name, text) && strings.Contains(strings.ToLower(input.Name), "name"))
+		})
+	}
+	return found || check.Holds(p.Content(needs), name)
+}
+
+func reproduce(_ context.Context, p *check.Pass, c check.Case) (string, error) {
+	install := p.Description.Installer.Command
+	if install == nil {
+		return "", nil
+	}
+	return install(pipelines.Request{Values: c.Needs}) + " && " + install(c.Request()), nil
+}
