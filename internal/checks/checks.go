@@ -10,8 +10,13 @@ import (
 	"github.com/manifestfuzz/manifestfuzz/internal/checks/ignored"
 	"github.com/manifestfuzz/manifestfuzz/internal/checks/install"
 	"github.com/manifestfuzz/manifestfuzz/internal/checks/placement"
+	"github.com/manifestfuzz/manifestfuzz/internal/checks/pods"
+	"github.com/manifestfuzz/manifestfuzz/internal/checks/references"
+	"github.com/manifestfuzz/manifestfuzz/internal/checks/releases"
 	"github.com/manifestfuzz/manifestfuzz/internal/checks/repeat"
 	"github.com/manifestfuzz/manifestfuzz/internal/checks/roundtrip"
+	"github.com/manifestfuzz/manifestfuzz/internal/checks/selectors"
+	"github.com/manifestfuzz/manifestfuzz/internal/checks/upgrade"
 	"github.com/manifestfuzz/manifestfuzz/internal/checks/user"
 	"github.com/manifestfuzz/manifestfuzz/properties"
 )
@@ -21,11 +26,16 @@ var All = []*check.Check{
 	install.Check,
 	placement.Check,
 	roundtrip.Check,
+	references.Check,
+	selectors.Check,
+	pods.Check,
+	releases.Check,
 	user.Check,
 	repeat.Check,
 	conduct.Check,
 	ignored.Check,
 	given.Check,
+	upgrade.Check,
 }
 
 // Kinds returns the kinds of finding that the checks have, each once.

@@ -23,9 +23,6 @@ func (j *Judge) DryRun(ctx context.Context, r *Rendering, object Object) (proper
 // Addressed returns an object's content, in the rendering's namespace if it names none.
 func (r *Rendering) Addressed(object Object) map[string]any { return r.addressed(object.Content) }
 
-// IsGenerated reports whether the pipeline made an object up.
-func (r *Rendering) IsGenerated(object Object) bool { return r.file(object.at).Generated }
-
 // InstallCommand returns a shell command that really installs a request, or upgrades
 // to one with a history. It is empty if the pipeline has no tool.
 func (j *Judge) InstallCommand(ctx context.Context, request pipelines.Request) (string, error) {
