@@ -44,6 +44,15 @@ func TestRunShrinksWhatOnlyMutationFinds(t *testing.T) {
 	}
 }
 
+func TestWhatTheFuzzerFindsForALegalInputCounts(t *testing.T) {
+	t.Parallel()
+	for name, want := range map[string]string{"FuzzRare": "%2", "FuzzProperty": "short does not hold"} {
+		p := newProject(t, numericNamespace().Mended)
+		p.fuzz(1, want, name, 100_000)
+		p.test(1, stillFails, name)
+	}
+}
+
 func TestAFailureAmongSplicedValuesIsReplayed(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, numericNamespace().Mended)

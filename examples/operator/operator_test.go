@@ -14,10 +14,10 @@ import (
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 )
 
-func shops(fault operator.Fault) pipelines.Pipeline {
+func shops(faults ...operator.Fault) pipelines.Pipeline {
 	sample := &operator.Shop{Spec: operator.ShopSpec{Image: "shop/web:1.4", Replicas: new(int32(2)), Hosts: []string{"shop.example.com"}}}
 	return reconciler.New(operator.Scheme, "crd.yaml", sample, func(c client.Client) reconcile.Reconciler {
-		return &operator.Reconciler{Client: c, Fault: fault}
+		return &operator.Reconciler{Client: c, Faults: faults}
 	})
 }
 
@@ -28,5 +28,5 @@ var limited = fuzz.Holds("memory-limit", func(_ *operator.Shop, deployments []*a
 	return nil
 })
 
-func TestOperator(t *testing.T) { fuzz.Check(t, shops(""), limited) }
-func FuzzOperator(f *testing.F) { fuzz.Run(f, shops(""), limited) }
+func TestOperator(t *testing.T) { fuzz.Check(t, shops(), limited) }
+func FuzzOperator(f *testing.F) { fuzz.Run(f, shops(), limited) }

@@ -22,7 +22,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 )
 
-// A Fault is a mistake that the reconciler can be told to make. The zero Fault is none.
+// A Fault is a mistake that the reconciler can be told to make.
 type Fault string
 
 // The faults.
@@ -40,8 +40,10 @@ const (
 // A Reconciler keeps the objects of Shops up.
 type Reconciler struct {
 	client.Client
-	Fault Fault
+	Faults []Fault
 }
+
+func (r *Reconciler) has(fault Fault) bool { return slices.Contains(r.Faults, fault) }
 
 // Reconcile makes or updates the objects of one Shop.
 func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
@@ -80,7 +82,7 @@ func (r *Reconciler) keep(ctx context.Context, shop *Shop, part string, child cl
 // childName suits every kind: a DNS label of at most 52 characters that starts with a letter.
 func (r *Reconciler) childName(shop *Shop, part string) string {
 	name := shop.Name + "-" + part
-	if r.Fault == LongName || len(name) <= 52 && len(validation.IsDNS1035Label(name)) == 0 {
+	if r.has(LongName) || len(name) <= 52 && len(validation.IsDNS1035Label(name)) == 0 {
 		return name
 	}
 	sum := sha256.Sum256([]byte(shop.Name))
@@ -91,19 +93,19 @@ func (r *Reconciler) childName(shop *Shop, part string) string {
 func (r *Reconciler) deployment(shop *Shop, d *appsv1.Deployment) {
 	labels := map[string]string{"app": d.Name, "tier": shop.Spec.Tier}
 	d.Spec.Template.Labels, d.Spec.Selector = labels, &metav1.LabelSelector{MatchLabels: map[string]string{"app": d.Name}}
-	if r.Fault == ImmutableField {
+	if r.has(ImmutableField) {
 		d.Spec.Selector.MatchLabels = labels
 	}
-	if r.Fault == EndlessWrite {
+	if r.has(EndlessWrite) {
 		d.Spec.Template.Annotations = map[string]string{"example.com/reconciled": time.Now().Format(time.RFC3339)}
 	}
 	d.Spec.Replicas = new(int32(1))
-	if shop.Spec.Replicas != nil || r.Fault == NilPointer {
+	if shop.Spec.Replicas != nil || r.has(NilPointer) {
 		d.Spec.Replicas = new(*shop.Spec.Replicas)
 	}
 	c := container(&d.Spec.Template.Spec, shop)
 	c.Args = nil
-	if len(shop.Spec.Hosts) > 0 || r.Fault == EmptySlice {
+	if len(shop.Spec.Hosts) > 0 || r.has(EmptySlice) {
 		c.Args = []string{"--host=" + shop.Spec.Hosts[0], "--aliases=" + strings.Join(shop.Spec.Hosts[1:], ",")}
 	}
 	c.Ports = []corev1.ContainerPort{{Name: "http", ContainerPort: 8080, Protocol: corev1.ProtocolTCP}}
@@ -111,20 +113,20 @@ func (r *Reconciler) deployment(shop *Shop, d *appsv1.Deployment) {
 		c.Ports = append(c.Ports, corev1.ContainerPort{Name: "admin", ContainerPort: 9090, Protocol: corev1.ProtocolTCP})
 	}
 	if name := "debug"; shop.Spec.Debug {
-		if r.Fault == TwoSwitches {
+		if r.has(TwoSwitches) {
 			name = "admin"
 		}
 		c.Ports = append(c.Ports, corev1.ContainerPort{Name: name, ContainerPort: 6060, Protocol: corev1.ProtocolTCP})
 	}
 	names := slices.Collect(maps.Keys(shop.Spec.Env))
-	if r.Fault != MapOrder {
+	if !r.has(MapOrder) {
 		slices.Sort(names)
 	}
 	c.Env = nil
 	for _, name := range names {
 		c.Env = append(c.Env, corev1.EnvVar{Name: name, Value: shop.Spec.Env[name]})
 	}
-	if r.Fault == NoMemoryLimit && shop.Spec.Tier == "premium" {
+	if r.has(NoMemoryLimit) && shop.Spec.Tier == "premium" {
 		c.Resources.Limits = nil
 	}
 }

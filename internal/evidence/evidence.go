@@ -135,5 +135,6 @@ const (
 	PassedOn  Fact = "the value at fault is the user's own, passed on as it was given"
 	ByChance  Fact = "it shows in some renderings of one input, and not in others"
 	IdleWrite Fact = "the write changes nothing, or only the resource's own status"
+	OtherUses Fact = "the field changes no object, and the program may use it for something else"
 	Fuzzed    Fact = "a fuzzer found a witness where no listed value is one"
 )

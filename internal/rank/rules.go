@@ -66,6 +66,7 @@ var rules = []Rule{
 	{"alternatives", "The two objects of one name are never there at the same time.", has(Alternatives), low},
 	{"may-refuse", "An error may be the function's way to turn the input down; pipelines.Refuse says so for sure.", has(MayRefuse), low},
 	{"passed-on", "The target only passes on the value that is at fault.", has(PassedOn), low},
+	{"other-uses", "A field of a Go type may serve for more than the objects.", has(OtherUses), low},
 	{"idle-write", "The write wakes nothing up, or only a reconciler that watches its own status.", has(IdleWrite), low},
 	{"placed-on-purpose", "The author may mean the object to stay, or the user to keep the reference up.", all(has(WiredByHand, MayBelong), not(has(Hardwired))), low},
 	{"needless-value", "Your value changes nothing, and may well be there on purpose.", has(Harmless, Layered), low},

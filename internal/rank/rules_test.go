@@ -56,6 +56,7 @@ var sides = map[string][2]Fault{
 	"panic":                {fault(properties.RenderError, Varied, Unlikely, Panics), fault(properties.RenderError, Varied, GuessedDomain, Panics)},
 	"may-refuse":           {fault(properties.RenderError, Typed, MayRefuse), fault(properties.RenderError, Typed, Admitted)},
 	"passed-on":            {fault(rejected, Typed, Content, PassedOn), fault(rejected, Typed, Content)},
+	"other-uses":           {fault(properties.ValueIgnored, Varied, OtherUses), fault(properties.ValueIgnored, Varied)},
 	"idle-write":           {fault(properties.EndlessWrite, Switches, IdleWrite), fault(properties.EndlessWrite, Switches)},
 	"by-chance":            {fault(properties.UnstableOutput, Switches, ByChance), fault(properties.UnstableOutput, GuessedContent, ByChance)},
 	"fuzzed":               {fault(changed, Varied, Silent, Unlikely, Fuzzed), fault(changed, Varied, Silent, Unlikely)},

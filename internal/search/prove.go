@@ -150,7 +150,8 @@ func (s *prover) proveScene(ctx context.Context, sus suspect) ([]properties.Find
 			continue
 		}
 		own := s.Own(shrunk.Needs)
-		if name := blame(own, sus.last); name != "" {
+		// Several edits to a Go value are about none of them, and one fault must not get two ids.
+		if name := blame(own, lo.Ternary(s.Space == nil, sus.last, "")); name != "" {
 			shrunk.Input, shrunk.Value, shrunk.Needs, shrunk.blamed = pipelines.Input{Name: name}, own[name], shrunk.Needs.Without(name), true
 		}
 		settled, err := s.settle(ctx, shrunk, nil)

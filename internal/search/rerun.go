@@ -44,6 +44,10 @@ func (s *Search) replay(ctx context.Context, entry corpus.Entry) (Replayed, erro
 		outcome.Doubt = "its check is not part of this run"
 		return outcome, nil
 	}
+	if LacksProperty(*s.options, entry) {
+		outcome.Doubt = "its property, " + entry.Subject + ", is not part of this run"
+		return outcome, nil
+	}
 	if err := r.render(ctx); err != nil {
 		return outcome, err
 	}
@@ -83,6 +87,12 @@ func (s *Search) replay(ctx context.Context, entry corpus.Entry) (Replayed, erro
 		outcome.Doubt = s.Judge.Guard().Text(r.doubt)
 	}
 	return outcome, err
+}
+
+// LacksProperty reports whether an entry is about a property of the user's that the options do not hold.
+func LacksProperty(options Options, entry corpus.Entry) bool {
+	return entry.Kind == string(properties.PropertyFailed) &&
+		!slices.ContainsFunc(options.Properties, func(p check.Property) bool { return p.Name == entry.Subject })
 }
 
 // compares reports whether the entry's check needs a rendering with a marker to see a fault.
@@ -267,7 +277,7 @@ func (r *rerun) arrives() bool {
 // for another cause that the search would report.
 func (r *rerun) settle(faults []judge.Fault, ruleOf func(judge.Fault) *rank.Rule) {
 	r.sus.faults = only(faults, func(f judge.Fault) bool {
-		saved := r.entry.Domain == "" && r.samePlace(f)
+		saved := (r.entry.Domain == "" || !r.compares()) && r.samePlace(f)
 		return r.sameMatter(f) && (saved || f.StopsOutput() || ruleOf(f).Then.Rank() >= min(r.sus.rule.Then.Rank(), properties.Medium.Rank()))
 	})
 	if len(r.sus.faults) > 0 {

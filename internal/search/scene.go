@@ -166,7 +166,10 @@ func (s *scenery) inspectScenes(ctx context.Context) error {
 		s.suspect(sc, nil)
 		anything = anything || len(sc.added) > 0 || len(sc.faults) > 0
 		if sc.changed {
-			s.ledger.reach(sc.Last)
+			// Of several edits to a Go value, any one may have made the change.
+			if s.Space == nil || len(s.Own(sc.Values)) == 1 {
+				s.ledger.reach(sc.Last)
+			}
 			if s.mine(i) {
 				s.ledger.count(sc.Last, sc.Values[sc.Last])
 			}

@@ -148,8 +148,12 @@ func (s *scenery) traceRole(ctx context.Context, r role) ([]check.Traced, error)
 			return nil, err
 		}
 	}
-	// An input that shows nowhere can still stop the engine.
-	if i := slices.IndexFunc(t.traces, func(traced check.Traced) bool { return traced.Certainty >= choose.FromName }); i >= 0 && !t.shown {
+	// An input that shows nowhere can still stop the engine, and compiled code may have stopped at the marker.
+	sure := choose.FromName
+	if s.Space != nil {
+		sure = choose.FromSinks
+	}
+	if i := slices.IndexFunc(t.traces, func(traced check.Traced) bool { return traced.Certainty >= sure }); i >= 0 && !t.shown {
 		t.traces[i].Fresh = t.traces[i].Trace
 	}
 	return t.traces, nil

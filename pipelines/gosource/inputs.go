@@ -79,6 +79,7 @@ func (s *source) describe() {
 			at := p.origin(0)
 			d.Branches = append(d.Branches, pipelines.Branch{File: at.File, Line: at.Line, Keyword: "if", Ways: [][]model.Condition{{{Input: p.switchName()}}}})
 		}
+		d.Repeats = max(d.Repeats, p.description.Repeats)
 		for _, branch := range p.description.Branches {
 			at := p.origin(p.lineStart(branch.Line))
 			branch.File, branch.Line, branch.Ways = at.File, at.Line, p.renamed(branch.Ways)
@@ -119,6 +120,7 @@ func merged(inputs []pipelines.Input, next pipelines.Input) []pipelines.Input {
 	input.Constant = input.Constant && next.Constant
 	input.Uses |= next.Uses
 	input.Keys, input.Compared = union(input.Keys, next.Keys), union(input.Compared, next.Compared)
+	input.Fragments = union(input.Fragments, next.Fragments)
 	input.Demands, input.Ways = union(input.Demands, next.Demands), slices.Concat(input.Ways, next.Ways)
 	return inputs
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -79,9 +80,9 @@ func open(ctx context.Context, pipeline pipelines.Pipeline, s Settings) (*search
 	return searching, nil
 }
 
-// earned returns an error if silence would prove nothing of a property.
-func earned(searching *search.Search) error {
-	if idle := searching.IdleProperties(); len(idle) > 0 && len(searching.Result().Findings) == 0 {
+// earned returns an error if a pass would prove nothing of a property.
+func (s Settings) earned(searching *search.Search) error {
+	if idle := searching.IdleProperties(); len(idle) > 0 && !slices.ContainsFunc(searching.Result().Findings, s.fails) {
 		return fmt.Errorf("%w: the property %s never applied to any object", search.ErrNothingChecked, idle[0])
 	}
 	return nil
@@ -100,7 +101,7 @@ func find(ctx context.Context, searching *search.Search, s Settings) (*search.Re
 			return nil, err
 		}
 	}
-	if err := cmp.Or(searching.Earned(), earned(searching)); err != nil {
+	if err := cmp.Or(searching.Earned(), s.earned(searching)); err != nil {
 		return nil, err
 	}
 	return searching.Result(), nil

@@ -74,7 +74,10 @@ func (d *driver) replay(t testing.TB, run func(context.Context, []corpus.Entry) 
 	if err != nil {
 		t.Errorf("manifestfuzz: %v", err)
 	}
-	stored = slices.DeleteFunc(stored, func(s corpus.Stored) bool { return !search.Saved(s.Entry, d.target, d.kind) })
+	// Another test of the same pipeline may hold other properties.
+	stored = slices.DeleteFunc(stored, func(s corpus.Stored) bool {
+		return !search.Saved(s.Entry, d.target, d.kind) || search.LacksProperty(d.search, s.Entry)
+	})
 	if len(stored) == 0 {
 		return 0
 	}

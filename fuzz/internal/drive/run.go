@@ -79,7 +79,7 @@ func (t *target) check(f *testing.F) error {
 	if len(t.names) == 0 && !f.Failed() {
 		return fmt.Errorf("%w: no input shows in the output", search.ErrNothingChecked)
 	}
-	return earned(t.searching)
+	return t.earned(t.searching)
 }
 
 func (t *target) seed(f *testing.F) {

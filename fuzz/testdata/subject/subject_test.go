@@ -52,6 +52,30 @@ func FuzzOffline(f *testing.F) {
 	offline.Run(f, pipelines.Template(text, data{"hello"}, pipelines.WithFuncs(map[string]any{"fit": fit})), offline.FailOn(properties.Low))
 }
 
+// FuzzRare has a fault that takes a rare value: the template replaces what it has just quoted.
+func FuzzRare(f *testing.F) {
+	type data struct {
+		Note string `fuzz:"text"`
+	}
+	const text = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: notes}\ndata:\n  note: {{ toJson .Note | replace \"%2\" \"\\\"\" }}"
+	fuzz.Run(f, pipelines.Template(text, data{"hello"}, pipelines.WithSprig()), fuzz.Against(&server{}))
+}
+
+// FuzzProperty has a property that no listed value breaks.
+func FuzzProperty(f *testing.F) {
+	type data struct {
+		Note string `fuzz:"text"`
+	}
+	const text = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: notes}\ndata: {note: {{ toJson .Note }}}"
+	fuzz.Run(f, pipelines.Template(text, data{"hello"}, pipelines.WithSprig()), fuzz.Against(&server{}),
+		fuzz.Holds("short", func(d data, _ []map[string]any) error {
+			if len(d.Note) > 40 {
+				return errors.New("too long")
+			}
+			return nil
+		}))
+}
+
 // These ask the default server.
 func FuzzDefault(f *testing.F) { fuzz.Run(f, store) }
 func TestDefault(t *testing.T) { fuzz.Check(t, store) }

@@ -41,7 +41,7 @@ func cases(_ context.Context, p *check.Pass) ([]check.Case, error) {
 	if p.AsGiven {
 		return all, nil
 	}
-	return slices.Concat(all, unreadCases(p), podCases(p)), nil
+	return slices.Concat(all, unreadCases(p), fieldCases(p), podCases(p)), nil
 }
 
 func run(ctx context.Context, p *check.Pass, c check.Case) (verdict judge.Verdict, err error) {
@@ -49,7 +49,7 @@ func run(ctx context.Context, p *check.Pass, c check.Case) (verdict judge.Verdic
 		verdict.Faults, err = unmatchedFaults(p)
 		return verdict, err
 	}
-	for _, find := range []func(context.Context, *check.Pass, check.Case) ([]judge.Fault, error){unreadFaults, misnestedFaults, missedFaults} {
+	for _, find := range []func(context.Context, *check.Pass, check.Case) ([]judge.Fault, error){unreadFaults, misnestedFaults, missedFaults, fieldFaults} {
 		if verdict.Faults, err = find(ctx, p, c); err != nil || len(verdict.Faults) > 0 {
 			break
 		}

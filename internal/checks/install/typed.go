@@ -1,6 +1,7 @@
 package install
 
 import (
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -34,8 +35,11 @@ func weighTyped(p *check.Pass, own pipelines.Values, fault judge.Fault) evidence
 	return evidence.Set{}.
 		If(slices.ContainsFunc(guesses, func(s whole.Scalar) bool { return strings.Contains(fault.Server, judge.Printed(s.Value)) }), evidence.GuessedContent).
 		If(slices.ContainsFunc(added, func(s whole.Scalar) bool { return isQuoted(s, fault) }), evidence.PassedOn).
-		If(!admitted && (leftOut || lacksValue(fault)), evidence.WantsMore)
+		If(!admitted && (leftOut || lacksValue(fault) && !refusedText.MatchString(fault.Server)), evidence.WantsMore)
 }
+
+// refusedText matches a complaint that quotes a text, as one about a map does for an entry.
+var refusedText = regexp.MustCompile(`Invalid value: "[^"]`)
 
 func isOneSwitch(own pipelines.Values) bool {
 	return len(own) == 0 || len(own) == 1 && model.TypeOf(own[own.Names()[0]]) == model.Boolean

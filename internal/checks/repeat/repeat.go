@@ -7,6 +7,8 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/samber/lo"
+
 	"github.com/manifestfuzz/manifestfuzz/internal/check"
 	"github.com/manifestfuzz/manifestfuzz/internal/evidence"
 	"github.com/manifestfuzz/manifestfuzz/internal/judge"
@@ -33,7 +35,7 @@ A value that is new each time, such as a password or a time, is no finding.`}},
 const maxScenes = 12
 
 // cases proposes the defaults, and each input that holds a map with several entries.
-func cases(_ context.Context, p *check.Pass) ([]check.Case, error) {
+func cases(ctx context.Context, p *check.Pass) ([]check.Case, error) {
 	if p.Description.Repeats == 0 {
 		return nil, nil
 	}
@@ -43,7 +45,18 @@ func cases(_ context.Context, p *check.Pass) ([]check.Case, error) {
 			seen[scene.Last], all = true, append(all, check.Case{Case: judge.Case{Needs: scene.Values}})
 		}
 	}
-	return all, nil
+	if p.Description.Controller == nil {
+		return all, nil
+	}
+	// A reconciler is slow, so it gets all maps at once if it takes them.
+	union := judge.Case{}
+	for _, c := range all {
+		union.Needs = lo.Assign(union.Needs, c.Needs)
+	}
+	if r, err := p.Render(ctx, union.Request()); err != nil || r.Err != nil {
+		return all, err
+	}
+	return []check.Case{{Case: union}}, nil
 }
 
 // holdsMap reports whether a value has several entries under keys that the user chooses.

@@ -31,7 +31,8 @@ func vary(p *check.Pass, traced check.Traced) []check.Case {
 		return independent && !judge.IsZero(value) && (safe || judge.Harmless(value))
 	}
 	values := traced.Domain.Common()
-	if trace.HasSinks() {
+	// Compiled code may stumble over a value that it never prints.
+	if trace.HasSinks() || p.Space != nil {
 		values = lo.Uniq(slices.Concat(values, traced.Domain.Rare(), withFragments(traced), forEmitters(p, traced)))
 		random := rand.New(rand.NewSource(p.Seed ^ int64(model.Spread(name))))
 		for i := range sharedDraws {

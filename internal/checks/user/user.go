@@ -91,7 +91,7 @@ func breaches(ctx context.Context, p *check.Pass, r *judge.Rendering) (faults []
 		for _, breach := range found {
 			fault := judge.Fault{
 				Kind: properties.PropertyFailed, Cause: properties.CauseProperty, Stage: pipelines.StageServer, Subject: property.Name,
-				Message: property.Name + " does not hold: " + breach.Message,
+				Place: judge.Place{File: p.Description.Name}, Message: property.Name + " does not hold: " + breach.Message,
 			}
 			if p.Server == nil {
 				fault.Stage = pipelines.StageUnstructured
@@ -105,10 +105,11 @@ func breaches(ctx context.Context, p *check.Pass, r *judge.Rendering) (faults []
 	return faults, nil
 }
 
+// weigh does not ask how likely a value is: the user has said that the property holds for all.
 func weigh(p *check.Pass, c check.Case, _ judge.Fault) evidence.Set {
 	if c.Domain.Name() != "" {
-		return evidence.Set{}.If(c.Certainty == choose.Guessed, evidence.GuessedDomain).If(!c.Domain.IsCommon(c.Value), evidence.Unlikely).
-			If(p.Inputs.PassedThrough(c.Input.Name), evidence.PassedOn)
+		return evidence.Set{}.If(c.Certainty == choose.Guessed, evidence.GuessedDomain).
+			If(c.Certainty != choose.Declared && p.Inputs.PassedThrough(c.Input.Name), evidence.PassedOn)
 	}
 	return evidence.Set{}.If(slices.ContainsFunc(p.Own(c.Request().Values).Names(), p.Inputs.PassedThrough), evidence.PassedOn)
 }

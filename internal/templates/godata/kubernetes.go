@@ -70,7 +70,8 @@ func (s *Shape) knowKubernetes(t reflect.Type) {
 
 // knowField narrows a field of parent, which owner declares.
 func (f *Field) knowField(parent, owner reflect.Type) {
-	switch from := kubernetesName(owner); {
+	from := kubernetesName(owner)
+	switch f.Metadata = from == objectMeta; {
 	case from == typeMeta:
 		f.Fixed = true
 	case from != objectMeta:

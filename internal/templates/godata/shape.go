@@ -38,6 +38,8 @@ type Field struct {
 	// Name is Go's, and JSON is the way to it in the encoded struct.
 	Name string
 	JSON []string
+	// Metadata is true for a field of ObjectMeta, which every resource has.
+	Metadata bool
 	*Shape
 }
 
