@@ -96,6 +96,9 @@ type Request struct {
 	// Loose lets a value past a schema or a Go type that would refuse it. It
 	// serves to see where an input is printed, never to find a fault.
 	Loose bool
+	// Isolated keeps each template from seeing what another has changed in the inputs.
+	// It is asked only of a pipeline whose output has [Output.Rewrites].
+	Isolated bool
 	// Cluster is set if there is a server, and the pipeline has an ambient input.
 	// Pipelines must not change it.
 	Cluster *Cluster
@@ -115,6 +118,8 @@ type Output struct {
 	Covered []int
 	// Namespace receives the objects that name none. Empty means "default".
 	Namespace string
+	// Rewrites is true if a template has changed the inputs for those that run after it.
+	Rewrites bool
 }
 
 // A File is YAML or JSON text that holds any number of documents.

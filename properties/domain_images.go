@@ -13,6 +13,9 @@ import (
 
 const sampleDigest = "sha256:9f2c4e71b0a85d36c1e7f4092ab6d853e0c79a14f5b2d68307ce91a4b5f60d28"
 
+// branchTag is a branch and a commit, as CI systems tag a build. It is longer than a label.
+const branchTag = "feature-new-payment-form-3f9c2ab8d41e7605c9a1b2d3e4f5a6b7c8d9e0f1"
+
 // The domains of container images.
 var (
 	// Images are whole references: repository, tag and digest.
@@ -35,7 +38,7 @@ var (
 	ImageTags = Domain{&domain{
 		name: "image-tag", text: func(s string) bool { return !strings.Contains(s, "/") && isImage("a:"+s) },
 		whole: &wholeRange{1, exactWhole}, alphabet: mixedRunes + "-_.", longest: 128,
-		common:   valueList("1.10", "latest", "nightly-v3.0", "20240101", "1234e56", "v1.3.1@"+sampleDigest, 20240101, 16),
+		common:   valueList("1.10", "latest", "nightly-v3.0", "20240101", "1234e56", "v1.3.1@"+sampleDigest, branchTag, 20240101, 16),
 		rare:     valueList("no", "0123", "_build_", longestLabel+"."+longestLabel+"0"),
 		harmless: valueList("37.59.83", "41.67.29", "43.61.79"),
 	}}

@@ -37,8 +37,8 @@ var (
 	// Arguments are the items of a command line.
 	Arguments = Domain{&domain{
 		name: "argument", text: isLines, alphabet: lineRunes, longest: 200,
-		common:   valueList("--config=kind: Pod", "--log-level=debug", "30", `--labels={"team":"a"}`),
-		rare:     valueList("true", "*", "-", "--note=build #2", "--name=it's", `--match=\d+`, "set -e\nexec app"),
+		common:   valueList("--config=kind: Pod", "--log-level=debug", "30", `--labels={"team":"a"}`, "--note=build #2"),
+		rare:     valueList("true", "*", "-", "--name=it's", `--match=\d+`, "set -e\nexec app"),
 		harmless: valueList("--zqvexa", "--xkwomb"),
 	}}
 

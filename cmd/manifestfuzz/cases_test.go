@@ -22,6 +22,7 @@ var families = [][]properties.Kind{
 		properties.StructureChanged, properties.FieldPruned, properties.ServerRejected},
 	{properties.ValueDropped, properties.ValueChanged},
 	{properties.DuplicateKey},
+	{properties.ValueIgnored},
 	{properties.NameCollision},
 	{properties.WrongNamespace, properties.DanglingReference, properties.NameDrift},
 }
@@ -102,8 +103,8 @@ func proves(f report.Finding, c corpus.Case) bool {
 		return slices.Contains(family, f.Kind) && slices.Contains(family, properties.Kind(c.Kind))
 	})
 	sameInput := c.Input == "" || slices.ContainsFunc(f.Request().Values.Names(), func(name string) bool { return overlap(name, c.Input) })
-	// Output that does not render or parse has no object to name.
-	sameObject := f.Kind == properties.RenderError || f.Kind == properties.ParseError || slices.ContainsFunc(f.Sites, func(site properties.Site) bool {
+	// Output that does not render or parse has no object to name, nor has a value that reaches none.
+	sameObject := f.Kind == properties.RenderError || f.Kind == properties.ParseError || f.Kind == properties.ValueIgnored || slices.ContainsFunc(f.Sites, func(site properties.Site) bool {
 		return site.Object == c.Object || c.Pipeline == "crd" && site.Object == "CustomResourceDefinition"
 	})
 	return f.Confirmed && f.Severity != properties.Low && sameFamily && sameInput && sameObject

@@ -57,7 +57,10 @@ kustomize patch aims at no object. With --as-given: your key is misspelt, mispla
 A value that only NOTES.txt, a hook, a test, tpl or an anchor uses is no finding.`},
 	{properties.StructureChanged, "The value adds or removes keys, items or documents.",
 		`Without quotes, text that holds ": " is a mapping, and text that starts with [ is a list. A
-second line of text can start a key of its own. Quote the whole scalar, with the text around the value.`},
+second line of text can start a key of its own. Quote the whole scalar, with the text around the value.
+
+merge and set change their first argument, so what one component merges into a shared map turns
+up in those that are rendered later. Give them a deepCopy.`},
 	{properties.DuplicateKey, "A mapping holds a key twice.",
 		`Helm and kubectl keep the last one in silence. Strict readers, such as kustomize and Flux,
 refuse the document. Most often a helper and its caller both print the same labels.`},

@@ -5,10 +5,12 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/check"
+	"github.com/manifestfuzz/manifestfuzz/internal/checks/absence"
 	"github.com/manifestfuzz/manifestfuzz/internal/checks/conduct"
 	"github.com/manifestfuzz/manifestfuzz/internal/checks/given"
 	"github.com/manifestfuzz/manifestfuzz/internal/checks/ignored"
 	"github.com/manifestfuzz/manifestfuzz/internal/checks/install"
+	"github.com/manifestfuzz/manifestfuzz/internal/checks/leak"
 	"github.com/manifestfuzz/manifestfuzz/internal/checks/placement"
 	"github.com/manifestfuzz/manifestfuzz/internal/checks/pods"
 	"github.com/manifestfuzz/manifestfuzz/internal/checks/references"
@@ -26,6 +28,8 @@ var All = []*check.Check{
 	install.Check,
 	placement.Check,
 	roundtrip.Check,
+	absence.Check,
+	leak.Check,
 	references.Check,
 	selectors.Check,
 	pods.Check,

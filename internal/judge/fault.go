@@ -87,6 +87,9 @@ func placeOf(id objectID, field pipelines.Path) Place {
 	return Place{File: id.file, Object: id.kind, Field: unindexed(field)}
 }
 
+// Place returns the place of one of the object's fields.
+func (o Object) Place(field pipelines.Path) Place { return placeOf(o.id, field) }
+
 func unindexed(field pipelines.Path) string {
 	var text strings.Builder
 	for _, step := range field {

@@ -38,7 +38,7 @@ func Of(fault Fault) *Rule {
 
 // Ceiling returns the most that any fault of a case could rank, given what is known of the case alone.
 func Ceiling(ofCase evidence.Set) properties.Severity {
-	return Of(Fault{Evidence: ofCase.With(evidence.Silent)}).Then
+	return Of(Fault{Evidence: ofCase}).Then
 }
 
 // Saved returns the rule under which a replayed entry keeps its severity. A small

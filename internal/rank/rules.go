@@ -88,10 +88,9 @@ var rules = []Rule{
 	{"fuzzed", "A fuzzer found a legal value that fails where no listed one does.", all(has(Fuzzed), has(Unlikely)), medium},
 	{"no-effect", "A value that does nothing breaks no install, and misleads whoever sets it.", is(properties.ValueIgnored), medium},
 	{"doubled-key", "Helm and kubectl take a doubled key, and stricter readers do not.", is(properties.DuplicateKey), medium},
-	{"nothing-unusual", "The defaults, or switches alone, show it.", has(Switches), high},
-	{"silent", "A value that people give is stored as something else, and nothing says so.", all(has(Varied), has(Silent)), high},
-	{"namespace", "Every user picks a namespace.", has(Namespace), high},
-	{"given-value", "It takes a value that people do give.", func(Fault) bool { return true }, medium},
+	{"nothing-unusual", "The defaults show it, or switches, or an ordinary word or number.",
+		all(has(Switches, Ordinary), not(has(SecondRelease))), high},
+	{"given-value", "It takes a value that people do give, though few of them.", func(Fault) bool { return true }, medium},
 }
 
 type test = func(Fault) bool

@@ -59,7 +59,7 @@ var sides = map[string][2]Fault{
 	"other-uses":           {fault(properties.ValueIgnored, Varied, OtherUses), fault(properties.ValueIgnored, Varied)},
 	"idle-write":           {fault(properties.EndlessWrite, Switches, IdleWrite), fault(properties.EndlessWrite, Switches)},
 	"by-chance":            {fault(properties.UnstableOutput, Switches, ByChance), fault(properties.UnstableOutput, GuessedContent, ByChance)},
-	"fuzzed":               {fault(changed, Varied, Silent, Unlikely, Fuzzed), fault(changed, Varied, Silent, Unlikely)},
+	"fuzzed":               {fault(changed, Varied, Ordinary, Unlikely, Fuzzed), fault(changed, Varied, Silent, Unlikely)},
 	"frozen-by-nature":     {fault(properties.UpgradeRejected, Varied, Everyday, OnlyFrozen), fault(properties.UpgradeRejected, Varied, Everyday)},
 	"real-cluster-differs": {fault(properties.UpgradeRejected, Switches, MayBeReplaced), fault(properties.UpgradeRejected, Switches)},
 	"replaced-on-purpose":  {fault(properties.UpgradeLossy, Switches, Certificate, Rotated), fault(properties.UpgradeLossy, Switches, Certificate)},
@@ -71,9 +71,7 @@ var sides = map[string][2]Fault{
 	"no-effect":            {fault(properties.ValueIgnored, Switches), fault(changed, Switches)},
 	"doubled-key":          {fault(properties.DuplicateKey, Switches), fault(properties.ParseError, Switches)},
 	"nothing-unusual":      {fault(changed, Switches), fault(changed, Content)},
-	"silent":               {fault(changed, Varied, Silent), fault(changed, Content, Silent)},
-	"namespace":            {fault(changed, Varied, Namespace), fault(changed, Varied)},
-	"given-value":          {fault(changed, Varied), fault(changed, Varied, Silent)},
+	"given-value":          {fault(changed, Varied, Silent, Namespace), fault(changed, Varied, Ordinary)},
 }
 
 func TestEachRuleTakesItsFaultAndSparesItsLookAlike(t *testing.T) {
@@ -100,7 +98,7 @@ func TestEachRuleTakesItsFaultAndSparesItsLookAlike(t *testing.T) {
 }
 
 func TestCeiling(t *testing.T) {
-	if got := Ceiling(Set{Varied}); got != high {
+	if got := Ceiling(Set{Varied, Ordinary}); got != high {
 		t.Errorf("a likely value can rank %q at most", got)
 	}
 	if got := Ceiling(Set{Varied, Namespace, Unlikely}); got != low {

@@ -89,6 +89,10 @@ func (s *prover) proveInput(ctx context.Context, suspects []suspect) ([]properti
 // prove shrinks a suspect, and confirms it on the unmodified pipeline.
 func (s *prover) prove(ctx context.Context, sus suspect) (suspect, bool, error) {
 	sus, err := s.shrinkNeeds(ctx, sus)
+	// Few people read a low finding, and there are many.
+	if err == nil && sus.rule.Then != properties.Low {
+		sus, err = s.shrinkContent(ctx, sus)
+	}
 	if err == nil {
 		sus, err = s.shrinkValue(ctx, sus)
 	}

@@ -8,7 +8,6 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/check"
-	"github.com/manifestfuzz/manifestfuzz/internal/evidence"
 	"github.com/manifestfuzz/manifestfuzz/internal/inputs/catalogue"
 	"github.com/manifestfuzz/manifestfuzz/internal/judge"
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
@@ -130,28 +129,6 @@ func (sc *scene) shows(place judge.Place) bool {
 		}
 	}
 	return false
-}
-
-// shrinkContent leaves out the items and optional fields of a Go value that the fault does not need.
-func (s *prover) shrinkContent(ctx context.Context, sus suspect) (suspect, error) {
-	// What shows by chance shows less often in less content.
-	if s.Space == nil || sus.faults[0].Evidence.Has(evidence.ByChance) {
-		return sus, nil
-	}
-	for _, name := range s.Own(sus.Needs).Names() {
-		for steps := s.Space.Simpler(name, sus.Needs[name]); len(steps) > 0; {
-			c := sus.Case
-			c.Needs, steps = c.Needs.With(name, steps[0]), steps[1:]
-			simpler, ok, err := s.retry(ctx, sus, c)
-			if err != nil {
-				return sus, err
-			}
-			if ok {
-				sus, steps = simpler, s.Space.Simpler(name, c.Needs[name])
-			}
-		}
-	}
-	return sus, nil
 }
 
 // shrinkSteps bounds the work on one value.

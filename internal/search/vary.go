@@ -8,7 +8,6 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/check"
-	"github.com/manifestfuzz/manifestfuzz/internal/evidence"
 	"github.com/manifestfuzz/manifestfuzz/internal/judge"
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/properties"
@@ -164,9 +163,6 @@ func (s *Search) isNeedless(suspects []suspect, t trial) bool {
 
 // addsNothing reports whether a fault could neither worsen a finding nor add a site to it.
 func (s *Search) addsNothing(suspects []suspect, t trial, fault judge.Fault) bool {
-	// Only the server knows whether these are silent.
-	mayBeSilent := fault.Kind == properties.ValueChanged || fault.Kind == properties.ValueDropped || fault.Kind == properties.TypeChanged && fault.Got == nil
-	fault.Evidence = fault.Evidence.If(mayBeSilent, evidence.Silent)
 	atMost := s.rank(t, fault).Then.Rank()
 	return slices.ContainsFunc(suspects, func(old suspect) bool {
 		if matterOf(old.faults[0]) != matterOf(fault) || old.rule.Then.Rank() < atMost {
@@ -187,7 +183,6 @@ func (s *Search) Try(ctx context.Context, traced check.Traced, value any) ([]pro
 		}
 		t := trial{Case: traced.With(cmp.Or(traced.Fresh, traced.Trace), value, ""), check: c}
 		t.Skip = func(fault judge.Fault) bool {
-			fault.Evidence = fault.Evidence.Without(evidence.Silent).If(fault.Kind == properties.ValueChanged, evidence.Silent)
 			return s.ledger.has(s.id(t.Input.Name, fault), s.rank(t, fault).Then)
 		}
 		verdict, err := c.Judge(ctx, s.Pass, t.Case)

@@ -40,6 +40,7 @@ func (s *scenery) evidence(t trial, fault judge.Fault) evidence.Set {
 	}
 	insideGuess := slices.ContainsFunc(s.guessed, func(guess string) bool { return t.Input.Name != guess && catalogue.Below(t.Input.Name, guess) })
 	return facts.With(evidence.Varied).
+		If(isOrdinary(t.Domain, t.Value), evidence.Ordinary).
 		If(t.Input.Constant, evidence.ProgramSets).
 		If(insideGuess, evidence.InsideGuess).
 		If(t.Domain.Name() == properties.Namespaces.Name(), evidence.Namespace)
@@ -58,7 +59,8 @@ func (s *scenery) ofScene(own pipelines.Values, guessed []string) (facts evidenc
 			If(slices.Contains(guessed, name), evidence.GuessedContent).
 			If(input.Ambient && is != model.Boolean, evidence.ClaimedAPIs)
 	}
-	return facts.If(switches, evidence.Switches).
+	// The content of a scene is harmless by design.
+	return facts.With(evidence.Ordinary).If(switches, evidence.Switches).
 		If(len(own) == 0, evidence.Defaults).
 		If(len(s.Base.Guessed) > 0, evidence.GuessedRequired).
 		If(s.OnOtherCluster(own), evidence.OtherCluster)

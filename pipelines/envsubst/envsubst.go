@@ -37,6 +37,7 @@ func (p *pipeline) Describe() (*pipelines.Description, error) {
 	}
 	return &pipelines.Description{
 		Kind: "envsubst", Name: t.name, Inputs: t.inputs, Notes: t.notes, Installer: t.tool.installer, Given: t.vars.given(), Public: t.vars.path,
+		Unmatched: t.unused,
 	}, nil
 }
 

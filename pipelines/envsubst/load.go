@@ -24,8 +24,9 @@ import (
 const optOut = "kustomize.toolkit.fluxcd.io/substitute"
 
 type target struct {
-	name    string
-	sources []*source
+	name     string
+	sources  []*source
+	isFolder bool
 	// tool is the program that the target is for.
 	tool *tool
 	// printer is a shell command that prints the sources.
@@ -69,7 +70,7 @@ func load(path string) (*target, error) {
 	if err != nil {
 		return nil, err
 	}
-	t, dir, built := new(target), path, info.IsDir() && hasKustomization(path)
+	t, dir, built := &target{isFolder: info.IsDir()}, path, info.IsDir() && hasKustomization(path)
 	switch {
 	case built:
 		t.printer = shellescape.QuoteCommand([]string{"kustomize", "build", "--load-restrictor", "LoadRestrictionsNone", "--", dir})

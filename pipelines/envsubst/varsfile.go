@@ -19,7 +19,7 @@ const varsFile = "vars.env"
 
 // vars is the user's list of the variables that are set. Its values may be secrets.
 type vars struct {
-	path string
+	path, text string
 	// values is nil if there is no such file.
 	values map[string]string
 	// forShell is true if a shell reads the same values from the file, and runs nothing in it.
@@ -43,7 +43,7 @@ func readVars(path string) (vars, error) {
 		return vars{}, fmt.Errorf("%s:%d: the line is not NAME=value, or its quote is never closed", path, badLine(text+"\n"))
 	}
 	raw, err := userfile.Read(path)
-	return vars{path, values, plainAssignments.Match(append(raw, '\n'))}, err
+	return vars{path, text, values, plainAssignments.Match(append(raw, '\n'))}, err
 }
 
 func (v vars) given() (all []pipelines.Given) {

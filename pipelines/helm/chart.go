@@ -87,7 +87,10 @@ func (p *pipeline) Render(ctx context.Context, req pipelines.Request) (*pipeline
 	output, err := t.renderFast(ctx, r)
 	var failed *pipelines.Error
 	if req.Exact && !errors.Is(err, instrument.ErrLimit) && (err == nil || errors.As(err, &failed)) {
-		output, err = t.renderExact(r, err)
+		rewrites := err == nil && output.Rewrites
+		if output, err = t.renderExact(r, err); err == nil {
+			output.Rewrites = rewrites
+		}
 	}
 	if err != nil {
 		return nil, err

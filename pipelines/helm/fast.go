@@ -108,6 +108,7 @@ func (t *target) renderFast(ctx context.Context, r *release) (output *pipelines.
 			if f.slot >= 0 {
 				output.Files[f.slot].Text = result.text
 			}
+			output.Rewrites = output.Rewrites || len(result.patches) > 0 || w.unsure
 			for _, branch := range result.covered {
 				covered[branch] = true
 			}
@@ -143,6 +144,13 @@ func (w *worker) begin(ctx context.Context, r *release) (*layout, error) {
 
 // render returns the output of the i-th file, from the memo if it can.
 func (w *worker) render(i int) (*rendered, error) {
+	if w.current.isolated {
+		printed, err := w.execute(w.files[i])
+		w.rollBack()
+		w.undo = nil
+		clear(w.included)
+		return &rendered{text: manifest(withoutNoValue(printed.Text)), covered: w.run.Covered()}, err
+	}
 	if w.file = w.files[i]; !w.unsure {
 		if result, ok := w.memo.Get(w.keys[i]); ok && (!result.historic || !w.current.hasHistory()) {
 			w.replay(result.patches)

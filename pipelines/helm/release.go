@@ -36,7 +36,7 @@ const (
 type release struct {
 	name, namespace, kubeVersion string
 	chartVersion, appVersion     string
-	upgrade, loose               bool
+	upgrade, loose, isolated     bool
 	history                      pipelines.History
 	// served is what the cluster lists, and apiVersions what the user and the request add.
 	served, apiVersions []string
@@ -90,7 +90,7 @@ func (t *target) translate(req pipelines.Request) (*release, error) {
 		return nil, fmt.Errorf("a number arrives by %q or %q, not by %q", viaFile, viaSet, req.Via)
 	}
 	r := &release{
-		name: t.name, namespace: t.namespace, kubeVersion: t.versionOn(req.Cluster), loose: req.Loose,
+		name: t.name, namespace: t.namespace, kubeVersion: t.versionOn(req.Cluster), loose: req.Loose, isolated: req.Isolated,
 		apiVersions: slices.Clip(t.apiVersions), inputs: req.Values, via: req.Via,
 		chartVersion: t.chart.Metadata.Version, appVersion: t.chart.Metadata.AppVersion,
 	}

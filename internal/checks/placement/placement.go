@@ -29,11 +29,28 @@ var Check = &check.Check{
 	},
 }
 
-func vary(_ *check.Pass, traced check.Traced) []check.Case {
-	if word, moves := traced.Trace.Mover(); moves {
-		return []check.Case{traced.With(traced.Trace, word, "")}
+func vary(p *check.Pass, traced check.Traced) []check.Case {
+	word, moves := traced.Trace.Mover()
+	if !moves {
+		return nil
 	}
-	return nil
+	return lo.Map(append([]any{word}, ownWords(p, traced)...), func(word any, _ int) check.Case { return traced.With(traced.Trace, word, "") })
+}
+
+// ownWords returns the target's own names that people give to an input. They name a
+// release after its chart, and put the release's namespace in a list of namespaces.
+func ownWords(p *check.Pass, traced check.Traced) []any {
+	var word any
+	switch traced.Domain.Name() {
+	case properties.ReleaseNames.Name():
+		word = p.Description.Name
+	case properties.Namespaces.Name():
+		path, _ := pipelines.ParsePath(traced.Input.Name)
+		if _, isItem := path[len(path)-1].Index(); isItem {
+			word = traced.Trace.Scene().Output.Namespace
+		}
+	}
+	return lo.Ternary(traced.Domain.Legal(word), []any{word}, nil)
 }
 
 func run(ctx context.Context, p *check.Pass, c check.Case) (judge.Verdict, error) {

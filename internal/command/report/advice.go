@@ -37,6 +37,18 @@ var tasks = map[properties.Cause]string{
 	properties.CauseRegenerated:   "keep generated secrets across upgrades",
 	properties.CauseAbandoned:     "keep what holds data across upgrades",
 	properties.CauseRetired:       "read or refuse the values of the earlier version",
+
+	"shared-map": "copy a shared map before merging into it",
+	"unread":     "use or remove values that nothing reads",
+	"misnested":  "close blocks that hold unrelated values",
+	"missed":     "let values reach every pod",
+	"unmatched":  "aim patches and variables at something",
+	"dead-key":   "correct keys that nothing reads",
+	"waiting":    "turn on what your values wait for",
+	"needless":   "remove values that change nothing",
+	"overridden": "remove values that a later one replaces",
+	"retyped":    "write values in the type that you mean",
+	"refused":    "give what the target asks for",
 }
 
 func mendable(f located) bool { return f.target.Mends != nil && f.target.Mends(f.Finding.Finding) }

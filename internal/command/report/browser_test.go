@@ -14,7 +14,8 @@ import (
 // visitor works the filters, and leaves what it saw in the page.
 const visitor = `<script>
 addEventListener("load", () => {
-  const visible = () => [...document.querySelectorAll("article")].filter(a => a.offsetHeight > 0).length;
+  const count = what => [...document.querySelectorAll(what)].filter(a => a.offsetHeight > 0).length;
+  const visible = () => count("tr[data-kind]") + "/" + count("article");
   const seen = [visible()];
   document.querySelector("input[value=low]").click();
   seen.push(visible());
@@ -43,8 +44,8 @@ func TestPageInABrowser(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	// Three findings, then the low one too, then one kind; no image, no script ran, and the markup reads as text.
-	const want = `data-seen="3, 4, 1, 0, manifestfuzz report, true"`
+	// Two causes in the overview and below it, then the low one too, then one kind; no image, no script ran, and the markup reads as text.
+	const want = `data-seen="2/2, 3/3, 1/1, 0, manifestfuzz report, true"`
 	if got := regexp.MustCompile(`data-seen="[^"]*"`).Find(dom); string(got) != want {
 		t.Errorf("got %s, want %s", got, want)
 	}

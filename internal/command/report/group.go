@@ -71,7 +71,8 @@ func byRemedy(f located) groupKey {
 	case properties.CauseRepeated, properties.CauseWrongType:
 		key.detail = string(f.Kind)
 	default:
-		key.detail = string(f.Kind) + " " + cmp.Or(f.Input, strings.TrimSpace(f.firstSite().Source), f.Message)
+		// Inputs that fail on one line of a helper have one remedy.
+		key.detail = string(f.Kind) + " " + cmp.Or(strings.TrimSpace(f.firstSite().Source), f.Input, f.Message)
 	}
 	return key
 }

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"github.com/manifestfuzz/manifestfuzz/internal/files/userfile"
 	"github.com/manifestfuzz/manifestfuzz/internal/search"
 	"github.com/manifestfuzz/manifestfuzz/properties"
@@ -36,9 +38,12 @@ type tally struct {
 
 type pageFinding struct {
 	ID, Severity, Kind, Message, Place, Witness string
+	// Task and Size are for the overview.
+	Task, Size string
 	// Stages stand side by side, and Facts below them.
 	Stages, Facts []fact
-	Others        []string
+	// Others are more lines that the input hits, and Alike more findings with the same remedy.
+	Others, Alike []string
 }
 
 type pageTarget struct {
@@ -67,10 +72,14 @@ func HTML(w io.Writer, r *Report, o Options) error {
 	}
 	content := page{Low: o.Low}
 	severities, kinds := map[properties.Severity]int{}, map[string]int{}
-	for _, f := range shown(r, Options{Low: true}) {
-		severities[f.Severity]++
-		kinds[string(f.Kind)]++
-		content.Findings = append(content.Findings, newPageFinding(f))
+	type entry struct {
+		groupKey
+		kind properties.Kind
+	}
+	for _, g := range lo.PartitionBy(shown(r, Options{Low: true}), func(f located) entry { return entry{byRemedy(f), f.Kind} }) {
+		severities[g[0].Severity] += len(g)
+		kinds[string(g[0].Kind)] += len(g)
+		content.Findings = append(content.Findings, newPageFinding(g))
 	}
 	for _, severity := range []properties.Severity{properties.High, properties.Medium, properties.Low} {
 		content.Severities = append(content.Severities, tally{string(severity), severities[severity]})
@@ -92,9 +101,11 @@ func HTML(w io.Writer, r *Report, o Options) error {
 	return layout.Execute(w, content)
 }
 
-func newPageFinding(f located) pageFinding {
+func newPageFinding(g group) pageFinding {
+	f := g[0]
 	site := f.firstSite()
 	view := pageFinding{
+		Task: task(f), Size: Count(len(g), "finding") + ", " + Count(g.lines(), "line"),
 		ID: f.ID, Severity: string(f.Severity), Kind: string(f.Kind), Message: Plain(f.Message),
 		Place: Plain(f.target.place(site)), Witness: Plain(Witness(f.Input, f.Value)),
 		Stages: []fact{{"source", Plain(strings.TrimSpace(site.Source))}, {Label: "rendered"}, {Label: "wanted"}, {Label: "got"}, {Label: "server"}},
@@ -108,6 +119,12 @@ func newPageFinding(f located) pageFinding {
 	}
 	for _, other := range f.distinct()[1:] {
 		view.Others = append(view.Others, Plain(f.target.place(other)+"  "+fieldOf(other)))
+	}
+	for _, alike := range g[1:] {
+		view.Alike = append(view.Alike, Plain(alike.ID+"  "+Witness(alike.Input, alike.Value)))
+		for _, site := range alike.distinct() {
+			view.Alike = append(view.Alike, Plain("    "+alike.target.place(site)+"  "+fieldOf(site)))
+		}
 	}
 	return view
 }

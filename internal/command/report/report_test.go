@@ -138,6 +138,25 @@ func TestTextFromATargetStaysText(t *testing.T) {
 	}
 }
 
+func TestInputsThatFailInOneHelperAreOneEntry(t *testing.T) {
+	for source, want := range map[string]int{"{{ trunc 63 .tag }}": 1, "{{ trunc 63 .Values.INPUT }}": 3} {
+		r := &Report{Targets: []Target{{Path: "shop"}}}
+		for _, input := range []string{"web.tag", "api.tag", "worker.tag"} {
+			r.Targets[0].Findings = append(r.Targets[0].Findings, Finding{Finding: properties.Finding{
+				Kind: properties.RenderError, Severity: properties.Medium, Cause: properties.CauseEngine, Input: input,
+				Sites: []properties.Site{{File: "templates/_helpers.tpl", Line: 3, Source: strings.ReplaceAll(source, "INPUT", input)}},
+			}})
+		}
+		text, page := written(t, "text", r), written(t, "html", r)
+		if strings.Count(text, "medium[render-error]") != want || strings.Count(page, "<article") != want {
+			t.Errorf("%s: want %d entries in\n%s\n%s", source, want, text, page)
+		}
+		if !strings.Contains(text, "worker.tag") || !strings.Contains(page, "worker.tag") {
+			t.Errorf("%s: an input is lost", source)
+		}
+	}
+}
+
 func TestLookAlikesOfCommandsStayAsTheyAre(t *testing.T) {
 	const text = "listen: [::]:80\n## [link]\nstd::map ${name##*[a]}"
 	if got := PlainLines(text); got != text {

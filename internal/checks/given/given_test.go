@@ -1,0 +1,130 @@
+package given_test
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/txtar"
+
+	"github.com/manifestfuzz/manifestfuzz/envtest"
+	"github.com/manifestfuzz/manifestfuzz/internal/search"
+	"github.com/manifestfuzz/manifestfuzz/pipelines/helm"
+	"github.com/manifestfuzz/manifestfuzz/properties"
+)
+
+const shop = `
+-- Chart.yaml --
+{apiVersion: v2, name: shop, version: 1.0.0}
+-- values.yaml --
+replicaCount: 1
+debug: false
+image: {tag: v1, pullPolicy: Always}
+maxBytes: 4096
+podAnnotations: {}
+ingress: {enabled: false, host: shop.example.com}
+monitor: {interval: 30s}
+-- templates/all.yaml --
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: shop
+  namespace: {{ .Release.Namespace }}
+spec:
+  replicas: {{ .Values.replicaCount }}
+  selector: {matchLabels: {app: shop}}
+  template:
+    metadata:
+      labels: {app: shop}
+      annotations: {{ toJson .Values.podAnnotations }}
+    spec:
+      containers:
+        - name: shop
+          image: "shop:{{ .Values.image.tag }}"
+          imagePullPolicy: {{ .Values.image.pullPolicy }}
+          args: ["--max={{ .Values.maxBytes }}"{{ if .Values.debug }}, --debug{{ end }}]
+{{- if .Values.ingress.enabled }}
+          env: [{name: HOST, value: {{ quote .Values.ingress.host }}}]
+{{- end }}
+{{- if .Capabilities.APIVersions.Has "monitoring.example.com/v1" }}
+          command: [shop, {{ quote .Values.monitor.interval }}]
+{{- end }}
+`
+
+// findings checks the chart with the user's files, which are named 0.yaml and so on.
+func findings(t *testing.T, files ...string) []properties.Finding {
+	t.Helper()
+	dir := t.TempDir()
+	if err := txtar.Write(txtar.Parse([]byte(shop)), filepath.Join(dir, "shop")); err != nil {
+		t.Fatal(err)
+	}
+	var names []string
+	for i, text := range files {
+		names = append(names, filepath.Join(dir, string(rune('0'+i))+".yaml"))
+		if err := os.WriteFile(names[i], []byte(text), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+	pipeline := helm.Chart(filepath.Join(dir, "shop"), helm.ValuesFiles(names...))
+	result, err := search.Check(t.Context(), pipeline, search.Options{Server: envtest.Shared(t), AsGiven: true})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return result.Findings
+}
+
+// Each slip is on the last line of the first file.
+func TestASlipIsReportedOnItsLine(t *testing.T) {
+	for name, c := range map[string]struct {
+		slip, sound, says string
+		severity          properties.Severity
+	}{
+		"a misspelt key":         {"replicaCuont: 3", "replicaCount: 3", "Did you mean replicaCount?", properties.Medium},
+		"a key in another case":  {"image:\n  pullpolicy: Never", "image:\n  pullPolicy: Never", "Did you mean image.pullPolicy?", properties.Medium},
+		"a misplaced key":        {"tag: v2", "image:\n  tag: v2", "Did you mean image.tag?", properties.Medium},
+		"a switch that is off":   {"ingress:\n  host: a.example.com", "ingress:\n  enabled: true\n  host: a.example.com", "until ingress.enabled is true", properties.Medium},
+		"an API that is missing": {"monitor:\n  interval: 1m", "replicaCount: 3", "the cluster has monitoring.example.com/v1", properties.Low},
+		"the default again":      {"replicaCount: 1", "replicaCount: 3", "repeats the default", properties.Low},
+		"a tag that is a number": {"image:\n  tag: 1.10", "image:\n  tag: '1.10'", "before any template sees it", properties.High},
+		"false in quotes":        {`debug: "false"`, "debug: true", "without quotes", properties.High},
+		"a number that mangles":  {"maxBytes: 20000000", "maxBytes: 20000", "arrives as", properties.High},
+		"what the server refuses": {
+			"replicaCount: 3\nimage:\n  pullPolicy: Sometimes", "replicaCount: 3\nimage:\n  pullPolicy: Never", "refuse", properties.High,
+		},
+		"a number for an annotation": {"podAnnotations:\n  team: a\n  port: 9090", "podAnnotations:\n  team: a\n  port: '9090'", "", properties.High},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			found := findings(t, c.slip)
+			if len(found) != 1 {
+				t.Fatalf("got %+v", found)
+			}
+			f, site := found[0], found[0].Sites[0]
+			if f.Severity != c.severity || !strings.Contains(f.Message+f.Advice, c.says) || filepath.Base(site.File) != "0.yaml" || site.Line != 1+strings.Count(c.slip, "\n") {
+				t.Errorf("want a %s finding that says %q on the last line, got %+v", c.severity, c.says, f)
+			}
+			if alarms := findings(t, c.sound); len(alarms) > 0 {
+				t.Errorf("false alarm: %+v", alarms)
+			}
+		})
+	}
+}
+
+func TestAKeyThatALaterFileOverrides(t *testing.T) {
+	found := findings(t, "debug: true\nreplicaCount: 2", "replicaCount: 3")
+	if len(found) != 1 || found[0].Severity != properties.Low || found[0].Sites[0].Line != 2 || !strings.Contains(found[0].Message, "1.yaml:1") {
+		t.Errorf("got %+v", found)
+	}
+}
+
+func TestNoFindingQuotesTheUsersValue(t *testing.T) {
+	const secret = "hunter2-of-the-night"
+	found := findings(t, "pasword: "+secret+"\nimage:\n  pullPolicy: "+secret)
+	if len(found) != 2 || slices.ContainsFunc(found, func(f properties.Finding) bool {
+		return strings.Contains(f.Message+f.Advice+f.Server+f.Reproduce+f.Sites[0].Source+f.Sites[len(f.Sites)-1].Rendered, secret)
+	}) {
+		t.Errorf("got %+v", found)
+	}
+}
