@@ -23,6 +23,8 @@ var steps = [][]string{
 	{"internal/checks"},
 	{"internal/rank"},
 	{"internal/search"},
+	// The core knows only what a pipeline is, and none of the renderers.
+	{"pipelines/"},
 	{"internal/command"},
 	{"fuzz", "cmd", "internal/tools", "examples"},
 }
@@ -33,12 +35,17 @@ var strangers = [][2]string{
 	{"internal/rank", "internal/judge"}, {"internal/rank", "internal/check"}, {"internal/rank", "internal/checks"},
 }
 
-func within(path, folder string) bool { return path == folder || strings.HasPrefix(path, folder+"/") }
+func within(path, folder string) bool {
+	return path == folder || strings.HasPrefix(path, strings.TrimSuffix(folder, "/")+"/")
+}
 
 func stepOf(path string) int {
-	return slices.IndexFunc(steps, func(folders []string) bool {
-		return slices.ContainsFunc(folders, func(folder string) bool { return within(path, folder) })
-	})
+	for i, folders := range slices.Backward(steps) {
+		if slices.ContainsFunc(folders, func(folder string) bool { return within(path, folder) }) {
+			return i
+		}
+	}
+	return -1
 }
 
 // checkOf returns the folder of the check that a package belongs to, or "".
@@ -72,7 +79,7 @@ func TestImportsRunOneWay(t *testing.T) {
 			case stepOf(to) > stepOf(from):
 				t.Errorf("%s imports %s, which comes later", from, to)
 			case slices.ContainsFunc(strangers, func(pair [2]string) bool { return within(from, pair[0]) && within(to, pair[1]) }),
-				checkOf(to) != "" && checkOf(to) != checkOf(from) && from != "internal/checks":
+				checkOf(to) != "" && checkOf(to) != checkOf(from) && from != "internal/checks" && !within(from, "internal/tools"):
 				t.Errorf("%s must not know of %s", from, to)
 			}
 		}

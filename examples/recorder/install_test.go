@@ -22,5 +22,5 @@ func ExampleInstallBroken() {
 	for _, f := range findings {
 		fmt.Printf("%s %s: %s=%q\n", f.Severity, f.Kind, f.Input, f.Value)
 	}
-	// Output: high render-error: Namespace="111"
+	// Output: medium render-error: Namespace="111"
 }

@@ -70,7 +70,7 @@ const (
 // What a case has, if it varies the value of one input.
 const (
 	Varied        Fact = "one input has a value of our choice"
-	Ordinary      Fact = "the value is a boolean, a plain name or a small number"
+	Ordinary      Fact = "the value is a boolean, a plain name, a small number, or the user's own"
 	Namespace     Fact = "the input is a namespace"
 	Unlikely      Fact = "the value is legal, and few would give it"
 	GuessedDomain Fact = "the input's domain is a guess"

@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	"github.com/manifestfuzz/manifestfuzz/envtest"
+	checking "github.com/manifestfuzz/manifestfuzz/internal/check"
+	known "github.com/manifestfuzz/manifestfuzz/internal/checks"
 	"github.com/manifestfuzz/manifestfuzz/internal/search"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 	"github.com/manifestfuzz/manifestfuzz/pipelines/crd"
@@ -38,10 +40,18 @@ func chart(t *testing.T, values, template string) pipelines.Pipeline {
 	}))
 }
 
-// check returns the findings at medium or above.
+// ofOneInstall leaves out the checks that would rightly fire on these small charts, with
+// their spare values, fixed names and bare pods. Those have tests of their own.
+var ofOneInstall = slices.DeleteFunc(slices.Clone(known.All), func(c *checking.Check) bool {
+	return c.Name == "ignored" || c.Name == "releases" || c.Name == "upgrade"
+})
+
+// check returns the findings that a user is shown: those at medium or above.
 func check(t *testing.T, pipeline pipelines.Pipeline, options search.Options) []properties.Finding {
 	t.Helper()
-	options.Server = envtest.Shared(t)
+	if options.Server = envtest.Shared(t); options.Checks == nil {
+		options.Checks = ofOneInstall
+	}
 	result, err := search.Check(t.Context(), pipeline, options)
 	if err != nil {
 		t.Fatal(err)

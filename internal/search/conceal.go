@@ -135,11 +135,12 @@ func oneLine(text string) string { return strings.Join(strings.Fields(text), " "
 
 // placeholders returns values for the inputs whose secrets a command shows.
 func (s *prover) placeholders(ctx context.Context, values pipelines.Values, shown []model.Given, lead judge.Fault) (pipelines.Values, error) {
+	places := lo.SliceToMap(shown, func(given model.Given) (string, bool) { return given.Place, true })
 	// Two inputs may hold one secret.
 	shown = lo.Filter(s.Description.Given, func(given model.Given, _ int) bool {
 		_, set := values[given.Input]
 		return given.Input != "" && !set && !catalogue.Replaced(values, given.Input) &&
-			slices.ContainsFunc(s.Judge.Guard().In(given.Value), func(other model.Given) bool { return slices.Contains(shown, other) })
+			slices.ContainsFunc(s.Judge.Guard().In(given.Value), func(other model.Given) bool { return places[other.Place] })
 	})
 	faultsWith := func(values pipelines.Values) ([]judge.Key, error) {
 		r, err := s.Render(ctx, pipelines.Request{Values: values})

@@ -6,9 +6,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"github.com/manifestfuzz/manifestfuzz/internal/inputs/catalogue"
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
+	"github.com/manifestfuzz/manifestfuzz/properties"
 )
 
 // ErrNothingChecked is wrapped by the error of a search whose silence would prove nothing.
@@ -20,8 +23,10 @@ func (s *Search) Earned() error {
 	defer s.ledger.mu.Unlock()
 	// A shard does not see what the others reach.
 	inputsUnseen := s.options.Shards > 1 && len(s.roles()) > 0
+	// A low finding fails no run, and so earns no pass.
+	fails := lo.SomeBy(lo.Values(s.ledger.findings), func(f properties.Finding) bool { return f.Severity != properties.Low })
 	switch {
-	case len(s.ledger.findings) > 0, len(s.ledger.reached) > 0, inputsUnseen:
+	case fails, len(s.ledger.reached) > 0, inputsUnseen:
 		return nil
 	case s.AsGiven && len(s.ledger.cases) > 0:
 		return nil

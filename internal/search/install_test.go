@@ -57,7 +57,7 @@ func chartWith(t *testing.T, template string, more map[string]string) pipelines.
 
 func all(t *testing.T, pipeline pipelines.Pipeline) []properties.Finding {
 	t.Helper()
-	result, err := search.Check(t.Context(), pipeline, search.Options{Server: envtest.Shared(t)})
+	result, err := search.Check(t.Context(), pipeline, search.Options{Server: envtest.Shared(t), Checks: ofOneInstall})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -119,7 +119,7 @@ func TestVerdictIsHelms(t *testing.T) {
 			findings := slices.DeleteFunc(all(t, pipeline), func(f properties.Finding) bool { return f.Input == "a" })
 			if test.severity == none && len(findings) > 0 ||
 				test.severity != none && (len(findings) != 1 || findings[0].Severity != test.severity || findings[0].Cause != test.cause || !findings[0].Confirmed) {
-				t.Errorf("got %.600v, want %s %s", findings, test.severity, test.cause)
+				t.Errorf("got %+v, want %s %s", findings, test.severity, test.cause)
 			}
 			obstacles, _, err := search.Obstacles(t.Context(), pipeline, search.Options{Server: envtest.Shared(t)}, pipelines.Request{Exact: true})
 			if err != nil || len(obstacles) > 0 != test.blocks {
@@ -171,7 +171,7 @@ func TestSilenceMustBeEarned(t *testing.T) {
 	type data struct{ Name string }
 	deaf := pipelines.Func(data{"shop"}, func(data) ([]byte, error) { return []byte(configMap), nil })
 	plain := func(text string) pipelines.Pipeline { return crd.Dir(folder(t, map[string]string{"a.yaml": text})) }
-	online, offline := search.Options{Server: envtest.Shared(t)}, search.Options{Typed: &pipelines.Typed{Scheme: scheme.Scheme}}
+	online, offline := search.Options{Server: envtest.Shared(t), Checks: ofOneInstall}, search.Options{Typed: &pipelines.Typed{Scheme: scheme.Scheme}}
 	for name, test := range map[string]struct {
 		pipeline pipelines.Pipeline
 		options  search.Options
@@ -179,6 +179,7 @@ func TestSilenceMustBeEarned(t *testing.T) {
 	}{
 		"inputs that change nothing":   {deaf, online, false},
 		"values that change nothing":   {chart(t, "a: b", configMap), online, false},
+		"only a low finding":           {chart(t, "", configMap), offline, false},
 		"a chart without values":       {chart(t, "", configMap), online, true},
 		"plain YAML":                   {plain(configMap), online, true},
 		"plain YAML without a server":  {plain(configMap), offline, false},

@@ -40,7 +40,7 @@ func (s *scenery) evidence(t trial, fault judge.Fault) evidence.Set {
 	}
 	insideGuess := slices.ContainsFunc(s.guessed, func(guess string) bool { return t.Input.Name != guess && catalogue.Below(t.Input.Name, guess) })
 	return facts.With(evidence.Varied).
-		If(isOrdinary(t.Domain, t.Value), evidence.Ordinary).
+		If(s.AsGiven || isOrdinary(t.Domain, t.Value), evidence.Ordinary).
 		If(t.Input.Constant, evidence.ProgramSets).
 		If(insideGuess, evidence.InsideGuess).
 		If(t.Domain.Name() == properties.Namespaces.Name(), evidence.Namespace)

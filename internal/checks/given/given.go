@@ -121,7 +121,7 @@ func (v value) faults(ctx context.Context) ([]judge.Fault, error) {
 		return nil, nil
 	}
 	others := check.Others(v.Value)
-	if v.Holder == v.Input && v.Preset != v.Value && model.IsScalar(v.Preset) {
+	if v.Holder == v.Input && model.IsScalar(v.Preset) && v.Preset != v.Value {
 		others = append(others, v.Preset)
 	}
 	effect, err := v.HasEffect(ctx, v.request, v.Input, slices.Concat(others, v.Inputs.Input(v.Input).Compared)...)

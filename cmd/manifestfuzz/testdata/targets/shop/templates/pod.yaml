@@ -1,7 +1,7 @@
 apiVersion: v1
 kind: Pod
 metadata:
-  name: shop
+  name: "shop-{{ .Release.Name }}"
   namespace: {{ .Release.Namespace }}
   labels:
     version: {{ .Values.image.tag }}

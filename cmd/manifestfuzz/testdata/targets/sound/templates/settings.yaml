@@ -1,7 +1,7 @@
 apiVersion: v1
 kind: ConfigMap
 metadata:
-  name: settings
+  name: {{ quote .Release.Name }}
   namespace: {{ .Release.Namespace | quote }}
 data:
   greeting: {{ .Values.greeting | quote }}
