@@ -90,7 +90,7 @@ func Open(ctx context.Context, pipeline pipelines.Pipeline, options Options) (*S
 	if s.release, err = s.explore(ctx); err != nil {
 		return nil, err
 	}
-	for _, step := range []func(context.Context) error{s.inspectScenes, s.mergeScenes, s.traceMadeUp} {
+	for _, step := range []func(context.Context) error{s.inspectScenes, s.mergeScenes, s.inspectPairs, s.traceMadeUp} {
 		if err := step(ctx); err != nil {
 			s.Close()
 			return nil, err

@@ -165,7 +165,8 @@ func (s *Search) isNeedless(suspects []suspect, t trial) bool {
 func (s *Search) addsNothing(suspects []suspect, t trial, fault judge.Fault) bool {
 	atMost := s.rank(t, fault).Then.Rank()
 	return slices.ContainsFunc(suspects, func(old suspect) bool {
-		if matterOf(old.faults[0]) != matterOf(fault) || old.rule.Then.Rank() < atMost {
+		// Another value may get the answer that the server has withheld.
+		if matterOf(old.faults[0]) != matterOf(fault) || old.rule.Then.Rank() < atMost || old.unheard() && atMost > properties.Low.Rank() {
 			return false
 		}
 		outranked := atMost == properties.Low.Rank() && old.rule.Then != properties.Low

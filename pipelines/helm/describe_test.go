@@ -66,7 +66,7 @@ func TestSchemaInputs(t *testing.T) {
 			"port": {"oneOf": [{"type": "integer"}, {"type": "string"}], "examples": [80]},
 			"next": {"$ref": "#/$defs/host"}}}}}`})
 	for _, want := range []pipelines.Input{
-		{Name: "mode", Default: "a", Enum: []any{"a", "b"}, Doc: "How."},
+		{Name: "mode", Default: "a", Enum: []any{"a", "b"}, Doc: "How.", Origin: pipelines.Origin{File: "values.yaml", Line: 1, Text: "mode: a"}},
 		{Name: "hosts", Types: pipelines.List},
 		{Name: "hosts[*].port", Types: pipelines.Integer | pipelines.String, Examples: []any{int64(80)}},
 	} {

@@ -74,7 +74,7 @@ func TestWhatHasNoEffectIsFound(t *testing.T) {
 			"only while nodeSelector is set"},
 		"one of two alternatives": {chart("mode: deployment\nschedulerName: ''", `{{ if eq .Values.mode "daemonset" }}`+"\nkind: DaemonSet\n"+workload+"HERE{{ else }}\nkind: Deployment\n"+workload+scheduler+"{{ end }}"),
 			"", scheduler, "misses the DaemonSet"},
-		"a patch":       {overlay("patches: [{target: {kind: HERE}, patch: '[{op: add, path: /spec/hostname, value: a}]'}]"), "Job", "Pod", "the patch for"},
+		"a patch":       {overlay("patches: [{target: {kind: HERE}, patch: '- {op: add, path: /spec/hostname, value: a}'}]"), "Job", "Pod", "the patch for"},
 		"an image":      {overlay("images: [{name: HERE, newTag: v2}]"), "store", "shop", "the entry for the image store"},
 		"a replacement": {overlay("replacements: [{source: {kind: Pod}, targets: [{select: {kind: HERE}, fieldPaths: [spec.containers.0.name]}]}]"), "Job", "Pod", "the replacement in"},
 		"a variable":    {"-- vars.env --\nZONE=north\nREGION=eu\n-- a.yaml --\n" + configMap + `data: {a: "${ZONE}", b: "${HERE:=us}"}`, "REGIONS", "REGION", "the variable REGION"},

@@ -30,8 +30,8 @@ var Check = &check.Check{
 
 func cases(_ context.Context, p *check.Pass) (all []check.Case, _ error) {
 	inputs := p.Inputs.Listed()
-	// Only a target that has releases can have a second one.
-	if !slices.ContainsFunc(inputs, func(input pipelines.Input) bool { return input.Domain == properties.ReleaseNames.Name() }) {
+	// Only a target that has releases can have a second one, and whoever gives their values installs one.
+	if p.AsGiven || !slices.ContainsFunc(inputs, func(input pipelines.Input) bool { return input.Domain == properties.ReleaseNames.Name() }) {
 		return nil, nil
 	}
 	for _, domain := range []properties.Domain{properties.ReleaseNames, properties.Namespaces} {

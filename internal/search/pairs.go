@@ -1,0 +1,76 @@
+package search
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/samber/lo"
+
+	"github.com/manifestfuzz/manifestfuzz/internal/evidence"
+	"github.com/manifestfuzz/manifestfuzz/internal/inputs/catalogue"
+	"github.com/manifestfuzz/manifestfuzz/internal/inputs/explore"
+	"github.com/manifestfuzz/manifestfuzz/internal/judge"
+	"github.com/manifestfuzz/manifestfuzz/pipelines"
+)
+
+// maxPairs bounds the renderings of two scenes together.
+const maxPairs = 150
+
+// inspectPairs renders the scenes that write to one list or map, and that no stage holds
+// together. Two that hide each other are never merged, and that is where a key is doubled.
+func (s *scenery) inspectPairs(ctx context.Context) error {
+	pairs := s.unmetPairs()
+	err := s.each(ctx, "pairs", len(pairs), func(ctx context.Context, i int) error {
+		r, err := s.Render(ctx, pipelines.Request{Values: pairs[i].Values})
+		if err != nil || r.Refused() {
+			return err
+		}
+		if faults := judge.Without(s.Judge.Inspect(r, s.Defaults), s.base.faults); len(faults) > 0 {
+			return s.consult(ctx, pairs[i], r, faults)
+		}
+		return nil
+	})
+	for _, pair := range pairs {
+		s.suspect(pair, evidence.Set{evidence.Combined})
+	}
+	return err
+}
+
+// unmetPairs returns the unions of such scenes, those of the least crowded places first.
+func (s *scenery) unmetPairs() (pairs []*scene) {
+	writers := map[string][]*scene{}
+	for _, sc := range s.worthMerging() {
+		if len(sc.Guessed) <= len(s.Base.Guessed) {
+			for _, place := range lo.Uniq(lo.Map(lo.Keys(sc.added), func(leaf judge.Leaf, _ int) string { return holderOf(leaf.Place) })) {
+				writers[place] = append(writers[place], sc)
+			}
+		}
+	}
+	places := slices.Sorted(maps.Keys(writers))
+	slices.SortStableFunc(places, func(a, b string) int { return len(writers[a]) - len(writers[b]) })
+	staged, seen := map[*scene][]*stage{}, map[[2]*scene]bool{}
+	for _, sc := range s.scenes {
+		staged[sc] = lo.Filter(s.stages, func(st *stage, _ int) bool { return contains(st.Values, sc.Values) })
+	}
+	for _, place := range places {
+		for i, b := range writers[place] {
+			for _, a := range writers[place][:i] {
+				if seen[[2]*scene{a, b}] || lo.Some(staged[a], staged[b]) || catalogue.Related(a.Last, b.Last) || clash(a.Values, b.Values) {
+					continue
+				}
+				seen[[2]*scene{a, b}] = true
+				if pairs = append(pairs, &scene{Scene: explore.Scene{Values: lo.Assign(a.Values, b.Values), Guessed: a.Guessed, Last: b.Last}}); len(pairs) == maxPairs {
+					return pairs
+				}
+			}
+		}
+	}
+	return pairs
+}
+
+// holderOf names the map, or the items of the list, that a scalar is in.
+func holderOf(place judge.Place) string {
+	return place.File + " " + place.Object + " " + place.Field[:max(strings.LastIndexByte(place.Field, '.'), 0)]
+}
