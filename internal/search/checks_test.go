@@ -134,8 +134,8 @@ var checks = []struct {
 			"  namespace: {{ HERE }}\n{{ if eq . \"apps\" }}data: {home: here}{{ end }}\n{{ end }}",
 		".", "quote .", nil},
 	{"the release's own namespace in a list", properties.NameCollision, properties.High, "watchNamespaces[0]",
-		"watchNamespaces: [team]", "{{ range append .Values.watchNamespaces .Release.Namespace }}\n" + account + "  namespace: {{ quote . }}\n  name: shopHERE\n{{ end }}",
-		"", `{{ if hasKey $ "own" }}-own{{ end }}{{ $_ := set $ "own" true }}`, nil},
+		"watchNamespaces: [team]", "{{ range $i, $_ := append .Values.watchNamespaces .Release.Namespace }}\n" + account + "  namespace: {{ quote . }}\n  name: shopHERE\n{{ end }}",
+		"", "-{{ $i }}", nil},
 	{"two features that each open the list", properties.DuplicateKey, properties.Medium, "trust",
 		"scratch: false\ntrust: false", pod + "{{ if .Values.scratch }}  volumes:\n    - {name: scratch, emptyDir: {}}\n{{ end }}" +
 			"{{ if .Values.trust }}HERE\n    - {name: trust, emptyDir: {}}\n{{ end }}",
