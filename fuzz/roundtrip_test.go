@@ -11,6 +11,7 @@ import (
 
 	"github.com/manifestfuzz/manifestfuzz/envtest"
 	"github.com/manifestfuzz/manifestfuzz/fuzz"
+	"github.com/manifestfuzz/manifestfuzz/internal/judge/typed"
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 	"github.com/manifestfuzz/manifestfuzz/properties"
@@ -49,7 +50,7 @@ func (r readBack) Submit(ctx context.Context, object map[string]any, mode proper
 		return verdict, err
 	}
 	// The typed form has quantities as the server spells them.
-	if canonical := r.typed.Check(pipelines.Object{Content: object}).Canonical; canonical != nil {
+	if canonical := typed.Check(r.typed, pipelines.Object{Content: object}).Canonical; canonical != nil {
 		object = canonical
 	}
 	var changed []properties.Complaint

@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/files/userfile"
+	"github.com/manifestfuzz/manifestfuzz/internal/templates/godata"
 	"github.com/manifestfuzz/manifestfuzz/internal/templates/instrument"
 )
 
@@ -47,7 +48,7 @@ func newEngine(files []templateFile, s settings) (*engine, error) {
 	maps.Copy(funcs, s.funcs)
 	e := &engine{trees: map[string]*parse.Tree{}}
 	// Funcs panics on a value that is not a function of the right shape.
-	return e, guarded(func() error {
+	return e, godata.Guarded(func() error {
 		if s.html {
 			return e.parseHTML(files, funcs, s)
 		}
@@ -97,7 +98,7 @@ func (e *engine) parseHTML(files []templateFile, funcs map[string]any, s setting
 
 func (x *executor) print(name string, data any) (instrument.Printed, error) {
 	return x.run.Capture(func(w io.Writer) error {
-		return guarded(func() error { return x.execute(w, name, data) })
+		return godata.Guarded(func() error { return x.execute(w, name, data) })
 	})
 }
 

@@ -1,7 +1,6 @@
 package pipelines
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -60,7 +59,8 @@ func Objects[T, O any](defaults T, build func(T) ([]O, error), options ...Option
 				return nil, err
 			}
 		}
-		return []byte(model.EscapeForYAML(bytes.Join(documents, []byte("\n---\n")))), nil
+		text, err := model.AsDocuments(documents)
+		return []byte(text), err
 	}, true, options)
 }
 
@@ -123,7 +123,7 @@ func (f *function[T]) Render(ctx context.Context, req Request) (*Output, error) 
 	go func() {
 		err := errors.New("the function ended its goroutine")
 		defer func() { done <- err }()
-		err = guarded(func() (err error) {
+		err = godata.Guarded(func() (err error) {
 			text, err = f.render(value.(T))
 			return err
 		})
@@ -145,8 +145,6 @@ func (f *function[T]) Render(ctx context.Context, req Request) (*Output, error) 
 	}
 	return &Output{Files: []File{{Name: f.name, Text: string(text)}}}, nil
 }
-
-func guarded(call func() error) error { return godata.Guarded(call) }
 
 // failure places a panic at the user's line. Where the defaults fail, the finding's
 // id is made from the file, so that stays the pipeline's name.

@@ -72,7 +72,10 @@ func TestObjects(t *testing.T) {
 	const text = "<a>\u007f\u0085\u2028\ufffe\U0001F600"
 	typed := corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "a"}, Data: map[string]string{"key": text}}
 	plain := map[string]any{"apiVersion": "v1", "kind": "ConfigMap", "metadata": map[string]any{"name": "a"}, "data": map[string]any{"key": text}}
-	scheme := coreScheme(t)
+	scheme := kruntime.NewScheme()
+	if err := corev1.AddToScheme(scheme); err != nil {
+		t.Fatal(err)
+	}
 	for name, p := range map[string]pipelines.Pipeline{
 		"values":       objectsOf(scheme, typed, typed),
 		"pointers":     objectsOf(scheme, &typed, nil, &typed),

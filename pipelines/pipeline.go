@@ -1,8 +1,11 @@
 // Package pipelines turns inputs into Kubernetes objects, by the named stages
 // render, yaml, unstructured and typed.
 //
-// It holds the Go-template and Go-function pipelines, and the decoders. Every
-// other renderer has a package below this one, so that only its users compile it.
+// To test your own code, start at [Template], [Func] or [Objects], and hand the result
+// to the package fuzz. [Refuse] turns an input down on purpose. Every other renderer
+// has a package below this one, so that only its users compile it.
+//
+// The rest is for writing a pipeline: implement [Pipeline], and read its output with [Decode].
 package pipelines
 
 import (

@@ -2,7 +2,7 @@
 //
 // A [Domain] is the set of legal values of an input. A [Kind] is one way in
 // which a value can fail to survive the trip to the API server, and a [Finding]
-// is a proved case of it. The package knows nothing of who drives it.
+// is a proved case of it. A [Server] has the last word; the package envtest has the real one.
 package properties
 
 import "github.com/manifestfuzz/manifestfuzz/pipelines"

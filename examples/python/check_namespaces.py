@@ -11,21 +11,24 @@ it leaves 0o17, 1e3 and y without quotes, since its own reader takes them for te
 import json
 import re
 import sys
+from collections.abc import Callable
 
 import yaml
+
+Scalar = str | int | float | bool | None
 
 
 class KubernetesLoader(yaml.BaseLoader):
     """Reads a scalar without quotes as Kubernetes does, which yaml.safe_load does not."""
 
-    def construct_scalar(self, node):
+    def construct_scalar(self, node: yaml.ScalarNode) -> Scalar:
         return node.value if node.style else plain(node.value)
 
 
 WORDS = {None: "~ null", True: "y yes on true", False: "n no off false"}
 
 
-def plain(text):
+def plain(text: str) -> Scalar:
     for value, words in WORDS.items():
         if any(text in (word, word.title(), word.upper()) for word in words.split()):
             return value
@@ -39,19 +42,19 @@ def plain(text):
     return text or None
 
 
-def bare(namespace):
+def bare(namespace: str) -> str:
     return f"metadata:\n  namespace: {namespace}\n"
 
 
-def dumped(namespace):
+def dumped(namespace: str) -> str:
     return yaml.safe_dump({"metadata": {"namespace": namespace}})
 
 
-def quoted(namespace):
+def quoted(namespace: str) -> str:
     return f"metadata:\n  namespace: {json.dumps(namespace)}\n"
 
 
-def losses(render, namespaces):
+def losses(render: Callable[[str], str], namespaces: list[str]) -> list[str]:
     lost = []
     for namespace in namespaces:
         got = yaml.load(render(namespace), KubernetesLoader)["metadata"]["namespace"]
@@ -61,7 +64,7 @@ def losses(render, namespaces):
     return lost
 
 
-def main():
+def main() -> int:
     corpus = json.load(sys.stdin)
     if corpus["version"] != 1:
         sys.exit(f"this script reads version 1, not {corpus['version']}")

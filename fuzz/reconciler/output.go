@@ -57,13 +57,13 @@ func (r *run) output() (*pipelines.Output, error) {
 	slices.SortStableFunc(made, func(a, b *object) int {
 		return strings.Compare(a.stored.GetKind()+" "+a.sent.GetName(), b.stored.GetKind()+" "+b.sent.GetName())
 	})
-	var documents []string
+	var documents [][]byte
 	for _, o := range made {
 		text, err := o.manifest()
 		if err != nil {
 			return nil, err
 		}
-		documents = append(documents, model.EscapeForYAML(r.ledger.translate(text, 0)))
+		documents = append(documents, r.ledger.translate(text, 0))
 	}
 	for _, definition := range r.definitions {
 		if slices.ContainsFunc(made, func(o *object) bool { return model.GroupKind(o.stored.Object) == model.DefinedKind(definition) }) {
@@ -71,11 +71,11 @@ func (r *run) output() (*pipelines.Output, error) {
 			if err != nil {
 				return nil, err
 			}
-			documents = append(documents, model.EscapeForYAML(text))
+			documents = append(documents, text)
 		}
 	}
-	file := pipelines.File{Name: r.description.Name, Text: strings.Join(documents, "\n---\n")}
-	return &pipelines.Output{Files: []pipelines.File{file}, Namespace: r.resource.GetNamespace()}, nil
+	text, err := model.AsDocuments(documents)
+	return &pipelines.Output{Files: []pipelines.File{{Name: r.description.Name, Text: text}}, Namespace: r.resource.GetNamespace()}, err
 }
 
 func (r *refusal) Error() string {

@@ -28,16 +28,20 @@ import (
 	"github.com/manifestfuzz/manifestfuzz/internal/templates/godata"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 	"github.com/manifestfuzz/manifestfuzz/pipelines/crd"
+	"github.com/manifestfuzz/manifestfuzz/properties"
 )
 
 // New returns the pipeline of a reconciler. definitions is a file or a folder that
 // holds the CustomResourceDefinition of sample, which is a pointer to a Go type of
-// scheme. construct is called for each case, with a client that has no cache.
+// scheme. construct is called for each case, with a client that reads as a manager's does.
 //
 // The inputs are the sample's fields, by their Go names. A resource is legal if the
 // server takes it. The reconciler turns one down on purpose with [reconcile.TerminalError].
 func New(scheme *runtime.Scheme, definitions string, sample client.Object, construct func(client.Client) reconcile.Reconciler, options ...Option) pipelines.Pipeline {
-	p := &pipeline{scheme: scheme, paths: []string{definitions}, construct: construct, outputs: memo.New[string, *pipelines.Output](32 << 20)}
+	p := &pipeline{
+		scheme: scheme, paths: []string{definitions}, construct: construct,
+		indexes: map[index]client.IndexerFunc{}, outputs: memo.New[string, *pipelines.Output](32 << 20),
+	}
 	for _, option := range options {
 		option(p)
 	}
@@ -62,6 +66,11 @@ func Given(objects ...client.Object) Option {
 	return func(p *pipeline) { p.given = append(p.given, objects...) }
 }
 
+// Index adds a field index, as a manager's IndexField does.
+func Index(object client.Object, field string, extract client.IndexerFunc) Option {
+	return func(p *pipeline) { p.indexes[index{reflect.TypeOf(object).Elem(), field}] = extract }
+}
+
 // Webhook stands for your admission webhooks. It may set defaults in the resource,
 // and its error makes the resource illegal. old is nil unless the resource is edited.
 func Webhook(admit func(old, resource client.Object) error) Option {
@@ -73,6 +82,7 @@ type pipeline struct {
 	paths     []string
 	construct func(client.Client) reconcile.Reconciler
 	given     []client.Object
+	indexes   map[index]client.IndexerFunc
 	admit     func(old, resource client.Object) error
 
 	outputs     *memo.Cache[string, *pipelines.Output]
@@ -141,6 +151,13 @@ func (p *pipeline) Render(ctx context.Context, req pipelines.Request) (output *p
 		p.outputs.Put(key, output, len(key)+len(output.Files[0].Text))
 	}
 	return output, err
+}
+
+// Advise says how a fault is usually mended here.
+func (*pipeline) Advise(cause, _ string) string {
+	return map[properties.Cause]string{
+		properties.CauseEngine: "Handle the resource. To turn it down, add a rule to its definition, or return a reconcile.TerminalError.",
+	}[properties.Cause(cause)]
 }
 
 // Operate makes the pipeline a [model.Controller].

@@ -3,6 +3,7 @@ package reconciler_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -107,7 +108,16 @@ func TestHowACaseEnds(t *testing.T) {
 		return nil
 	})
 	lists := func(ctx context.Context, c client.Client, _ *operator.Shop) error {
-		return c.List(ctx, &corev1.ConfigMapList{}, client.MatchingFields{"owner": "shop"})
+		found := &corev1.SecretList{}
+		if err := c.List(ctx, found, client.MatchingFields{"named": "licence"}); err != nil {
+			return err
+		}
+		return fmt.Errorf("%d of the kind %s", len(found.Items), found.Items[0].Kind)
+	}
+	byName := reconciler.Index(&corev1.Secret{}, "named", func(o client.Object) []string { return []string{o.GetName()} })
+	other := reconciler.Given(&corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: "other"}})
+	tellsKind := func(_ context.Context, _ client.Client, shop *operator.Shop) error {
+		return errors.New(shop.APIVersion)
 	}
 	panics := func(context.Context, client.Client, *operator.Shop) error { panic("oops") }
 	illegal := &operator.Shop{}
@@ -116,17 +126,19 @@ func TestHowACaseEnds(t *testing.T) {
 		values      pipelines.Values
 		class, text string
 	}{
-		"the schema's default":       {shops(settings), nil, "made", `"tier":"standard"`},
+		"the schema's default":       {shops(settings), nil, "made", `"tier": "standard"`},
 		"a value outside the schema": {shops(settings), pipelines.Values{"Spec.Tier": "gold"}, "refused", "Unsupported value"},
 		"a terminal error":           {shops(fails(reconcile.TerminalError(errors.New("no")))), nil, "refused", "no"},
 		"an endless error":           {shops(fails(errors.New("oops"))), nil, "fault", "every pass fails: oops"},
-		"an error until pods run":    {shops(after(waitsForPods)), nil, "made", `"name":"settings"`},
+		"an error until pods run":    {shops(after(waitsForPods)), nil, "made", `"name": "settings"`},
 		"a panic":                    {shops(panics), nil, "fault", "reconciler_test.go:"},
 		"an object that is missing":  {shops(after(readsSecret)), nil, "refused", `waits for "licence"`},
-		"an object that is given":    {shops(after(readsSecret), licence), nil, "made", `"name":"settings"`},
+		"an object that is given":    {shops(after(readsSecret), licence), nil, "made", `"name": "settings"`},
 		"a webhook's default":        {shops(settings, webhook), nil, "made", "1.4-alpine"},
 		"a webhook's refusal":        {shops(settings, webhook), pipelines.Values{"Spec.Debug": true}, "refused", "no debugging here"},
-		"a field index":              {shops(lists), nil, "broken", "manager's cache"},
+		"no field index":             {shops(lists), nil, "broken", "reconciler.Index"},
+		"a field index":              {shops(lists, byName, licence, other), nil, "fault", "1 of the kind Secret"},
+		"the kind of what is read":   {shops(tellsKind), nil, "fault", "example.com/v1"},
 		"an illegal sample":          {reconciler.New(operator.Scheme, definition, illegal, pass(settings).construct), nil, "broken", "the sample is not legal"},
 		"no definition":              {reconciler.New(operator.Scheme, definition, &corev1.Pod{}, pass(settings).construct), nil, "broken", "no definition serves Pod"},
 		"no Go type":                 {reconciler.New(operator.Scheme, definition, &unstructured.Unstructured{}, pass(settings).construct), nil, "broken", "Go type"},

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net"
 	"net/http"
-	"reflect"
 	"slices"
 
 	"github.com/go-logr/logr"
@@ -73,10 +72,16 @@ func (p *pipeline) run(ctx context.Context, work func(*run) error) (err error) {
 	limited, cancel := context.WithTimeout(logr.NewContext(context.WithoutCancel(ctx), logr.Discard()), userfile.RenderTimeout)
 	defer cancel()
 	r := &run{pipeline: p, ctx: limited, cluster: c, ledger: &ledger{next: transport}}
-	if r.client, err = client.New(c.config, client.Options{Scheme: p.scheme, Mapper: c.mapper, HTTPClient: &http.Client{Transport: r.ledger}}); err != nil {
+	options := client.Options{Scheme: p.scheme, Mapper: c.mapper, HTTPClient: &http.Client{Transport: r.ledger}}
+	if r.client, err = client.New(c.config, options); err != nil {
 		return err
 	}
-	if err := godata.Guarded(func() error { r.reconciler = p.construct(r.client); return nil }); err != nil {
+	options.Cache = &client.CacheOptions{Reader: cache{r.client, p.indexes}}
+	managers, err := client.New(c.config, options)
+	if err != nil {
+		return err
+	}
+	if err := godata.Guarded(func() error { r.reconciler = p.construct(managers); return nil }); err != nil {
 		return fmt.Errorf("the reconciler's constructor: %w", err)
 	}
 	err = work(r)
@@ -222,7 +227,7 @@ func (r *run) endless(did pass, err error) error {
 	var network net.Error
 	switch {
 	case did.unserved != "":
-		return fmt.Errorf("the reconciler needs a manager's cache, such as a field index, and its client has none: %s", did.unserved)
+		return fmt.Errorf("the reconciler needs a field index, which reconciler.Index supplies: %s", did.unserved)
 	case meta.IsNoMatchError(err):
 		return pipelines.Refuse("the reconciler needs a definition, which reconciler.Definitions supplies: %w", err)
 	case runtime.IsNotRegisteredError(err):
@@ -281,7 +286,7 @@ func (r *run) clean(ctx context.Context) error {
 		if !o.deleted {
 			all = errors.Join(all, client.IgnoreNotFound(r.client.Delete(ctx, stored, client.GracePeriodSeconds(0), client.PropagationPolicy(metav1.DeletePropagationBackground))))
 		}
-		if reflect.DeepEqual(stored.GroupVersionKind(), corev1.SchemeGroupVersion.WithKind("Namespace")) {
+		if stored.GroupVersionKind() == corev1.SchemeGroupVersion.WithKind("Namespace") {
 			stored.Object["spec"] = map[string]any{}
 			stored.SetResourceVersion("")
 			all = errors.Join(all, client.IgnoreNotFound(r.client.SubResource("finalize").Update(ctx, stored)))

@@ -5,13 +5,14 @@ import (
 	"errors"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/evidence"
+	"github.com/manifestfuzz/manifestfuzz/internal/judge/typed"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 	"github.com/manifestfuzz/manifestfuzz/properties"
 )
 
 // typedServer lets the typed stage stand in for a server. It knows types and
 // field names, and nothing of validation or defaults.
-type typedServer struct{ typed *pipelines.Typed }
+type typedServer struct{ stage *pipelines.Typed }
 
 func (typedServer) Version() string { return "" }
 
@@ -26,14 +27,14 @@ func (typedServer) Sandbox(context.Context) (properties.Sandbox, error) {
 }
 
 func (s typedServer) Submit(_ context.Context, content map[string]any, mode properties.Mode) (properties.Verdict, error) {
-	result := s.typed.Check(pipelines.Object{Content: content})
+	result := typed.Check(s.stage, pipelines.Object{Content: content})
 	verdict := properties.Verdict{Unserved: !result.Known}
 	for _, fault := range result.Faults {
 		complaint := properties.Complaint{Reason: properties.ReasonWrongType, Field: fault.Field.String(), Message: fault.Message}
-		if fault.Reason == pipelines.UnknownField {
+		if fault.Reason == typed.UnknownField {
 			complaint.Reason = properties.ReasonUnknownField
 		}
-		if fault.Reason == pipelines.WrongType || fault.Reason == pipelines.UnknownField && mode != properties.Warn {
+		if fault.Reason == typed.WrongType || fault.Reason == typed.UnknownField && mode != properties.Warn {
 			verdict.Complaints = append(verdict.Complaints, complaint)
 		}
 	}
@@ -51,8 +52,8 @@ func (j *Judge) mismatches(r, base *Rendering) []Fault {
 	}
 	var faults []Fault
 	for _, object := range r.changedFrom(base) {
-		for _, fault := range j.options.Typed.Check(object.Object).Faults {
-			if fault.Reason == pipelines.Mismatch {
+		for _, fault := range typed.Check(j.options.Typed, object.Object).Faults {
+			if fault.Reason == typed.Mismatch {
 				faults = append(faults, Fault{
 					Kind: properties.DecoderMismatch, Stage: pipelines.StageTyped, Cause: properties.CauseDecoder,
 					Want: fault.Want, Got: fault.Got, Evidence: evidence.Set{}.If(fault.Got != nil, evidence.Silent), Message: fault.Message,

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/json"
@@ -80,6 +81,20 @@ func HasTemplateSyntax(value any) bool {
 
 // notInYAML matches the characters that JSON leaves bare, and YAML refuses or folds.
 var notInYAML = regexp.MustCompile(`[\x{7f}-\x{9f}\x{feff}\x{fffe}\x{ffff}]`)
+
+// AsDocuments joins JSON values into a YAML stream. Each field gets a line, which a report can show.
+func AsDocuments(values [][]byte) (string, error) {
+	var text bytes.Buffer
+	for i, value := range values {
+		if i > 0 {
+			text.WriteString("\n---\n")
+		}
+		if err := json.Indent(&text, value, "", " "); err != nil {
+			return "", err
+		}
+	}
+	return EscapeForYAML(text.Bytes()), nil
+}
 
 // EscapeForYAML returns JSON in a form that a YAML reader takes for the same value.
 func EscapeForYAML(data []byte) string {

@@ -26,7 +26,8 @@ func weighTyped(p *check.Pass, own pipelines.Values, fault judge.Fault) evidence
 			return strings.Contains(fault.Message, judge.Printed(s.Value))
 		}), evidence.GuessedContent)
 	case fault.Kind == properties.RenderError:
-		return evidence.Set{}.If(len(guesses) > 0, evidence.GuessedContent).If(!admitted && !isOneSwitch(own), evidence.MayRefuse)
+		return evidence.Set{}.If(len(guesses) > 0, evidence.GuessedContent).
+			If(!admitted && !isOneSwitch(own) || combinesFields(p.Space, own), evidence.MayRefuse)
 	case fault.Kind != properties.ServerRejected:
 		return evidence.Set{}.If(len(guesses) > 0, evidence.GuessedContent)
 	}
@@ -40,6 +41,19 @@ func weighTyped(p *check.Pass, own pipelines.Values, fault judge.Fault) evidence
 
 // refusedText matches a complaint that quotes a text, as one about a map does for an entry.
 var refusedText = regexp.MustCompile(`Invalid value: "[^"]`)
+
+// combinesFields reports whether a case needs two fields with content, which may exclude each other.
+func combinesFields(space *whole.Space, own pipelines.Values) bool {
+	fields := 0
+	for name, value := range own {
+		if model.TypeOf(value) == model.Map {
+			fields += max(len(space.Simpler(name, value)), 1)
+		} else if value != true && model.IsTruthy(value) {
+			fields++
+		}
+	}
+	return fields > 1
+}
 
 func isOneSwitch(own pipelines.Values) bool {
 	return len(own) == 0 || len(own) == 1 && model.TypeOf(own[own.Names()[0]]) == model.Boolean

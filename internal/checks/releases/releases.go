@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/samber/lo"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/check"
 	"github.com/manifestfuzz/manifestfuzz/internal/evidence"
@@ -30,11 +32,16 @@ var Check = &check.Check{
 
 func cases(_ context.Context, p *check.Pass) (all []check.Case, _ error) {
 	inputs := p.Inputs.Listed()
+	domains := []properties.Domain{properties.ReleaseNames, properties.Namespaces}
+	if p.Description.Controller != nil {
+		// A reconciler's releases are its resources.
+		domains[0] = properties.ResourceNames
+	}
 	// Only a target that has releases can have a second one, and whoever gives their values installs one.
-	if p.AsGiven || !slices.ContainsFunc(inputs, func(input pipelines.Input) bool { return input.Domain == properties.ReleaseNames.Name() }) {
+	if p.AsGiven || !slices.ContainsFunc(inputs, func(input pipelines.Input) bool { return input.Domain == domains[0].Name() }) {
 		return nil, nil
 	}
-	for _, domain := range []properties.Domain{properties.ReleaseNames, properties.Namespaces} {
+	for _, domain := range domains {
 		input, ok := lo.Find(inputs, func(input pipelines.Input) bool { return input.Domain == domain.Name() })
 		if !ok {
 			continue
@@ -67,7 +74,8 @@ func run(ctx context.Context, p *check.Pass, c check.Case) (judge.Verdict, error
 	objects := second.Plain()
 	found := placement.Wire(p.Judge.Placed(second)).Beside(placement.Wire(p.Judge.Placed(first)), func(i int) bool {
 		if p.Description.Installer.Fate == nil {
-			return true
+			// What a resource does not control, an operator may well share between them.
+			return p.Description.Controller == nil || metav1.GetControllerOf(&unstructured.Unstructured{Object: objects[i].Content}) != nil
 		}
 		fate := p.Description.Installer.Fate(second.Request, objects[i])
 		// A hook's Job has done its work by the time that another release replaces it.

@@ -1,4 +1,4 @@
-package pipelines
+package typed
 
 import (
 	"maps"
@@ -9,7 +9,7 @@ import (
 
 // A culprit is a field that makes a reader fail, even with all other fields left out.
 type culprit struct {
-	field Path
+	field model.Path
 	value any
 	err   error
 }
@@ -18,7 +18,7 @@ type culprit struct {
 // map key, and converters no field at all, so it hands the reader one part at a time.
 func blame(content map[string]any, read reader, err error) []culprit {
 	// alone is the field's path in a document that holds nothing else.
-	try := func(alone Path, value any) error {
+	try := func(alone model.Path, value any) error {
 		part := map[string]any{"apiVersion": content["apiVersion"], "kind": content["kind"]}
 		if len(alone) > 0 {
 			part = alone.With(part, value).(map[string]any)
@@ -26,10 +26,10 @@ func blame(content map[string]any, read reader, err error) []culprit {
 		_, err := read(part)
 		return err
 	}
-	var descend func(field, alone Path, value any, err error) []culprit
-	descend = func(field, alone Path, value any, err error) []culprit {
+	var descend func(field, alone model.Path, value any, err error) []culprit
+	descend = func(field, alone model.Path, value any, err error) []culprit {
 		var found []culprit
-		visit := func(field, alone Path, value any) {
+		visit := func(field, alone model.Path, value any) {
 			if err := try(alone, value); err != nil {
 				found = append(found, descend(field, alone, value, err)...)
 			}
@@ -59,6 +59,6 @@ func blame(content map[string]any, read reader, err error) []culprit {
 // isHollow reports whether a value holds nothing but nulls, empty maps and empty lists.
 func isHollow(value any) bool {
 	hollow := true
-	model.Walk(value, func(_ Path, leaf any) { hollow = hollow && (leaf == nil || !model.IsScalar(leaf)) })
+	model.Walk(value, func(_ model.Path, leaf any) { hollow = hollow && (leaf == nil || !model.IsScalar(leaf)) })
 	return hollow
 }

@@ -1,4 +1,4 @@
-package pipelines_test
+package typed
 
 import (
 	"encoding/json"
@@ -97,7 +97,7 @@ func TestTyped(t *testing.T) {
 		},
 	} {
 		c.typed.Scheme = coreScheme(t)
-		result := c.typed.Check(pipelines.DecodeDocument("apiVersion: v1\n" + c.text).Objects("")[0])
+		result := Check(&c.typed, pipelines.DecodeDocument("apiVersion: v1\n" + c.text).Objects("")[0])
 		var got []string
 		for _, fault := range result.Faults {
 			got = append(got, string(fault.Reason)+" "+fault.Field.Field())
@@ -113,8 +113,8 @@ func TestTyped(t *testing.T) {
 
 func TestTypedLeavesOtherKindsAlone(t *testing.T) {
 	object := pipelines.DecodeDocument("{apiVersion: example.com/v1, kind: Pod, spec: 1}").Objects("")[0]
-	for _, typed := range []*pipelines.Typed{nil, {}, {Scheme: coreScheme(t)}} {
-		if result := typed.Check(object); result.Known || result.Faults != nil {
+	for _, stage := range []*pipelines.Typed{nil, {}, {Scheme: coreScheme(t)}} {
+		if result := Check(stage, object); result.Known || result.Faults != nil {
 			t.Errorf("got %+v", result)
 		}
 	}
