@@ -120,7 +120,7 @@ func TestHowACaseEnds(t *testing.T) {
 		return errors.New(shop.APIVersion)
 	}
 	panics := func(context.Context, client.Client, *operator.Shop) error { panic("oops") }
-	illegal := &operator.Shop{}
+	illegal, debug := &operator.Shop{}, pipelines.Values{"Spec.Debug": true}
 	for name, c := range map[string]struct {
 		pipeline    pipelines.Pipeline
 		values      pipelines.Values
@@ -128,18 +128,19 @@ func TestHowACaseEnds(t *testing.T) {
 	}{
 		"the schema's default":       {shops(settings), nil, "made", `"tier": "standard"`},
 		"a value outside the schema": {shops(settings), pipelines.Values{"Spec.Tier": "gold"}, "refused", "Unsupported value"},
-		"a terminal error":           {shops(fails(reconcile.TerminalError(errors.New("no")))), nil, "refused", "no"},
+		"a terminal error":           {shops(fails(reconcile.TerminalError(errors.New("no")))), debug, "refused", "no"},
 		"an endless error":           {shops(fails(errors.New("oops"))), nil, "fault", "every pass fails: oops"},
 		"an error until pods run":    {shops(after(waitsForPods)), nil, "made", `"name": "settings"`},
 		"a panic":                    {shops(panics), nil, "fault", "reconciler_test.go:"},
-		"an object that is missing":  {shops(after(readsSecret)), nil, "refused", `waits for "licence"`},
+		"an object that is missing":  {shops(after(readsSecret)), debug, "refused", `waits for "licence"`},
+		"one that the sample needs":  {shops(after(readsSecret)), nil, "broken", "reconciler.Given"},
 		"an object that is given":    {shops(after(readsSecret), licence), nil, "made", `"name": "settings"`},
 		"a webhook's default":        {shops(settings, webhook), nil, "made", "1.4-alpine"},
-		"a webhook's refusal":        {shops(settings, webhook), pipelines.Values{"Spec.Debug": true}, "refused", "no debugging here"},
+		"a webhook's refusal":        {shops(settings, webhook), debug, "refused", "no debugging here"},
 		"no field index":             {shops(lists), nil, "broken", "reconciler.Index"},
 		"a field index":              {shops(lists, byName, licence, other), nil, "fault", "1 of the kind Secret"},
 		"the kind of what is read":   {shops(tellsKind), nil, "fault", "example.com/v1"},
-		"an illegal sample":          {reconciler.New(operator.Scheme, definition, illegal, pass(settings).construct), nil, "broken", "the sample is not legal"},
+		"an illegal sample":          {reconciler.New(operator.Scheme, definition, illegal, pass(settings).construct), nil, "broken", "the sample does not work"},
 		"no definition":              {reconciler.New(operator.Scheme, definition, &corev1.Pod{}, pass(settings).construct), nil, "broken", "no definition serves Pod"},
 		"no Go type":                 {reconciler.New(operator.Scheme, definition, &unstructured.Unstructured{}, pass(settings).construct), nil, "broken", "Go type"},
 		"no constructor":             {reconciler.New(operator.Scheme, definition, sample, nil), nil, "broken", "constructor"},

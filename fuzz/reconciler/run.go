@@ -97,9 +97,9 @@ func (r *run) step(values pipelines.Values) error {
 	if err == nil {
 		err = r.settle()
 	}
-	if errors.Is(err, pipelines.ErrRefused) && len(values) == 0 && r.resource == nil {
+	if errors.Is(err, pipelines.ErrRefused) && len(values) == 0 {
 		// No other value can be trusted to mend the sample.
-		return fmt.Errorf("the sample is not legal: %s", err.Error())
+		return fmt.Errorf("the sample does not work: %s", err.Error())
 	}
 	var crash *godata.Panic
 	if errors.As(err, &crash) {
