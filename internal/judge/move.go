@@ -96,7 +96,8 @@ func (r *Rendering) repeatsInFile(i int) bool {
 
 // Placed returns a rendering as package placement takes it.
 func (j *Judge) Placed(r *Rendering) placement.Rendering {
-	return placement.Rendering{Objects: r.Plain(), Namespace: r.Output.Namespace, References: j.options.References}
+	operated := j.description.Data != nil && j.description.Data.Encoded
+	return placement.Rendering{Objects: r.Plain(), Namespace: r.Output.Namespace, References: j.options.References, Operated: operated}
 }
 
 // Faults places those of package placement in the rendering. Nobody is to blame for a generated object.

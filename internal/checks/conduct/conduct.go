@@ -47,11 +47,26 @@ func cases(_ context.Context, p *check.Pass) ([]check.Case, error) {
 	all, counts := []check.Case{{}}, map[string]int{}
 	for _, scene := range p.Scenes {
 		if counts[scene.Last]++; len(scene.Values) == 1 && counts[scene.Last] <= editsOfOneInput {
-			edit := judge.Case{Input: p.Inputs.Input(scene.Last), Value: scene.Values[scene.Last]}
-			all = append(all, check.Case{Case: edit, Before: []properties.Step{{}}})
+			all = append(all, edit(p, scene.Values, scene.Last))
+		}
+	}
+	// Labels, for one, may reach a field that cannot change only while another feature is on.
+	for _, stage := range p.Stages {
+		for _, name := range stage.Values.Names() {
+			if len(stage.Values) > 1 {
+				all = append(all, edit(p, stage.Values, name))
+			}
 		}
 	}
 	return all, nil
+}
+
+// edit returns the case in which one of the values is set last.
+func edit(p *check.Pass, values pipelines.Values, last string) check.Case {
+	return check.Case{
+		Case:   judge.Case{Needs: values.Without(last), Input: p.Inputs.Input(last), Value: values[last]},
+		Before: []properties.Step{{Values: pipelines.Values{last: nil}}},
+	}
 }
 
 // unedited holds the faults that the sample shows by itself.
@@ -73,6 +88,12 @@ func run(ctx context.Context, p *check.Pass, c check.Case) (judge.Verdict, error
 	faults, err := operate(ctx, p, c.Needs, c.Request().Values)
 	if faults = judge.Without(faults, sample.faults); err != nil || len(faults) == 0 {
 		return judge.Verdict{}, err
+	}
+	if len(c.Needs) > 0 && c.Input.Name != "" {
+		anyway, err := operate(ctx, p, c.Needs)
+		if faults = judge.Without(faults, anyway); err != nil || len(faults) == 0 {
+			return judge.Verdict{}, err
+		}
 	}
 	// What fails when the resource is created so is no fault of the edit.
 	fresh, err := p.Render(ctx, c.Request())

@@ -29,7 +29,8 @@ type sighting struct {
 }
 
 func cases(ctx context.Context, p *check.Pass) ([]check.Case, error) {
-	if p.Server == nil {
+	// A reconciler has its own way from one state to the next, which the check reconcile follows.
+	if p.Server == nil || p.Description.Controller != nil {
 		return nil, nil
 	}
 	bases, err := basesOf(ctx, p)

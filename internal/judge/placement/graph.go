@@ -51,10 +51,12 @@ type graph struct {
 	byKind map[string][]*node
 	// byName narrows those down by the name that they answer to.
 	byName map[[2]string][]*node
+	// operated is [Rendering.Operated].
+	operated bool
 }
 
 func newGraph(r Rendering) *graph {
-	g := &graph{nodes: make([]*node, len(r.Objects)), byKind: map[string][]*node{}}
+	g := &graph{nodes: make([]*node, len(r.Objects)), byKind: map[string][]*node{}, operated: r.Operated}
 	scopes := map[[2]string]string{}
 	own := rulesOf(r.References)
 	for i, object := range r.Objects {

@@ -157,7 +157,7 @@ func outsideName(r rune) bool {
 	return r != '-' && r != '.' && (r < '0' || r > '9') && (r < 'a' || r > 'z')
 }
 
-// grants reports whether a role lets a program write objects of a kind.
+// grants reports whether a program may write objects of a kind: a role lets it, or it made them.
 func (g *graph) grants(kind string) bool {
 	for _, role := range slices.Concat(g.byKind["Role"], g.byKind["ClusterRole"]) {
 		for _, rule := range (spot{value: role.content}).all("rules.*") {
@@ -169,7 +169,7 @@ func (g *graph) grants(kind string) bool {
 			}
 		}
 	}
-	return false
+	return g.operated
 }
 
 // hasOperand reports whether there is a custom resource from which an operator may make anything.

@@ -25,6 +25,8 @@ type Rendering struct {
 	Namespace string
 	// References are followed besides the built-in ones.
 	References []properties.Reference
+	// Operated is true where a program makes the objects, which may go on to change any.
+	Operated bool
 }
 
 // A Fault is one place where names or namespaces do not fit together.
