@@ -23,9 +23,9 @@ func ExampleFind() {
 		log.Fatal(err)
 	}
 	for _, f := range findings {
-		fmt.Println(f.Severity, f.Input, f.Message)
+		fmt.Println(f.Kind, f.Input, f.Message)
 	}
-	// Output: high Namespace "111" arrives as a number: 111
+	// Output: type-changed Namespace "111" arrives as a number: 111
 }
 
 func ExampleHolds() {

@@ -59,7 +59,7 @@ type ShopStatus struct {
 // DeepCopyObject makes a Shop a [runtime.Object].
 func (s *Shop) DeepCopyObject() runtime.Object {
 	c := *s
-	s.ObjectMeta.DeepCopyInto(&c.ObjectMeta)
+	s.DeepCopyInto(&c.ObjectMeta)
 	c.Spec.Hosts, c.Spec.Env = slices.Clone(s.Spec.Hosts), maps.Clone(s.Spec.Env)
 	if s.Spec.Replicas != nil {
 		c.Spec.Replicas = new(*s.Spec.Replicas)
