@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -132,8 +133,23 @@ func deepCopy(value any) (any, error) {
 	if _, plain := hashValue(value, 0); plain && value != nil {
 		return copyValue(value), nil
 	}
-	return sprigFuncs["mustDeepCopy"].(func(any) (any, error))(value)
+	sprigCopy := sprigFuncs["mustDeepCopy"].(func(any) (any, error))
+	scope, _ := asMap(value)
+	files := reflect.ValueOf(scope["Files"])
+	if !files.IsValid() || !files.CanConvert(fileMap) {
+		return sprigCopy(value)
+	}
+	// Sprig would walk the chart's files byte by byte, though no template can change one.
+	rest := maps.Clone(scope)
+	delete(rest, "Files")
+	copied, err := sprigCopy(reflect.ValueOf(rest).Convert(reflect.TypeOf(value)).Interface())
+	if scope, ok := asMap(copied); ok {
+		scope["Files"] = reflect.ValueOf(maps.Clone(files.Convert(fileMap).Interface().(map[string][]byte))).Convert(files.Type()).Interface()
+	}
+	return copied, err
 }
+
+var fileMap = reflect.TypeFor[map[string][]byte]()
 
 // sortedKeys and sortedValues pick one of the orders that sprig leaves to chance.
 func sortedKeys(dicts ...map[string]any) []string {
