@@ -114,7 +114,7 @@ const (
 	Resized       Fact = "only the size of a claim changes"
 	Removed       Fact = "the claim goes with all that used it, and none takes its place"
 	Certificate   Fact = "the replaced secret is a certificate or a key"
-	Rotated       Fact = "the server's trust and the pods are renewed with the certificate"
+	Rotated       Fact = "a switch asks for a new secret, or all that trusts a certificate is renewed with it"
 	Retired       Fact = "only the earlier version reads the value"
 )
 

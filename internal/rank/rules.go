@@ -78,7 +78,7 @@ var rules = []Rule{
 	{"second-namespace", "Most charts cannot be installed under one name in two namespaces.",
 		all(is(properties.NameCollision), has(Namespace), has(SecondRelease)), low},
 	{"real-cluster-differs", "A real cluster may delete the old object first, or let a bound claim grow.", has(MayBeReplaced, Resized), low},
-	{"replaced-on-purpose", "A whole component goes, or a certificate is renewed with all that depends on it.", has(Removed, Rotated), low},
+	{"replaced-on-purpose", "A whole component goes, or a secret is meant to be renewed.", has(Removed, Rotated), low},
 
 	{"major-step", "A break may be meant across a major version.", has(MajorStep), medium},
 	{"no-data-lost", "The upgrade replaces a certificate or ignores an old value, which can be set right afterwards.", has(Certificate, Retired), medium},

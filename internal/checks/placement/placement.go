@@ -3,6 +3,7 @@ package placement
 
 import (
 	"context"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -71,7 +72,7 @@ func run(ctx context.Context, p *check.Pass, c check.Case) (judge.Verdict, error
 		if err != nil {
 			return judge.Verdict{}, err
 		}
-		faults[i].Evidence = f.Evidence.If(supplies(c.Needs, f.Place.Object, f.Name), evidence.UsersObject).
+		faults[i].Evidence = f.Evidence.If(supplies(c.Needs, f.Place.Object, f.Name) || wrote(p.Content(p.Own(c.Needs)), trace.Scene(), f), evidence.UsersObject).
 			If(follows(f), evidence.OwnOverride).If(fixed, evidence.Hardwired)
 	}
 	return judge.Verdict{Faults: faults}, nil
@@ -123,4 +124,17 @@ func supplies(values pipelines.Values, kind, name string) (found bool) {
 		found = found || mayBe && strings.Contains(text, "kind: "+kind)
 	})
 	return found
+}
+
+// wrote reports whether a block that we passed in holds the reference, which is then ours to keep up.
+func wrote(content pipelines.Values, scene *judge.Rendering, f judge.Fault) bool {
+	return f.Kind == properties.DanglingReference && slices.ContainsFunc(scene.Objects(), func(o judge.Object) bool {
+		for end := len(f.Field); end > 0 && o.File == f.Place.File && o.Kind() == f.Place.Object; end-- {
+			block, _ := f.Field[:end].Get(o.Content)
+			if !model.IsScalar(block) && !model.IsEmpty(block) && slices.ContainsFunc(lo.Values(content), func(value any) bool { return reflect.DeepEqual(value, block) }) {
+				return true
+			}
+		}
+		return false
+	})
 }

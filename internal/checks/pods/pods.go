@@ -19,33 +19,27 @@ import (
 var Check = &check.Check{
 	Name: "pods",
 	Doc:  "The server accepts the pods, claims and Jobs that controllers make from the workloads.",
-	Kinds: []check.Kind{{Name: properties.PodRejected, Summary: "The workload is accepted, and the server refuses what its controller makes from it.",
+	Kinds: append(check.Kinds(properties.ServerRejected), check.Kind{Name: properties.PodRejected, Summary: "The workload is accepted, and the server refuses what its controller makes from it.",
 		Doc: `The install says "deployed", and no pod ever starts. A StatefulSet's name of more than 52
-characters makes a label that is too long. The server also checks less of a template than of a pod:
-a StatefulSet's mount without a volume, a bad claim, or a space around an image.
+characters makes a label that is too long. The server also checks less of a template than of what
+is made from it: a space around an image, a bad label for a CronJob's Jobs, and before Kubernetes 1.34
+most of a StatefulSet's pod and claims.
 
-A workload that is itself refused is a server-rejected.`}},
-	Inspect: func(ctx context.Context, p *check.Pass, scene check.Scene) ([]judge.Fault, error) {
-		return refusals(ctx, p, scene.Rendering)
-	},
-	Cases: cases,
-	Run:   run,
+A workload that is itself refused is a server-rejected.`}),
+	Inspect: inspect,
+	Cases:   cases,
+	Run:     run,
 }
 
-// cases gives the names that people really use to each input that names a whole install.
-func cases(_ context.Context, p *check.Pass) (all []check.Case, _ error) {
-	for _, input := range p.Inputs.Listed() {
-		if input.Domain != properties.ReleaseNames.Name() && input.Domain != properties.ResourceNames.Name() {
-			continue
-		}
-		domain, certainty := p.Inputs.Domain(input, nil)
-		for _, needs := range p.BareStages() {
-			for _, name := range domain.Common() {
-				all = append(all, check.Case{Case: judge.Case{Needs: needs, Input: input, Value: name, Domain: domain, Certainty: certainty}})
-			}
-		}
+func inspect(ctx context.Context, p *check.Pass, scene check.Scene) ([]judge.Fault, error) {
+	// A pod that is refused for our content is no finding.
+	if len(p.Content(p.Own(scene.Request.Values))) > 0 {
+		return nil, nil
 	}
-	return all, nil
+	if scene.Base != nil && scene.Err == nil {
+		check.State[mounts](p).note(scene)
+	}
+	return refusals(ctx, p, scene.Rendering)
 }
 
 func run(ctx context.Context, p *check.Pass, c check.Case) (judge.Verdict, error) {
@@ -57,7 +51,12 @@ func run(ctx context.Context, p *check.Pass, c check.Case) (judge.Verdict, error
 		if err != nil {
 			return nil, err
 		}
-		return refusals(ctx, p, r)
+		faults, err := refusals(ctx, p, r)
+		if err != nil || len(faults) > 0 || len(p.Own(request.Values)) < 2 {
+			return faults, err
+		}
+		// What one switch does alone has been seen in its scene.
+		return unmounted(ctx, p, r)
 	}
 	faults, err := faultsOf(c.Request())
 	if err != nil || len(faults) == 0 || c.Domain.Name() == "" {

@@ -91,7 +91,7 @@ func (s *inspection) slips(ctx context.Context, gap placement.Gap) ([]placement.
 	switch {
 	case gap.Miss > placement.Near:
 		// A key may wait for a value that the user has yet to give, and a port for its own switch.
-		waits := gap.Miss != placement.OtherKind && len(makers) > 0 && (!bySwitch || gap.Spare() || gap.ObjectKind == "ServiceMonitor" || gap.ObjectKind == "PodMonitor")
+		waits := gap.Miss != placement.OtherKind && len(makers) > 0 && (!bySwitch || gap.Spare())
 		fault.Evidence = fault.Evidence.If(waits, evidence.Companion)
 		return []placement.Fault{fault}, nil
 	case len(makers) > 0:

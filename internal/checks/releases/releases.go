@@ -15,7 +15,6 @@ import (
 	"github.com/manifestfuzz/manifestfuzz/internal/inputs/choose"
 	"github.com/manifestfuzz/manifestfuzz/internal/judge"
 	"github.com/manifestfuzz/manifestfuzz/internal/judge/placement"
-	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 	"github.com/manifestfuzz/manifestfuzz/properties"
 )
@@ -83,21 +82,36 @@ func run(ctx context.Context, p *check.Pass, c check.Case) (judge.Verdict, error
 	})
 	faults := second.Faults(found...)
 	for i, f := range faults {
-		faults[i].Evidence = f.Evidence.If(f.Kind == properties.NameCollision && renamable(p, c.Needs, f.Name), evidence.Renamable)
+		if f.Kind != properties.NameCollision || f.Evidence.Has(evidence.OneInstall) {
+			continue
+		}
+		free, err := renamable(ctx, p, c.Needs, f)
+		if err != nil {
+			return judge.Verdict{}, err
+		}
+		faults[i].Evidence = f.Evidence.If(free, evidence.Renamable)
 	}
 	return judge.Verdict{Judged: true, Faults: faults}, nil
 }
 
-// renamable reports whether a name is, or starts with, the value of an input for names.
-func renamable(p *check.Pass, needs pipelines.Values, name string) (found bool) {
-	for _, input := range p.Inputs.Listed() {
-		model.Walk(input.Default, func(_ pipelines.Path, value any) {
-			text, _ := value.(string)
-			found = found || text != "" && input.Domain == "" &&
-				(name == text || strings.Contains(name, text) && strings.Contains(strings.ToLower(input.Name), "name"))
-		})
+// renamable reports whether an object's name comes from the value of an input, which the second release can set.
+func renamable(ctx context.Context, p *check.Pass, needs pipelines.Values, f judge.Fault) (bool, error) {
+	if check.Holds(p.Content(needs), f.Name) {
+		return true, nil
 	}
-	return found || check.Holds(p.Content(needs), name)
+	for _, input := range p.Inputs.ScalarDefaults() {
+		if text, _ := input.Default.(string); text == "" || input.Ambient || input.Domain != "" || !strings.Contains(f.Name, text) {
+			continue
+		}
+		r, err := p.Render(ctx, pipelines.Request{Values: needs.With(input.Name, "renamed")})
+		if err != nil {
+			return false, err
+		}
+		if r.Failure() == nil && !slices.ContainsFunc(r.Objects(), func(o judge.Object) bool { return o.Kind() == f.Place.Object && o.Name() == f.Name }) {
+			return true, nil
+		}
+	}
+	return false, nil
 }
 
 func reproduce(_ context.Context, p *check.Pass, c check.Case) (string, error) {

@@ -21,6 +21,8 @@ type planner struct {
 	*check.Pass
 	cases []check.Case
 	seen  map[sighting]bool
+	// awkward holds the inputs whose change has gone amiss, and would spoil every batch.
+	awkward map[string]bool
 }
 
 type sighting struct {
@@ -37,7 +39,7 @@ func cases(ctx context.Context, p *check.Pass) ([]check.Case, error) {
 	if err != nil {
 		return nil, err
 	}
-	plan := &planner{Pass: p, seen: map[sighting]bool{}}
+	plan := &planner{Pass: p, seen: map[sighting]bool{}, awkward: map[string]bool{}}
 	changes, err := plan.sound(ctx, everydayChanges(p))
 	if err != nil {
 		return nil, err
@@ -45,7 +47,7 @@ func cases(ctx context.Context, p *check.Pass) ([]check.Case, error) {
 	for _, base := range bases {
 		verdict, err := plan.try(ctx, check.Case{Case: judge.Case{Needs: base}, Before: []properties.Step{{}}})
 		if err == nil && verdict.Judged {
-			err = plan.tryChanges(ctx, base, changes)
+			err = plan.tryAll(ctx, base, changes)
 		}
 		if err != nil {
 			return nil, err
@@ -122,20 +124,30 @@ func (plan *planner) try(ctx context.Context, c check.Case) (judge.Verdict, erro
 	return verdict, err
 }
 
+func (plan *planner) tryAll(ctx context.Context, base pipelines.Values, changes []change) error {
+	for _, batch := range lo.PartitionBy(changes, func(c change) string { return lo.Ternary(plan.awkward[c.input.Name], c.input.Name, "") }) {
+		if err := plan.tryChanges(ctx, base, batch); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // tryChanges makes all the changes at once, and halves them while anything is amiss.
 func (plan *planner) tryChanges(ctx context.Context, base pipelines.Values, changes []change) error {
 	if len(changes) == 1 {
 		c := changes[0]
-		_, err := plan.try(ctx, check.Case{
+		verdict, err := plan.try(ctx, check.Case{
 			Case:   judge.Case{Needs: base, Input: c.input, Value: c.over(base)},
 			Before: []properties.Step{{Values: pipelines.Values{c.input.Name: nil}}},
 		})
+		plan.awkward[c.input.Name] = plan.awkward[c.input.Name] || amiss(verdict)
 		return err
 	}
 	if !plan.Exhaustive {
 		after := lo.Assign(base, lo.SliceToMap(changes, func(c change) (string, any) { return c.input.Name, c.over(base) }))
 		verdict, err := step{Pass: plan.Pass, from: current(plan.Pass), before: base, after: after}.ownFaults(ctx)
-		if err != nil || len(verdict.Faults) == 0 && verdict.Doubt == "" {
+		if err != nil || !amiss(verdict) {
 			return err
 		}
 	}
@@ -146,6 +158,8 @@ func (plan *planner) tryChanges(ctx context.Context, base pipelines.Values, chan
 	}
 	return nil
 }
+
+func amiss(verdict judge.Verdict) bool { return len(verdict.Faults) > 0 || verdict.Doubt != "" }
 
 // tryEarlier upgrades from the version that users have now, with the inputs that both versions have.
 func (plan *planner) tryEarlier(ctx context.Context, bases []pipelines.Values) error {

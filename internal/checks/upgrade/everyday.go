@@ -48,6 +48,9 @@ var (
 // everydayChanges returns the target's next version, and a change of each image tag,
 // count of replicas, and set of resources, labels, annotations or variables.
 func everydayChanges(p *check.Pass) (changes []change) {
+	if p.AsGiven {
+		return nil
+	}
 	for _, input := range p.Inputs.Listed() {
 		if strings.Contains(input.Name, "[*]") || input.Constant || byNature.MatchString(input.Name) {
 			continue
@@ -62,6 +65,10 @@ func everydayChanges(p *check.Pass) (changes []change) {
 func everydayValue(p *check.Pass, input pipelines.Input) any {
 	text, isText := input.Default.(string)
 	count, isCount := input.Default.(int64)
+	if isText && len(p.Judge.Guard().In(text)) > 0 {
+		// The next version of a user's value would give that away.
+		text = "example:latest"
+	}
 	switch name, versions := input.Name, p.Description.Installer.Versions; {
 	case slices.Contains(versions, name) && text != "":
 		return next(text)

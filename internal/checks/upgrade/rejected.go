@@ -85,12 +85,19 @@ func (u *upgrade) apply(ctx context.Context) (err error) {
 	for _, old := range u.objects {
 		// Objects meet only over node ports. One that vanishes holds its port until the new ones have come.
 		if slices.ContainsFunc(sends, func(o *object) bool { return o.ref == old.ref || o.claimsPort() && old.claimsPort() }) {
-			if _, err := sandbox.Store(ctx, old.sent, properties.Apply); err != nil {
+			verdict, err := sandbox.Store(ctx, old.sent, properties.Apply)
+			if err != nil {
 				return err
+			}
+			if !verdict.Accepted() {
+				u.refuse(old, verdict)
 			}
 		}
 	}
 	for _, o := range sends {
+		if u.refused[o.ref] {
+			continue
+		}
 		if err := u.send(ctx, sandbox, o); err != nil {
 			return err
 		}

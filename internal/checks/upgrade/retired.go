@@ -8,6 +8,7 @@ import (
 
 	"github.com/manifestfuzz/manifestfuzz/internal/check"
 	"github.com/manifestfuzz/manifestfuzz/internal/evidence"
+	"github.com/manifestfuzz/manifestfuzz/internal/inputs/catalogue"
 	"github.com/manifestfuzz/manifestfuzz/internal/judge"
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
@@ -25,6 +26,9 @@ func retiredCases(ctx context.Context, p *check.Pass, earlier *version) (cases [
 	for _, input := range earlier.inputs.Listed() {
 		field, err := pipelines.ParsePath(input.Name)
 		if err != nil || input.Uses == 0 || input.Ambient || slices.ContainsFunc(field, pipelines.Step.Wildcard) || !isRetired(p, input.Name) {
+			continue
+		}
+		if p.AsGiven && !slices.ContainsFunc(p.Description.Given, func(g pipelines.Given) bool { return catalogue.Below(g.Input, input.Name) }) {
 			continue
 		}
 		for len(field) > 1 && !p.Inputs.Exists(field[:len(field)-1].String()) {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/samber/lo"
 
+	"github.com/manifestfuzz/manifestfuzz/internal/check"
 	"github.com/manifestfuzz/manifestfuzz/internal/evidence"
 	"github.com/manifestfuzz/manifestfuzz/internal/judge"
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
@@ -104,4 +105,24 @@ func (u *upgrade) rotates() bool {
 		}
 	}
 	return trusts && restarts
+}
+
+var renews = regexp.MustCompile(`(?i)recreate|regenerate|rotat|renew`)
+
+// askedFor tells whether a secret is replaced because a switch for just that is on.
+func askedFor(ctx context.Context, p *check.Pass, c check.Case, fault judge.Fault, _ properties.Site) (evidence.Set, error) {
+	if fault.Cause != properties.CauseRegenerated {
+		return nil, nil
+	}
+	values := c.Request().Values
+	for _, input := range p.Inputs.Listed() {
+		if lo.ValueOr(values, input.Name, input.Default) != true || !renews.MatchString(input.Name) {
+			continue
+		}
+		verdict, err := run(ctx, p, check.Case{Case: judge.Case{Needs: values.With(input.Name, false)}, Before: c.Before})
+		if err != nil || verdict.Judged && len(judge.Without([]judge.Fault{fault}, verdict.Faults)) > 0 {
+			return evidence.Set{evidence.Rotated}, err
+		}
+	}
+	return nil, nil
 }

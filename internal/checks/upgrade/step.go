@@ -37,6 +37,16 @@ type cluster struct {
 	retired []string
 	// refusal says why the install fails, if it does.
 	refusal string
+	// refused holds the objects that never got there, and so have no upgrade.
+	refused map[ref]bool
+}
+
+func (c *cluster) refuse(o *object, verdict properties.Verdict) {
+	c.refused[o.ref] = true
+	// Without an installer, each object may go by itself.
+	if c.refusal == "" && c.first.description.Installer.Name != "" {
+		c.refusal = fmt.Sprintf("the server refuses the %s of %s: %s", o.Kind(), o.File, said(verdict.Complaints[0]))
+	}
 }
 
 // install learns from dry runs what an install stores. Only what then changes needs a sandbox.
@@ -45,7 +55,7 @@ func (s step) install(ctx context.Context, v *version, values pipelines.Values) 
 	if err != nil {
 		return nil, err
 	}
-	c := &cluster{first: first, held: map[ref]*object{}, stored: map[ref]map[string]any{}}
+	c := &cluster{first: first, held: map[ref]*object{}, stored: map[ref]map[string]any{}, refused: map[ref]bool{}}
 	if failure := first.Failure(); failure != nil {
 		c.refusal = failure.Error()
 		return c, nil
@@ -66,10 +76,7 @@ func (s step) install(ctx context.Context, v *version, values pipelines.Values) 
 			c.retired = append(c.retired, fmt.Sprintf("%s (%s)", o.Kind(), o.APIVersion()))
 		case verdict.Has(properties.ReasonCluster):
 		case !verdict.Accepted():
-			// Without an installer, each object may go by itself.
-			if c.refusal == "" && v.description.Installer.Name != "" {
-				c.refusal = fmt.Sprintf("the server refuses the %s of %s: %s", o.Kind(), o.File, said(verdict.Complaints[0]))
-			}
+			c.refuse(o, verdict)
 		case o.fate.Transient:
 			delete(c.held, o.ref)
 		case verdict.Unserved:
@@ -155,6 +162,9 @@ func (s step) take(ctx context.Context) (verdict judge.Verdict, err error) {
 		if err := examine(ctx); err != nil {
 			return verdict, err
 		}
+	}
+	if s.exact && u.refusal != "" {
+		return judge.Verdict{Doubt: "the first install fails: " + u.refusal}, nil
 	}
 	verdict = judge.Verdict{Judged: true, Faults: u.faults}
 	if u.unclear {

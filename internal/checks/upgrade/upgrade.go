@@ -37,6 +37,7 @@ A random annotation that restarts the pods is no finding.`},
 	Cases:     cases,
 	Run:       run,
 	Weigh:     weigh,
+	Settle:    askedFor,
 	Reproduce: reproduce,
 	Conclude:  func(p *check.Pass) []string { return check.State[memory](p).notes },
 }

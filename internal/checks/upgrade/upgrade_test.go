@@ -119,7 +119,7 @@ func folder(t *testing.T, files map[string]string) string {
 func chart(t *testing.T, version string, manifests []string) string {
 	files := map[string]string{
 		"Chart.yaml":  "{apiVersion: v2, name: shop, version: " + version + "}",
-		"values.yaml": "{tag: v1, extra: false, podLabels: {}, selectorLabels: {}, dataLabels: {}, old: a, new: a}",
+		"values.yaml": "{tag: v1, extra: false, podLabels: {}, selectorLabels: {}, dataLabels: {}, old: a, new: a, recreate: true}",
 	}
 	for i, manifest := range append(manifests, `{apiVersion: v1, kind: ConfigMap, metadata: {name: always}, data: {a: "{{ .Values.tag }}"}}`) {
 		text, isDefinition := strings.CutPrefix(manifest, "crds:")
@@ -193,18 +193,21 @@ func TestSteps(t *testing.T) {
 		"a hook that stays": {
 			new: list{job("j", `helm.sh/hook: "pre-install,pre-upgrade", helm.sh/hook-delete-policy: hook-failed`, "")}, want: list{"high not-upgradable tag"},
 		},
-		"pod labels in a selector":  {new: list{workload("Deployment", "d", withLabels("podLabels"), "")}, want: list{"high not-upgradable podLabels"}},
-		"labels for the selector":   {new: list{workload("Deployment", "d", withLabels("selectorLabels"), "")}},
-		"labels for a claim alone":  {new: list{database("d", withLabels("dataLabels"))}},
-		"a secret behind a switch":  {new: list{"{{ if .Values.extra }}\n" + secret("s", "", random) + "{{ end }}"}, want: list{"high regenerated extra"}},
-		"a secret of the install":   {new: list{secret("s", "helm.sh/hook: pre-install", random)}},
-		"a secret that is no draw":  {new: list{secret("s", "", ".Release.Revision")}},
-		"a salted hash":             {new: list{secret("s", "", `htpasswd "a" "b"`)}},
-		"a secret that is kept":     {new: list{secret("s", "", stored+` | dig "data" "password" (`+random+` | b64enc) | b64dec`)}},
-		"a secret encoded twice":    {new: list{secret("s", "", stored+` | dig "data" "password" (`+random+`)`)}, want: list{"high regenerated "}},
-		"a lookup that fails":       {new: list{"{{ with " + stored + " }}{{ .data.nothing | b64dec }}{{ end }}\n" + secret("s", "", `"a"`)}, want: list{"high not-upgradable "}},
-		"a certificate":             {new: list{secret("s", "", `(genCA "a" 1).Key`), trust}, want: list{"medium regenerated "}},
-		"a certificate that turns":  {new: list{secret("s", "", `(genCA "a" 1).Key`), trust, restarts}, want: list{"low regenerated "}},
+		"pod labels in a selector": {new: list{workload("Deployment", "d", withLabels("podLabels"), "")}, want: list{"high not-upgradable podLabels"}},
+		"labels for the selector":  {new: list{workload("Deployment", "d", withLabels("selectorLabels"), "")}},
+		"labels for a claim alone": {new: list{database("d", withLabels("dataLabels"))}},
+		"a secret behind a switch": {new: list{"{{ if .Values.extra }}\n" + secret("s", "", random) + "{{ end }}"}, want: list{"high regenerated extra"}},
+		"a secret of the install":  {new: list{secret("s", "helm.sh/hook: pre-install", random)}},
+		"a secret that is no draw": {new: list{secret("s", "", ".Release.Revision")}},
+		"a salted hash":            {new: list{secret("s", "", `htpasswd "a" "b"`)}},
+		"a secret that is kept":    {new: list{secret("s", "", stored+` | dig "data" "password" (`+random+` | b64enc) | b64dec`)}},
+		"a secret encoded twice":   {new: list{secret("s", "", stored+` | dig "data" "password" (`+random+`)`)}, want: list{"high regenerated "}},
+		"a lookup that fails":      {new: list{"{{ with " + stored + " }}{{ .data.nothing | b64dec }}{{ end }}\n" + secret("s", "", `"a"`)}, want: list{"high not-upgradable "}},
+		"a certificate":            {new: list{secret("s", "", `(genCA "a" 1).Key`), trust}, want: list{"medium regenerated "}},
+		"a certificate that turns": {new: list{secret("s", "", `(genCA "a" 1).Key`), trust, restarts}, want: list{"low regenerated "}},
+		"a secret renewed on request": {
+			new: list{secret("s", "", `ternary dict `+stored+` .Values.recreate | dig "data" "password" (`+random+` | b64enc) | b64dec`)}, want: list{"low regenerated "},
+		},
 		"a claim of the install":    {new: list{onInstall(claim("c", "")), mounts("c")}, want: list{"high abandoned "}},
 		"a claim that is kept":      {new: list{onInstall(claim("c", keep)), mounts("c")}},
 		"a claim that is a hook":    {new: list{claim("c", `helm.sh/hook: "pre-install,pre-upgrade"`), mounts("c")}, want: list{"high abandoned "}},
@@ -285,5 +288,28 @@ func TestKustomizationsAreApplied(t *testing.T) {
 	found = find(t, of("{tier: web}", strings.Replace(job("j", "", ""), "{{ .Values.tag }}", "v1", 1)), options(t, "")).Findings
 	if len(found) != 1 || found[0].Input != "images.a.newTag" {
 		t.Errorf("a Job has %+v", found)
+	}
+}
+
+func TestYourOwnValuesAcrossABump(t *testing.T) {
+	of := func(reads string) string {
+		return chart(t, "1.0.0", []string{job("j", "", ""), object("ConfigMap", "c", "", `data: {a: "`+reads+`"}`)})
+	}
+	old, target := of("{{ .Values.old }}{{ .Values.extra }}"), of("{{ .Values.new }}")
+	for given, want := range map[string][]string{"old: hunter2hunter2": {"old"}, "tag: v2": nil} {
+		mine := helm.ValuesFiles(filepath.Join(folder(t, map[string]string{"mine.yaml": given}), "mine.yaml"))
+		options := options(t, old)
+		options.AsGiven, options.Open = true, func(path string) (pipelines.Pipeline, error) { return helm.Chart(path, mine), nil }
+		result, err := search.Check(t.Context(), helm.Chart(target, mine), options)
+		if err != nil {
+			t.Fatal(err)
+		}
+		var got []string
+		for _, f := range result.Findings {
+			got = append(got, f.Input)
+		}
+		if !slices.Equal(got, want) || strings.Contains(fmt.Sprintf("%+v", result.Findings), "hunter2") {
+			t.Errorf("with %s, got %+v", given, result.Findings)
+		}
 	}
 }

@@ -186,13 +186,19 @@ func (g Gap) ClosesIn(other Wiring) bool {
 	if g.ref.container != nil {
 		return false
 	}
+	// The other rendering may label the target differently, as it does in another mode.
+	offers := func(n *node) bool { return hasPort(n.ports, g.ref.port) }
+	if g.Miss == NoPort && slices.ContainsFunc(other.byKind[g.Target], func(n *node) bool { return offers(n) && alike(n.name, g.near.name) }) &&
+		!slices.ContainsFunc(g.in.byKind[g.Target], offers) {
+		return true
+	}
 	target := other.resolve(g.holder, g.ref)
 	return target != nil && (g.key == "" || slices.Contains(target.keys(), g.key))
 }
 
-// Spare reports whether the gap is one port among several, of which another resolves.
+// Spare reports whether the holder does no harm without the port: it only watches, or has another that resolves.
 func (g Gap) Spare() bool {
-	return slices.ContainsFunc(g.holder.references(), func(ref reference) bool {
+	return strings.HasSuffix(g.holder.kind, "Monitor") || slices.ContainsFunc(g.holder.references(), func(ref reference) bool {
 		return ref.rule == g.ref.rule && ref.port != nil && ref.container == nil && g.in.resolve(g.holder, ref) != nil
 	})
 }

@@ -122,11 +122,15 @@ func (g *graph) named(kind, name string) []*node {
 // resolve returns the first object that satisfies a reference, or nil.
 func (g *graph) resolve(holder *node, ref reference) *node {
 	for _, n := range g.targets(holder, ref) {
-		if ref.port == nil || slices.ContainsFunc(ref.portsOf(n), func(port any) bool { return reflect.DeepEqual(port, ref.port) }) {
+		if ref.port == nil || hasPort(ref.portsOf(n), ref.port) {
 			return n
 		}
 	}
 	return nil
+}
+
+func hasPort(ports []any, port any) bool {
+	return port != nil && slices.ContainsFunc(ports, func(own any) bool { return reflect.DeepEqual(own, port) })
 }
 
 // portsOf returns the ports of a target that the reference can ask for.

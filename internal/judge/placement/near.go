@@ -125,8 +125,17 @@ func (g Gap) ofLabels() Gap {
 		lo.Ternary(len(theirs) > 0, spelled(theirs), "no such label"))
 	// A program may label its leader, and an operator makes pods and Services for its resources.
 	adds := len(theirs) == 0 && len(differing) < len(own) && g.in.grants(g.Target)
-	g.Evidence = evidence.Set{}.If(adds || g.in.hasOperand(), evidence.MadeLater)
+	g.Evidence = evidence.Set{}.If(adds || g.in.hasOperand() && !g.fits(g.near), evidence.MadeLater)
 	return g
+}
+
+// fits reports whether an object has each port that the holder asks for, and nothing like the holder finds it.
+func (g Gap) fits(n *node) bool {
+	ports := lo.Filter(g.holder.references(), func(ref reference, _ int) bool { return ref.rule == g.ref.rule && ref.port != nil })
+	return len(ports) > 0 && lo.EveryBy(ports, func(ref reference) bool { return hasPort(n.ports, ref.port) }) &&
+		!slices.ContainsFunc(g.in.byKind[g.holder.kind], func(other *node) bool {
+			return slices.ContainsFunc(other.references(), func(ref reference) bool { return ref.rule == g.ref.rule && ref.picks(n) })
+		})
 }
 
 // mayBeMade reports whether something that runs may make the target: its name is

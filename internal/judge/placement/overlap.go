@@ -2,8 +2,8 @@ package placement
 
 import (
 	"fmt"
-	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/samber/lo"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -80,9 +80,7 @@ func (n *node) targetPorts() []any {
 
 // serves reports whether a workload declares a port to which a Service sends.
 func (n *node) serves(service *node) bool {
-	return slices.ContainsFunc(service.targetPorts(), func(port any) bool {
-		return port != nil && slices.ContainsFunc(n.ports, func(own any) bool { return reflect.DeepEqual(own, port) })
-	})
+	return slices.ContainsFunc(service.targetPorts(), func(port any) bool { return hasPort(n.ports, port) })
 }
 
 func overlap(holder, owner, other *node) Fault {
@@ -94,16 +92,17 @@ func overlap(holder, owner, other *node) Fault {
 	}
 	if holder == owner {
 		fault.Message = fmt.Sprintf("%s selects the pods of %s, besides its own", holder, other)
-		// A controller leaves alone the pods that another one owns.
-		fault.Evidence = evidence.Set{}.If(passing[other.kind], evidence.Bystander)
+		// A controller leaves alone the pods that another one owns. Two of one name are one component, run in two ways.
+		fault.Evidence = evidence.Set{}.If(passing[other.kind], evidence.Bystander).If(other.name == holder.name, evidence.Gathered)
 		return fault
 	}
 	// A pod without a named port gets none of its traffic. A number reaches every pod.
 	reached := other.serves(holder) || slices.ContainsFunc(holder.targetPorts(), func(port any) bool { _, is := port.(int64); return is })
+	tests := len(other.hooks) > 0 && lo.EveryBy(other.hooks, func(phase string) bool { return strings.HasPrefix(phase, "test") })
 	image := func(n *node) string { return lo.FirstOrEmpty(n.pod.all("spec.containers.*.image")).text() }
 	peers := !passing[other.kind] && image(owner) == image(other) && (holder.kind != "Service" || owner.serves(holder) == other.serves(holder))
 	fault.Evidence = evidence.Set{}.If(holder.headless() || peers || !passing[other.kind] && gathers(selector, owner, other), evidence.Gathered).
-		If(passing[other.kind] && !reached && (len(other.hooks) > 0 || holder.kind == "Service"), evidence.Bystander)
+		If(tests || passing[other.kind] && !reached && (len(other.hooks) > 0 || holder.kind == "Service"), evidence.Bystander)
 	return fault
 }
 

@@ -67,6 +67,10 @@ var rules = []rule{
 	{holders: pods, at: "containers.*", own: true, port: "livenessProbe.*.port"},
 	{holders: pods, at: "containers.*", own: true, port: "readinessProbe.*.port"},
 	{holders: pods, at: "containers.*", own: true, port: "startupProbe.*.port"},
+	{holders: pods, at: "containers.*", own: true, port: "lifecycle.*.httpGet.port"},
+	{holders: pods, at: "initContainers.*", own: true, port: "livenessProbe.*.port"},
+	{holders: pods, at: "initContainers.*", own: true, port: "readinessProbe.*.port"},
+	{holders: pods, at: "initContainers.*", own: true, port: "startupProbe.*.port"},
 	{holders: "ServiceAccount", at: "imagePullSecrets.*", kind: "Secret", name: "name", loose: true},
 	{holders: "StatefulSet", at: "spec", kind: "Service", name: "serviceName", loose: true},
 
@@ -77,6 +81,8 @@ var rules = []rule{
 	{holders: "PodDisruptionBudget", at: "spec", kind: pods, selector: "selector.matchLabels"},
 	{holders: "NetworkPolicy", at: "spec", kind: pods, selector: "podSelector.matchLabels"},
 	{holders: "ServiceMonitor", at: "spec", kind: "Service", selector: "selector.matchLabels", namespace: "namespaceSelector", port: "endpoints.*.port"},
+	{holders: "ServiceMonitor", at: "spec.endpoints.*.basicAuth.*", kind: "Secret", name: "name", key: "key"},
+	{holders: "ServiceMonitor", at: "spec.endpoints.*.bearerTokenSecret", kind: "Secret", name: "name", key: "key"},
 	{holders: "PodMonitor", at: "spec", kind: pods, selector: "selector.matchLabels", namespace: "namespaceSelector", port: "podMetricsEndpoints.*.port"},
 
 	{holders: "Ingress", at: "spec.tls.*", kind: "Secret", name: "secretName", loose: true},
@@ -84,7 +90,10 @@ var rules = []rule{
 	{holders: "Ingress", at: "spec.rules.*.http.paths.*.backend.service", kind: "Service", name: "name", port: "port.*"},
 	{holders: routes, at: "spec.rules.*.backendRefs.*", kind: "Service", kindAt: "kind", name: "name", namespace: "namespace", port: "port"},
 	{holders: routes, at: "spec.parentRefs.*", kind: "Gateway", kindAt: "kind", name: "name", namespace: "namespace"},
+	{holders: "Gateway", at: "spec.listeners.*.tls.certificateRefs.*", kind: "Secret", kindAt: "kind", name: "name", namespace: "namespace", loose: true},
+	{holders: "Route", at: "spec.to", kind: "Service", name: "name"},
 
+	{holders: "ValidatingAdmissionPolicyBinding", at: "spec", kind: "ValidatingAdmissionPolicy", name: "policyName"},
 	{holders: webhooks, at: "webhooks.*.clientConfig.service", kind: "Service", name: "name", namespace: "namespace", port: "port", usualPort: int64(443)},
 	{holders: "APIService", at: "spec.service", kind: "Service", name: "name", namespace: "namespace", port: "port", usualPort: int64(443)},
 	{holders: crd, at: "spec.conversion.webhook.clientConfig.service", kind: "Service", name: "name", namespace: "namespace", port: "port", usualPort: int64(443)},
