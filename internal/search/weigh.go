@@ -6,6 +6,7 @@ import (
 	"github.com/manifestfuzz/manifestfuzz/internal/check"
 	"github.com/manifestfuzz/manifestfuzz/internal/evidence"
 	"github.com/manifestfuzz/manifestfuzz/internal/inputs/catalogue"
+	"github.com/manifestfuzz/manifestfuzz/internal/inputs/whole"
 	"github.com/manifestfuzz/manifestfuzz/internal/judge"
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/internal/rank"
@@ -59,8 +60,12 @@ func (s *scenery) ofScene(own pipelines.Values, guessed []string) (facts evidenc
 			If(slices.Contains(guessed, name), evidence.GuessedContent).
 			If(input.Ambient && is != model.Boolean, evidence.ClaimedAPIs)
 	}
-	// The content of a scene is harmless by design.
-	return facts.With(evidence.Ordinary).If(switches, evidence.Switches).
+	// The content of a scene is harmless by design, but a Go value's holds long names and the like.
+	ordinary := s.Space == nil || !slices.ContainsFunc(s.Space.Added(own), func(added whole.Scalar) bool {
+		domain, _ := properties.DomainNamed(added.Domain)
+		return !isOrdinary(domain, added.Value)
+	})
+	return facts.If(ordinary, evidence.Ordinary).If(switches, evidence.Switches).
 		If(len(own) == 0, evidence.Defaults).
 		If(len(s.Base.Guessed) > 0, evidence.GuessedRequired).
 		If(s.OnOtherCluster(own), evidence.OtherCluster)

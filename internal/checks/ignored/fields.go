@@ -46,6 +46,21 @@ func settings(p *check.Pass) []pipelines.Values {
 	return all
 }
 
+// allSet gives a value to each input that has none. A stage holds only those that add a field.
+func allSet(p *check.Pass) pipelines.Values {
+	all := p.Base.Values
+	for _, scene := range p.Scenes {
+		value, isFree := scene.Values[scene.Last], !model.IsTruthy(p.Inputs.Input(scene.Last).Default)
+		for name := range all {
+			isFree = isFree && !catalogue.Related(name, scene.Last)
+		}
+		if isFree && len(p.Own(scene.Values)) == 1 && model.IsTruthy(value) {
+			all = all.With(scene.Last, value)
+		}
+	}
+	return all
+}
+
 // ownFields returns the innermost fields that the user's own structs declare, in the blocks that are there.
 func ownFields(path model.Path, shape *godata.Shape, value any) (all []model.Path) {
 	entries, _ := value.(map[string]any)
@@ -74,7 +89,7 @@ func another(p *check.Pass, name string, now any) (any, bool) {
 	return check.Others(now)[0], true
 }
 
-// fieldFaults finds a field that changes nothing: not alone, not with all features on,
+// fieldFaults finds a field that changes nothing: not alone, not with all others set,
 // and not beside any other input that it was tried with.
 func fieldFaults(ctx context.Context, p *check.Pass, c check.Case) ([]judge.Fault, error) {
 	name := c.Input.Name
@@ -85,7 +100,7 @@ func fieldFaults(ctx context.Context, p *check.Pass, c check.Case) ([]judge.Faul
 		return nil, err
 	}
 	trials := []judge.Case{c.Case}
-	for _, values := range settings(p) {
+	for _, values := range append(settings(p), allSet(p)) {
 		trials = append(trials, judge.Case{Needs: values.Without(name), Value: c.Value})
 	}
 	for _, scene := range p.Scenes {

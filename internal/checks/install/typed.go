@@ -33,9 +33,10 @@ func weighTyped(p *check.Pass, own pipelines.Values, fault judge.Fault) evidence
 	}
 	// Without a schema nothing tells whether a default would fill what we left out.
 	leftOut := slices.ContainsFunc(own.Names(), func(name string) bool { return own[name] != false && !model.IsTruthy(own[name]) })
+	passedOn := slices.ContainsFunc(added, func(s whole.Scalar) bool { return isQuoted(s, fault) })
 	return evidence.Set{}.
 		If(slices.ContainsFunc(guesses, func(s whole.Scalar) bool { return strings.Contains(fault.Server, judge.Printed(s.Value)) }), evidence.GuessedContent).
-		If(slices.ContainsFunc(added, func(s whole.Scalar) bool { return isQuoted(s, fault) }), evidence.PassedOn).
+		If(passedOn, evidence.PassedOn).If(passedOn && fault.Evidence.Has(evidence.Warned), evidence.Ours).
 		If(!admitted && (leftOut || lacksValue(fault) && !refusedText.MatchString(fault.Server)), evidence.WantsMore)
 }
 
