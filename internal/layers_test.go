@@ -12,11 +12,11 @@ import (
 // those of its own step and of earlier ones.
 var steps = [][]string{
 	{"internal/model", "internal/memo", "internal/evidence", "corpus"},
-	{"internal/files", "internal/secret"},
+	{"internal/files", "internal/secret", "internal/unknown"},
 	{"internal/templates"},
 	{"pipelines"},
 	{"properties"},
-	{"envtest"},
+	{"envtest", "internal/gitops"},
 	{"internal/inputs"},
 	{"internal/judge"},
 	{"internal/check"},

@@ -61,6 +61,11 @@ type Description struct {
 	MayUse func(Path) bool
 	// Unmatched returns the target's directives that apply to nothing. It may be nil.
 	Unmatched func() ([]Unmatched, error)
+	// Slips and Unchecked are set for what Flux or Argo CD deploys. Partial is true there
+	// if some of the values are known only to the cluster.
+	Slips     []model.Slip
+	Unchecked []model.Unchecked
+	Partial   bool
 	// FromType is true where the generated objects are values of the author's Go
 	// type. Only a server can hold those against their definition.
 	FromType bool

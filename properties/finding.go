@@ -125,6 +125,17 @@ const (
 	CauseRegenerated Cause = "regenerated"
 	// CauseAbandoned is data that an upgrade deletes or leaves behind.
 	CauseAbandoned Cause = "abandoned"
+	// CauseNamesNothing is a path, a source or a dependency of Flux or Argo CD that is not there.
+	CauseNamesNothing Cause = "names-nothing"
+	// CauseUnbuilt is a build that Flux or Argo CD cannot finish.
+	CauseUnbuilt Cause = "unbuilt"
+	// CauseUnset is a variable that nothing sets, and CauseUnusedVariable one that nothing uses.
+	CauseUnset          Cause = "unset"
+	CauseUnusedVariable Cause = "unused-variable"
+	// CauseReplaced is a block of values that another takes the place of.
+	CauseReplaced Cause = "replaced"
+	// CauseTwoOwners is an object that two deployments make.
+	CauseTwoOwners Cause = "two-owners"
 	// CauseRetired is a value that only an earlier version reads.
 	CauseRetired Cause = "retired"
 )

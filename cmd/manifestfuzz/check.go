@@ -34,7 +34,7 @@ runs what is saved there first.
 
 A target is a Helm chart, a kustomization, a folder of *.tmpl, of Go source with
 templates, or of YAML with ${VAR}, or plain manifests. DIR/... means every target
-below DIR.`,
+below DIR, and all that Flux or Argo CD deploys from there. - is standard input.`,
 		Example: `  manifestfuzz check charts/shop
   manifestfuzz check ./... --base ../main --format sarif --output findings.sarif`,
 		Args: needTargets,
@@ -74,7 +74,7 @@ the search and prints the report, which says what is new, known and fixed.`,
 
 func (f *searchFlags) register(command *cobra.Command) {
 	flags := command.Flags()
-	choiceFlag(command, &f.format, "format", "text", "the report's format", "text", "json", "sarif", "junit", "html")
+	choiceFlag(command, &f.format, "format", "text", "the report's format", "text", "json", "sarif", "junit", "html", "markdown")
 	flags.StringVarP(&f.output, "output", "o", "", "write the report to this `file`, and the text report to standard output")
 	choiceFlag(command, &f.show, "show", "medium", "the least severity to show and save", "medium", "low")
 	flags.BoolVarP(&f.verbose, "verbose", "v", false, "list every site, and all that was not reached")

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/samber/lo"
 	"github.com/spf13/cobra"
@@ -19,6 +20,7 @@ import (
 	"github.com/manifestfuzz/manifestfuzz/internal/command/config"
 	"github.com/manifestfuzz/manifestfuzz/internal/command/discover"
 	"github.com/manifestfuzz/manifestfuzz/internal/command/run"
+	"github.com/manifestfuzz/manifestfuzz/internal/files/userfile"
 )
 
 // A choice is a flag that takes one of a few words.
@@ -66,7 +68,8 @@ func (f *targetFlags) register(command *cobra.Command) {
 	flags.StringVar(&f.Exec, "exec", "", "render with this `command`, run in the target folder without a shell")
 	flags.StringArrayVar(&f.Inputs, "input", nil, "declare an input of --exec as `name=default` (repeatable)")
 	flags.IntVar(&f.RefusalStatus, "refusal-status", 0, "the exit `status` with which --exec turns inputs down on purpose")
-	flags.StringArrayVar(&f.CRDs, "crds", nil, "a file, folder or chart at this `path` has CustomResourceDefinitions to install (repeatable)")
+	flags.StringArrayVar(&f.CRDs, "crds", nil, "a file, folder or chart at this `path` has CustomResourceDefinitions or JSON schemas (repeatable)")
+	flags.StringArrayVar(&f.Charts, "charts", nil, "this `folder` holds charts that releases and dependencies name (repeatable)")
 	flags.StringVar(&f.UpgradeFrom, "upgrade-from", "", "also check the upgrade from the version, or the checkout, at this `path`")
 	choiceFlag(command, &f.server, "server", "on", "ask a real API server", "on", "off")
 	flags.StringSliceVar(&f.KubeVersions, "kube-version", nil, "the server's `version`, such as 1.33 (repeatable)")
@@ -80,6 +83,7 @@ var kubeVersion = regexp.MustCompile(`^1\.\d+(\.\d+)?$`)
 func (f *targetFlags) options(targets []string) (run.Options, error) {
 	o := f.Options
 	o.Targets, o.Offline, o.KubeVersions = targets, f.server == "off", nil
+	o.Stdin = sync.OnceValues(func() (string, error) { return userfile.ReadStream(os.Stdin) })
 	o.Progress, o.Terminal = os.Stderr, isTerminal(os.Stderr)
 	for _, given := range f.KubeVersions {
 		version := strings.TrimPrefix(given, "v")

@@ -6,6 +6,7 @@ import (
 
 	"github.com/manifestfuzz/manifestfuzz/internal/check"
 	"github.com/manifestfuzz/manifestfuzz/internal/checks/absence"
+	"github.com/manifestfuzz/manifestfuzz/internal/checks/chain"
 	"github.com/manifestfuzz/manifestfuzz/internal/checks/conduct"
 	"github.com/manifestfuzz/manifestfuzz/internal/checks/given"
 	"github.com/manifestfuzz/manifestfuzz/internal/checks/ignored"
@@ -25,6 +26,7 @@ import (
 
 // All holds every check, in the order in which they propose cases.
 var All = []*check.Check{
+	chain.Check,
 	install.Check,
 	placement.Check,
 	roundtrip.Check,

@@ -118,6 +118,13 @@ const (
 	Retired       Fact = "only the earlier version reads the value"
 )
 
+// What is known of a repository that Flux or Argo CD deploys.
+const (
+	Partial           Fact = "some of the values are known only to the cluster"
+	WhateverTheValues Fact = "no other value could mend it"
+	Agreed            Fact = "the object's owners all give it the same content"
+)
+
 // Whose the refused value is.
 const (
 	Refused    Fact = "the server refuses the object"

@@ -35,6 +35,8 @@ var rules = []Rule{
 		has(UsersObject), Dropped},
 	{"own-override", "The object does not follow because its component has an input of its own for that.",
 		has(OwnOverride), Dropped},
+	{"unknown-values", "Values that only the cluster has may mend it.",
+		all(has(Partial), not(has(WhateverTheValues)), not(is(properties.FieldPruned))), Dropped},
 	{"frozen-by-nature", "The input is there to fill a field that Kubernetes lets nobody change.", has(OnlyFrozen), Dropped},
 
 	{"panic", "Code must not panic on a legal input, however unusual.",
@@ -74,6 +76,7 @@ var rules = []Rule{
 	{"from-elsewhere", "The user, another input or a running program may bring what is referred to.", has(SwitchedOff, Companion, MadeLater), low},
 	{"works-without", "The object does its job without what it refers to.", has(Dispensable), low},
 	{"selected-on-purpose", "The selector may be meant to gather these pods, or does them no harm.", has(Gathered, Bystander), low},
+	{"owners-agree", "The object's owners agree, so only its removal by one of them does harm.", has(Agreed), low},
 	{"one-install", "The target looks meant to be installed once, or has an input for the name.", has(OneInstall, Renamable), low},
 	{"second-namespace", "Most charts cannot be installed under one name in two namespaces.",
 		all(is(properties.NameCollision), has(Namespace), has(SecondRelease)), low},

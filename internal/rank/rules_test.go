@@ -22,6 +22,8 @@ var sides = map[string][2]Fault{
 	"from-elsewhere":       {fault(properties.DanglingReference, Switches, MadeLater), fault(properties.DanglingReference, Switches)},
 	"works-without":        {fault(properties.DanglingReference, Switches, Dispensable), fault(properties.DanglingReference, Switches)},
 	"selected-on-purpose":  {fault(properties.SelectorOverlap, Switches, Gathered), fault(properties.SelectorOverlap, Switches)},
+	"unknown-values":       {fault(rejected, Switches, Partial), fault(properties.ValueIgnored, Partial, WhateverTheValues)},
+	"owners-agree":         {fault(properties.NameCollision, Switches, Agreed), fault(properties.NameCollision, Switches)},
 	"one-install":          {fault(properties.NameCollision, Varied, SecondRelease, OneInstall), fault(properties.NameCollision, Varied, SecondRelease)},
 	"second-namespace":     {fault(properties.NameCollision, Varied, SecondRelease, Namespace), fault(properties.NameCollision, Varied, Namespace)},
 	"our-value":            {fault(changed, Ours), fault(changed)},

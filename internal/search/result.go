@@ -12,6 +12,7 @@ import (
 
 	"github.com/manifestfuzz/manifestfuzz/internal/check"
 	"github.com/manifestfuzz/manifestfuzz/internal/checks"
+	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/internal/rank"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 	"github.com/manifestfuzz/manifestfuzz/properties"
@@ -33,6 +34,8 @@ type Result struct {
 	Unreached []Gap `json:"unreached,omitempty"`
 	// Rules counts the findings that each rule has lowered, and the faults that it has dropped.
 	Rules []RuleCount `json:"rules,omitempty"`
+	// Unchecked lists the objects and releases that were not judged.
+	Unchecked []model.Unchecked `json:"unchecked,omitempty"`
 	// Notes say what else went unchecked.
 	Notes []string `json:"notes,omitempty"`
 
@@ -41,6 +44,9 @@ type Result struct {
 	// Kept holds the inputs that reached something new.
 	Kept []pipelines.Values `json:"-"`
 }
+
+// NoDefinition is why a kind goes unchecked.
+const NoDefinition = "no definition is known, so only the metadata was judged; manifestfuzz fetch or --crds supplies one"
 
 // Stats measure the work of a search.
 type Stats struct {
@@ -100,6 +106,10 @@ func (s *Search) Result() *Result {
 		return cmp.Or(cmp.Compare(b.Severity.Rank(), a.Severity.Rank()), cmp.Compare(len(a.Needs), len(b.Needs)),
 			cmp.Compare(len(b.Sites), len(a.Sites)), cmp.Compare(a.Input, b.Input), cmp.Compare(a.ID, b.ID))
 	})
+	result.Unchecked = slices.Clone(s.Description.Unchecked)
+	for _, kind := range s.Judge.Unserved() {
+		result.Unchecked = append(result.Unchecked, model.Unchecked{What: s.Judge.Guard().Text(kind), Why: NoDefinition})
+	}
 	s.tallyInputs(result)
 	s.tallyBranches(result)
 	if s.AsGiven {

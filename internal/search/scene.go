@@ -161,7 +161,7 @@ func (s *scenery) inspectScenes(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	anything := len(base.Objects()) > 0 || s.AsGiven && base.Refused()
+	anything := len(base.Objects()) > 0 || s.AsGiven && base.Refused() || len(s.Description.Slips) > 0
 	for i, sc := range slices.Concat([]*scene{s.base}, s.scenes) {
 		s.suspect(sc, nil)
 		anything = anything || len(sc.added) > 0 || len(sc.faults) > 0

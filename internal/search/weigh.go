@@ -33,6 +33,9 @@ func (s *scenery) evidence(t trial, fault judge.Fault) evidence.Set {
 	if t.check.Weigh != nil {
 		facts = facts.With(t.check.Weigh(s.Pass, t.Case, fault)...)
 	}
+	if path, _ := pipelines.ParsePath(t.Input.Name); s.Description.Partial {
+		facts = facts.With(evidence.Partial).If(len(path) > 0 && s.Description.MayUse != nil && !s.Description.MayUse(path), evidence.WhateverTheValues)
+	}
 	if s.Space != nil {
 		facts = facts.With(evidence.Typed).If(s.Description.Data.Admitted, evidence.Admitted)
 	}

@@ -41,6 +41,18 @@ func Dir(path string) pipelines.Pipeline {
 	}))
 }
 
+// Stream returns the pipeline of the manifests that some tool has printed for a cluster. name stands for their file.
+func Stream(name string, read func() (string, error)) pipelines.Pipeline {
+	return fixed(sync.OnceValues(func() (*target, error) {
+		text, err := read()
+		t := &target{Description: pipelines.Description{Kind: "manifests", Name: name, Installer: pipelines.Installer{Name: "kubectl"}}}
+		for _, part := range pipelines.Split(text) {
+			t.files = append(t.files, source{name, text}.file(part))
+		}
+		return t, err
+	}))
+}
+
 // Definitions returns the CustomResourceDefinitions in one file, or in a folder
 // and below it. Of two with one name, the first counts.
 func Definitions(path string) ([]map[string]any, error) {

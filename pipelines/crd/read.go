@@ -11,6 +11,7 @@ import (
 
 	"github.com/manifestfuzz/manifestfuzz/internal/files/userfile"
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
+	"github.com/manifestfuzz/manifestfuzz/internal/unknown"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 )
 
@@ -115,6 +116,9 @@ func readManifests(root string) (*manifests, error) {
 }
 
 func (s source) file(part pipelines.Part) pipelines.File {
+	if plain := unknown.DecryptedText(part.Text); plain != part.Text {
+		return pipelines.File{Name: s.name, Text: plain, Locate: func(int, string) []pipelines.Origin { return s.origin(part.Line) }}
+	}
 	return pipelines.File{Name: s.name, Text: part.Text, Locate: func(line int, _ string) []pipelines.Origin {
 		return s.origin(part.Line + line - 1)
 	}}

@@ -10,6 +10,8 @@ import (
 	"errors"
 	"sync"
 
+	"github.com/manifestfuzz/manifestfuzz/internal/files/localchart"
+	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/internal/templates/advice"
 	"github.com/manifestfuzz/manifestfuzz/internal/templates/instrument"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
@@ -21,6 +23,9 @@ type Option func(*settings)
 type settings struct {
 	valuesFiles, sets, apiVersions []string
 	kubeVersion, name, namespace   string
+	store                          *localchart.Store
+	deployed                       *model.DeployedValues
+	preview                        bool
 }
 
 // ValuesFiles adds values files, as helm's -f does. They become the defaults.

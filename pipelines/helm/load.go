@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/samber/lo"
 	"helm.sh/helm/v4/pkg/chart/common"
 	"helm.sh/helm/v4/pkg/chart/common/util"
 	chart "helm.sh/helm/v4/pkg/chart/v2"
@@ -84,10 +85,10 @@ func load(path string, s settings) (*target, error) {
 	if err := chartutil.ValidateReleaseName(s.name); err != nil {
 		return nil, fmt.Errorf("the release name %q: %w", s.name, err)
 	}
-	if err := t.readGiven(); err != nil {
+	if err := lo.Ternary(s.deployed == nil, t.readGiven, t.takeDeployed)(); err != nil {
 		return nil, err
 	}
-	for _, step := range []func() error{t.readChart, t.findParts, t.parse, t.findAPIs, t.describe} {
+	for _, step := range []func() error{t.readChart, t.dropReplaced, t.findParts, t.parse, t.findAPIs, lo.Ternary(s.preview, t.skim, t.describe)} {
 		if err := step(); err != nil {
 			return nil, fmt.Errorf("%s: %w", path, secret.New(t.secrets, path+t.publicText()).Error(err))
 		}

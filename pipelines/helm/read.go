@@ -2,12 +2,10 @@ package helm
 
 import (
 	"fmt"
-
-	"github.com/manifestfuzz/manifestfuzz/internal/files/localchart"
 )
 
 func (t *target) readChart() error {
-	loaded, err := localchart.Load(t.path)
+	loaded, err := t.store.Load(t.path)
 	if err != nil {
 		return err
 	}

@@ -17,6 +17,7 @@ import (
 
 	"sigs.k8s.io/kustomize/api/types"
 
+	"github.com/manifestfuzz/manifestfuzz/internal/unknown"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 )
 
@@ -26,6 +27,9 @@ type Option func(*pipeline)
 // Unrestricted lets a kustomization read files outside its own folder, as Flux
 // does and as --load-restrictor LoadRestrictionsNone does.
 func Unrestricted() Option { return func(p *pipeline) { p.unrestricted = true } }
+
+// FixedNames leaves out the inputs namePrefix and nameSuffix, for a folder that is deployed as it stands.
+func FixedNames() Option { return func(p *pipeline) { p.fixedNames = true } }
 
 // Dir returns the pipeline for the kustomization in a folder. It is also a
 // [pipelines.Reproducer].
@@ -41,6 +45,8 @@ func Dir(path string, options ...Option) pipelines.Pipeline {
 type pipeline struct {
 	path         string
 	unrestricted bool
+	fixedNames   bool
+	charts       func(Chart) (string, error)
 	load         func() (*target, error)
 }
 
@@ -48,28 +54,34 @@ type target struct {
 	*tree
 	// dir and file are the real paths of the target and of its kustomization.
 	dir, file string
-	// source is the kustomization as written.
-	source   []byte
-	knobs    []knob
-	defaults []resource
+	// source is the kustomization that is built, and written what its file holds.
+	source, written []byte
+	knobs           []knob
+	defaults        []resource
 	// schemas holds, for each resource, the schemas that quick builds leave out.
 	// It is nil where that gains nothing or changes the result.
 	schemas func() [][]string
 }
 
 func (p *pipeline) read() (*target, error) {
-	t := &target{tree: &tree{disk: newSnapshot(), unrestricted: p.unrestricted}}
-	root, err := t.visit(p.path)
+	tree := &tree{disk: newSnapshot(), unrestricted: p.unrestricted, charts: p.charts}
+	root, err := tree.visit(p.path)
 	if err != nil {
 		return nil, err
 	}
-	t.dir, t.file, t.source = root.dir, root.file, root.source
+	t := tree.targetOf(root)
 	if t.defaults, err = t.render(nil, false); err != nil {
 		return nil, fmt.Errorf("%s: %w", filepath.Join(p.path, filepath.Base(t.file)), err)
 	}
-	t.knobs = knobsOf(root.Kustomization, t.defaults)
+	t.knobs = slices.DeleteFunc(knobsOf(root.Kustomization, t.defaults), func(k knob) bool {
+		return p.fixedNames && (k.Name == "namePrefix" || k.Name == "nameSuffix")
+	})
 	t.schemas = sync.OnceValue(t.detachSchemas)
 	return t, nil
+}
+
+func (t *tree) targetOf(k kustomization) *target {
+	return &target{tree: t, dir: k.dir, file: k.file, source: k.source, written: k.written}
 }
 
 func (p *pipeline) Describe() (*pipelines.Description, error) {
@@ -119,7 +131,10 @@ func (p *pipeline) Render(ctx context.Context, req pipelines.Request) (*pipeline
 	}
 	output := &pipelines.Output{Files: make([]pipelines.File, len(resources))}
 	for i, r := range resources {
-		output.Files[i] = pipelines.File{Name: cmp.Or(r.file, filepath.Base(t.file)), Text: r.text}
+		output.Files[i] = pipelines.File{Name: cmp.Or(r.file, filepath.Base(t.file)), Text: unknown.DecryptedText(r.text)}
+		if file, _, ok := chartOf(r.file); ok {
+			output.Files[i].Name = filepath.ToSlash(file)
+		}
 		if req.Trace {
 			output.Files[i].Locate = t.locator(output.Files[i])
 		}

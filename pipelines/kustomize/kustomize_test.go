@@ -202,7 +202,7 @@ func TestWhatCannotBeBuiltIsNamed(t *testing.T) {
 		"transformers: ['" + patcher + "']":                                      "p.yaml is remote",
 		"transformers: [t.yaml]\n-- t.yaml --\n" + patcher:                       "p.yaml is remote",
 		"generators: ['{apiVersion: a.b/v1, kind: Maker, metadata: {name: m}}']": "Maker m is a plugin",
-		"helmCharts: [{name: web}]":                                              "helmCharts needs the helm program",
+		"helmCharts: [{name: web}]":                                              "helmCharts needs the option Charts",
 		"resources: [gone.yaml]":                                                 "gone.yaml",
 		"resources: [.]":                                                         "cycle detected",
 		"resourcez: []":                                                          `kustomization.yaml: invalid Kustomization: json: unknown field "resourcez"`,

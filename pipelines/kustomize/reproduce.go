@@ -19,6 +19,9 @@ func (p *pipeline) Reproduce(req pipelines.Request) string {
 		build += "--load-restrictor LoadRestrictionsNone "
 	}
 	t, err := p.load()
+	if err == nil && t.inflated {
+		build += "--enable-helm "
+	}
 	if err != nil || len(req.Values) == 0 {
 		return build + shellescape.Quote(operand(p.path))
 	}
@@ -87,7 +90,9 @@ func (t *target) edits(values pipelines.Values) ([]string, error) {
 	if len(edits) == len(values) {
 		return edits, nil
 	}
-	k, err := t.edited(values)
+	asWritten := *t
+	asWritten.source = t.written
+	k, err := asWritten.edited(values)
 	if err != nil {
 		return nil, err
 	}

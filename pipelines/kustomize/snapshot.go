@@ -1,6 +1,9 @@
 package kustomize
 
 import (
+	"io/fs"
+	"path/filepath"
+	"slices"
 	"sync"
 
 	"sigs.k8s.io/kustomize/kyaml/filesys"
@@ -17,6 +20,8 @@ type snapshot struct {
 	files  memo[[]byte]
 	// slim holds the files with the schemas of their definitions left out.
 	slim memo[[]byte]
+	// texts take the place of files. A nil one hides its file. They are all put before the first build that sees them.
+	texts map[string][]byte
 }
 
 type place struct {
@@ -24,9 +29,28 @@ type place struct {
 	file string
 }
 
-func newSnapshot() *snapshot { return &snapshot{FileSystem: filesys.MakeFsInMemory()} }
+func newSnapshot() *snapshot {
+	return &snapshot{FileSystem: filesys.MakeFsInMemory(), texts: map[string][]byte{}}
+}
+
+func (s *snapshot) put(path string, text []byte) { s.texts[path] = text }
+
+// read lists the files that were read from the disk.
+func (s *snapshot) read() (paths []string) {
+	s.files.entries.Range(func(path, entry any) bool {
+		if _, err := entry.(func() ([]byte, error))(); err == nil {
+			paths = append(paths, path.(string))
+		}
+		return true
+	})
+	slices.Sort(paths)
+	return paths
+}
 
 func (s *snapshot) CleanedAbs(path string) (filesys.ConfirmedDir, string, error) {
+	if s.texts[path] != nil {
+		return filesys.ConfirmedDir(filepath.Dir(path)), filepath.Base(path), nil
+	}
 	at, err := s.places.get(path, func() (place, error) {
 		dir, file, err := filesys.MakeFsOnDisk().CleanedAbs(path)
 		return place{dir, file}, err
@@ -35,6 +59,11 @@ func (s *snapshot) CleanedAbs(path string) (filesys.ConfirmedDir, string, error)
 }
 
 func (s *snapshot) ReadFile(path string) ([]byte, error) {
+	if text, ok := s.texts[path]; ok && text == nil {
+		return nil, fs.ErrNotExist
+	} else if ok {
+		return text, nil
+	}
 	return s.files.get(path, func() ([]byte, error) { return userfile.Read(path) })
 }
 

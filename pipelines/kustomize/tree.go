@@ -1,6 +1,7 @@
 package kustomize
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -33,12 +34,21 @@ type tree struct {
 	// deprecated and ownSchema say whether any of them has a deprecated field, or an openapi field.
 	deprecated, ownSchema bool
 	growth                aliases.Meter
+	// visited has each kustomization after those that it includes.
+	visited []kustomization
+
+	// charts renders an entry of helmCharts, and inflated says whether there was one.
+	charts   func(Chart) (string, error)
+	inflated bool
+	// namespace is the innermost one that is set, during a visit.
+	namespace string
 }
 
 type kustomization struct {
 	*types.Kustomization
 	dir, file string
-	source    []byte
+	// source is what is built, and written what the file holds.
+	source, written []byte
 }
 
 // visit vets the kustomization in a folder, and those that it includes.
@@ -51,7 +61,12 @@ func (t *tree) visit(path string) (kustomization, error) {
 	t.deprecated = t.deprecated || len(*k.CheckDeprecatedFields()) > 0
 	t.ownSchema = t.ownSchema || len(k.OpenAPI) > 0
 	k.FixKustomization()
-	if err := t.vet(k); err != nil {
+	defer func(outer string) { t.namespace = outer }(t.namespace)
+	t.namespace = cmp.Or(k.Namespace, t.namespace)
+	if err = t.vet(k); err == nil {
+		err = t.inflate(&k)
+	}
+	if t.visited = append(t.visited, k); err != nil {
 		return k, fmt.Errorf("%s: %w", filepath.Join(path, filepath.Base(k.file)), err)
 	}
 	return k, nil
@@ -73,7 +88,7 @@ func (t *tree) open(path string) (kustomization, error) {
 		case k.file != "":
 			return k, fmt.Errorf("%s holds more than one kustomization file", path)
 		}
-		k.file, k.source = dir.Join(name), source
+		k.file, k.source, k.written = dir.Join(name), source, source
 	}
 	if k.file == "" {
 		return k, fmt.Errorf("%s holds no kustomization.yaml", path)
@@ -92,9 +107,6 @@ func (t *tree) open(path string) (kustomization, error) {
 }
 
 func (t *tree) vet(k kustomization) error {
-	if len(k.HelmCharts) > 0 {
-		return errors.New("helmCharts needs the helm program, which is never run; check the chart as a target of its own")
-	}
 	parsed := parsedFilesOf(k.Kustomization)
 	for _, path := range slices.Concat(parsed, dataFilesOf(k.Kustomization)) {
 		if isURL(path) {
@@ -213,7 +225,7 @@ func (t *tree) vetPlugins(dir, entry string) error {
 	}
 	for _, config := range configs.Resources() {
 		if config.GetApiVersion() != konfig.BuiltinPluginApiVersion || config.GetKind() == "HelmChartInflationGenerator" {
-			return fmt.Errorf("%s %s is a plugin that runs a program, and none is ever run", config.GetKind(), config.GetName())
+			return unsupported(fmt.Sprintf("%s %s is a plugin that runs a program, and none is ever run", config.GetKind(), config.GetName()))
 		}
 		fields, err := config.Map()
 		if err != nil {
@@ -271,5 +283,11 @@ func isURL(path string) bool {
 }
 
 func remote(path string) error {
-	return fmt.Errorf("%s is remote, and nothing is ever fetched; make a local copy with kustomize localize, and check that", path)
+	return unsupported(path + " is remote, and nothing is ever fetched; make a local copy with kustomize localize, and check that")
 }
+
+// An unsupported error is no fault of the kustomization's.
+type unsupported string
+
+func (u unsupported) Error() string { return string(u) }
+func (unsupported) Unwrap() error   { return errors.ErrUnsupported }

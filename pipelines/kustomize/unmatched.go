@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
 	"sigs.k8s.io/kustomize/api/types"
 
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
@@ -22,6 +23,8 @@ const (
 type directive struct {
 	pipelines.Unmatched
 	field pipelines.Path
+	// selector is that of a patch.
+	selector *types.Selector
 	// marking makes it leave a mark wherever it applies.
 	marking func(*types.Kustomization)
 }
@@ -34,17 +37,10 @@ func (t *target) unmatched() ([]pipelines.Unmatched, error) {
 	if err != nil || k.Kind == types.ComponentKind {
 		return nil, err
 	}
-	written := pipelines.Object{Document: pipelines.DecodeDocument(string(t.source))}
+	written := pipelines.Object{Document: pipelines.DecodeDocument(string(t.written))}
 	var all []pipelines.Unmatched
 	for _, d := range directivesOf(k) {
-		marked, err := t.edited(nil)
-		if err != nil {
-			return nil, err
-		}
-		d.marking(marked)
-		// A mark that keeps the build from working has found its object too.
-		built, err := t.buildAs(marked, false)
-		if err != nil || slices.ContainsFunc(built, func(r resource) bool { return strings.Contains(r.text, mark) }) {
+		if t.matches(d) {
 			continue
 		}
 		spelling, _ := written.Spelling(d.field)
@@ -52,6 +48,24 @@ func (t *target) unmatched() ([]pipelines.Unmatched, error) {
 		all = append(all, d.Unmatched)
 	}
 	return all, nil
+}
+
+// matches takes a mark that keeps the build from working for one that has found its object.
+func (t *target) matches(d directive) bool {
+	marked, err := t.edited(nil)
+	if err != nil {
+		return true
+	}
+	d.marking(marked)
+	built, err := t.buildAs(marked, false)
+	return err != nil || slices.ContainsFunc(built, func(r resource) bool { return strings.Contains(r.text, mark) })
+}
+
+// plainlyPicks spares the build for a patch that asks for no more than the group and the kind of a resource.
+func (d directive) plainlyPicks(r resource) bool {
+	s := d.selector
+	return s != nil && s.Kind == r.kind && s.Version+s.Name+s.Namespace+s.LabelSelector+s.AnnotationSelector == "" &&
+		strings.HasPrefix(r.text, "apiVersion: "+s.Group+lo.Ternary(s.Group == "", "", "/"))
 }
 
 func directivesOf(k *types.Kustomization) []directive {
@@ -62,6 +76,7 @@ func directivesOf(k *types.Kustomization) []directive {
 			all = append(all, directive{
 				Unmatched: pipelines.Unmatched{What: "the patch for " + selected(patch.Target), Object: patch.Target.Kind},
 				field:     pipelines.Path{}.Key("patches").Index(i).Key("target"),
+				selector:  patch.Target,
 				marking: func(k *types.Kustomization) {
 					k.Patches = append(k.Patches[:i], types.Patch{Patch: markPatch, Target: patch.Target})
 					k.Replacements = nil

@@ -21,10 +21,16 @@ type Target struct {
 	Root string
 }
 
+// Stdin is the path that stands for the manifests on standard input.
+const Stdin = "-"
+
 // One returns the target at a path. An empty pipeline is told from what is there.
 func One(path, pipeline string) (Target, error) {
 	path = filepath.Clean(path)
 	target := Target{Path: path, Pipeline: pipeline, Root: path}
+	if path == Stdin {
+		return Target{Path: path, Pipeline: CRD, Root: path}, nil
+	}
 	info, err := os.Stat(path)
 	if pathErr := (*fs.PathError)(nil); errors.As(err, &pathErr) {
 		return target, pathErr.Err
@@ -46,6 +52,9 @@ func One(path, pipeline string) (Target, error) {
 }
 
 func ofFile(path string) (string, error) {
+	if how := renderedBy(path); how != "" {
+		return "", errors.New(how)
+	}
 	for _, r := range readers {
 		if r.File != nil && r.File(path) {
 			return r.Name, nil
@@ -128,7 +137,7 @@ func (t Target) Label() string {
 
 // Dir returns the folder that the target's files are relative to.
 func (t Target) Dir() string {
-	if info, err := os.Stat(t.Path); err == nil && !info.IsDir() && !isArchive(t.Path) {
+	if info, err := os.Stat(t.Path); t.Path == Stdin || err == nil && !info.IsDir() && !isArchive(t.Path) {
 		return filepath.Dir(t.Path)
 	}
 	return t.Path

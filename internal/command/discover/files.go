@@ -70,6 +70,11 @@ func mentioned(dir string, kustomization map[string]any) []string {
 	return paths
 }
 
+// lists reports whether a kustomization has a path among its resources.
+func lists(dir string, kustomization map[string]any, path string) bool {
+	return slices.Contains(mentioned(dir, map[string]any{"resources": kustomization["resources"], "bases": kustomization["bases"]}), path)
+}
+
 // isPlaceholder reports whether a folder has a sound kustomization that makes
 // nothing, as Flux's has before its bootstrap. above are those that list it.
 func isPlaceholder(dir string, above []string) bool {

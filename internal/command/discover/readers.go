@@ -10,6 +10,7 @@ import (
 
 	"github.com/manifestfuzz/manifestfuzz/internal/command/reader"
 	"github.com/manifestfuzz/manifestfuzz/internal/files/userfile"
+	"github.com/manifestfuzz/manifestfuzz/internal/gitops"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 	"github.com/manifestfuzz/manifestfuzz/pipelines/crd"
 	"github.com/manifestfuzz/manifestfuzz/pipelines/envsubst"
@@ -31,13 +32,12 @@ var readers = []reader.Reader{
 // The pipelines that the command has to tell from the others. Command is that of
 // --exec, which no path claims.
 const (
-	Helm     = "helm"
-	Template = "template"
-	Envsubst = "envsubst"
-	CRD      = "crd"
-	Command  = "command"
-
-	kustomizeName = "kustomize"
+	Helm      = "helm"
+	Template  = "template"
+	Envsubst  = "envsubst"
+	CRD       = "crd"
+	Command   = "command"
+	Kustomize = "kustomize"
 )
 
 // Pipelines returns the names that --pipeline takes.
@@ -54,7 +54,7 @@ func (t Target) Reader() reader.Reader {
 var helmReader = reader.Reader{
 	Name: Helm,
 	Open: func(path string, s reader.Settings) pipelines.Pipeline {
-		return helm.Chart(path, helm.KubeVersion(s.KubeVersion), helm.APIVersions(s.APIVersions...), helm.ValuesFiles(s.ValuesFiles...), helm.Set(s.Set...))
+		return helm.Chart(path, helm.KubeVersion(s.KubeVersion), helm.APIVersions(s.APIVersions...), helm.ValuesFiles(s.ValuesFiles...), helm.Set(s.Set...), helm.Dependencies(s.Charts))
 	},
 	Folder: func(_ string, files []string) bool { return slices.Contains(files, chartFile) },
 	File:   isArchive,
@@ -69,8 +69,15 @@ var helmReader = reader.Reader{
 }
 
 var kustomizeReader = reader.Reader{
-	Name: kustomizeName,
-	Open: func(path string, _ reader.Settings) pipelines.Pipeline { return kustomize.Dir(path) },
+	Name: Kustomize,
+	Open: func(path string, s reader.Settings) pipelines.Pipeline {
+		options := []kustomize.Option{kustomize.Charts(gitops.Inflater(gitops.Options{Charts: s.Charts, KubeVersion: s.KubeVersion, APIVersions: s.APIVersions}))}
+		if s.Deployed {
+			options = append(options, kustomize.FixedNames())
+		}
+		return kustomize.Dir(path, options...)
+	},
+	Deployable: true, Sources: kustomizeSources,
 	Folder: func(_ string, files []string) bool {
 		return kustomization(files) != "" && !slices.Contains(files, varsFile)
 	},
@@ -97,7 +104,8 @@ var envsubstReader = reader.Reader{
 	Folder: func(dir string, files []string) bool {
 		return kustomization(files) != "" || slices.ContainsFunc(files, isYAML) && envsubst.Holds(dir)
 	},
-	File:  func(path string) bool { return isYAML(path) && envsubst.Holds(path) },
+	File:       func(path string) bool { return isYAML(path) && envsubst.Holds(path) },
+	Deployable: true, Sources: func(path string) []string { return append(kustomizeSources(path), path) },
 	Reads: isYAML, Defines: reader.InFiles, Edits: reader.Variables,
 }
 
@@ -105,7 +113,19 @@ var envsubstReader = reader.Reader{
 var crdReader = reader.Reader{
 	Name: CRD,
 	Open: func(path string, _ reader.Settings) pipelines.Pipeline { return crd.Dir(path) },
-	File: isYAML, Reads: isYAML, Defines: reader.InFiles, SelfContained: always,
+	File: isYAML, Reads: isYAML, Defines: reader.InFiles, SelfContained: always, Deployable: true,
+}
+
+// kustomizeSources returns what a build reads, until it fails if it does.
+func kustomizeSources(dir string) (paths []string) {
+	built, _ := kustomize.Leaf{Dir: dir, Charts: func(chart kustomize.Chart) (string, error) {
+		for _, name := range lo.Compact(append([]string{chart.ValuesFile}, chart.AdditionalValuesFiles...)) {
+			paths = append(paths, filepath.Join(filepath.Dir(chart.File), name))
+		}
+		paths = append(paths, chart.Local)
+		return "", nil
+	}}.Build()
+	return append(paths, built.Read...)
 }
 
 func always(string) bool { return true }

@@ -148,7 +148,7 @@ func isMarker(path string) bool {
 }
 
 func looksLikeTarget(path string) bool {
-	return isMarker(path) || misnamed(path) != "" || isForOtherTool(path) ||
+	return isMarker(path) || misnamed(path) != "" || renderedBy(path) != "" || isForOtherTool(path) ||
 		isYAML(path) && isManifest(path) || isArchive(path) && isChartArchive(path)
 }
 

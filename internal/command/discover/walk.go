@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/go-git/go-git/v5/plumbing/format/gitignore"
+	"github.com/samber/lo"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/command/config"
 	"github.com/manifestfuzz/manifestfuzz/internal/files/userfile"
@@ -19,6 +20,10 @@ type Options struct {
 	Corpus string
 	// Excluded reports whether to leave out a file or folder. It may be nil.
 	Excluded func(path string) bool
+	// Deployed reports whether a file is judged with what Flux or Argo CD makes of it. It may be nil.
+	Deployed func(path string) bool
+	// Leaves leaves out the kustomizations that others include.
+	Leaves bool
 }
 
 // Below returns the targets in and below a folder, in the order of their paths,
@@ -31,17 +36,29 @@ func Below(root string, o Options) ([]Target, []Skipped, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	return w.found(), w.skipped(), nil
+	found := slices.DeleteFunc(w.found(), func(t Target) bool {
+		return o.Leaves && t.Pipeline == Kustomize && w.included[t.Path]
+	})
+	return found, w.skipped(), nil
 }
 
 // walk visits all but the hidden folders.
 func walk(root string, o Options) (*walker, error) {
+	w, start, err := newWalker(root, o)
+	if err == nil {
+		_, err = w.visit(w.root, start)
+	}
+	return w, err
+}
+
+// newWalker also returns the place of the root.
+func newWalker(root string, o Options) (*walker, place, error) {
 	root = filepath.Clean(root)
 	absolute, err := filepath.Abs(root)
 	if err != nil {
-		return nil, err
+		return nil, place{}, err
 	}
-	w := &walker{root: root, excluded: o.Excluded, owned: map[string]bool{}}
+	w := &walker{root: root, excluded: o.Excluded, deployed: o.Deployed, owned: map[string]bool{}, included: map[string]bool{}}
 	if o.Corpus != "" {
 		// A corpus that does not exist yet hides nothing.
 		w.corpus, _ = os.Stat(o.Corpus)
@@ -57,8 +74,7 @@ func walk(root string, o Options) (*walker, error) {
 			place = place.reading(filepath.Join(dir, ".gitignore"))
 		}
 	}
-	_, err = w.visit(root, place)
-	return w, err
+	return w, place, nil
 }
 
 // A place is what a folder inherits from those above it.
@@ -89,9 +105,11 @@ func (p place) reading(ignoreFile string) place {
 }
 
 type walker struct {
-	root     string
-	corpus   os.FileInfo
-	excluded func(string) bool
+	root               string
+	corpus             os.FileInfo
+	excluded, deployed func(string) bool
+	// included holds those of the owned paths that are another kustomization's.
+	included map[string]bool
 	// owned holds the paths that kustomizations name.
 	owned   map[string]bool
 	targets []Target
@@ -126,6 +144,8 @@ func (w *walker) leavesOut(path string, at place, isDir bool) bool {
 	return true
 }
 
+func (w *walker) isDeployed(path string) bool { return w.deployed != nil && w.deployed(path) }
+
 func (w *walker) isCorpus(dir string) bool {
 	info, err := os.Stat(dir)
 	return err == nil && w.corpus != nil && os.SameFile(info, w.corpus)
@@ -144,6 +164,9 @@ func (w *walker) visit(dir string, at place) (plain bool, err error) {
 	for _, name := range all {
 		if !w.leavesOut(filepath.Join(dir, name), at, false) {
 			files = append(files, name)
+			if path := filepath.Join(dir, name); w.isDeployed(path) {
+				w.owned[path] = true
+			}
 		} else if isYAML(name) && !strings.HasPrefix(name, ".") {
 			plain = false
 		}
@@ -193,9 +216,12 @@ func (w *walker) visit(dir string, at place) (plain bool, err error) {
 		case isYAML(name) && reads(pipeline, name):
 		case w.owned[path]:
 			plain = plain && !isYAML(name)
+		case renderedBy(path) != "":
+			w.leave(path, renderedBy(path), at)
+			plain = false
 		case !isYAML(name) || !isManifest(path):
 			w.leave(path, cmp.Or(misnamed(path), whyOtherTool), at)
-		case pipeline == kustomizeName:
+		case pipeline == Kustomize:
 			w.leave(path, whyUnlisted, at)
 		default:
 			manifests = append(manifests, path)
@@ -217,6 +243,7 @@ func (w *walker) claim(dir string, files []string, at place) string {
 	pipeline := renderer(dir, files)
 	switch name := kustomization(files); {
 	case pipeline == "":
+	case w.isDeployed(filepath.Join(dir, lo.Ternary(pipeline == Helm, chartFile, name))):
 	case pipeline == Helm:
 		if peek(filepath.Join(dir, chartFile))["type"] == "library" {
 			w.leave(dir, whyLibrary, at)
@@ -227,6 +254,7 @@ func (w *walker) claim(dir string, files []string, at place) string {
 		content := peek(filepath.Join(dir, name))
 		for _, path := range mentioned(dir, content) {
 			w.owned[path] = true
+			w.included[path] = w.included[path] || path != dir && lists(dir, content, path)
 		}
 		switch {
 		case content["kind"] == "Component":

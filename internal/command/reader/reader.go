@@ -2,7 +2,10 @@
 // Package discover has the list of them.
 package reader
 
-import "github.com/manifestfuzz/manifestfuzz/pipelines"
+import (
+	"github.com/manifestfuzz/manifestfuzz/internal/files/localchart"
+	"github.com/manifestfuzz/manifestfuzz/pipelines"
+)
 
 // A Reader finds and opens the targets of one pipeline. Only Name and Open are required.
 type Reader struct {
@@ -25,6 +28,10 @@ type Reader struct {
 	// SelfContained reports whether a target reads nothing outside it, so that
 	// --base may skip one that has not changed.
 	SelfContained func(path string) bool
+	// Sources lists the files and folders that a target reads, where it is not self-contained. It may be nil.
+	Sources func(path string) []string
+	// Deployable is true where a target may hold what Flux or Argo CD deploys, or be deployed by them.
+	Deployable bool
 	// TakesValues is true where --values and --set apply.
 	TakesValues bool
 
@@ -40,6 +47,10 @@ type Settings struct {
 	APIVersions []string
 	// ValuesFiles and Set are --values and --set.
 	ValuesFiles, Set []string
+	// Charts holds those that come from repositories. It may be nil.
+	Charts *localchart.Store
+	// Deployed is true for a target that Flux or Argo CD deploys.
+	Deployed bool
 }
 
 // Definitions says where to look for CustomResourceDefinitions.

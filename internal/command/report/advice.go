@@ -49,6 +49,13 @@ var tasks = map[properties.Cause]string{
 	"overridden": "remove values that a later one replaces",
 	"retyped":    "write values in the type that you mean",
 	"refused":    "give what the target asks for",
+
+	properties.CauseNamesNothing:   "name what is there",
+	properties.CauseUnbuilt:        "mend builds that fail",
+	properties.CauseUnset:          "set each variable that is used",
+	properties.CauseUnusedVariable: "use each variable that is set",
+	properties.CauseReplaced:       "give values in one form",
+	properties.CauseTwoOwners:      "give each object one owner",
 }
 
 func mendable(f located) bool { return f.target.Mends != nil && f.target.Mends(f.Finding.Finding) }

@@ -56,6 +56,8 @@ type Target struct {
 	// Error says why the target could not be checked.
 	Error string `json:"error,omitempty"`
 
+	// Deployed is true for what Flux or Argo CD deploys. Several of those may share a path.
+	Deployed bool `json:"-"`
 	// Dir is what the sites' files are relative to.
 	Dir string `json:"-"`
 	// Home is the file that stands for the target where a site has none.
@@ -124,6 +126,14 @@ func (t *Target) SetResult(result *search.Result) {
 // Problem says why the target could not be checked, and names it once.
 func (t *Target) Problem() string { return About(t.Path, t.Error) }
 
+// title names the target for people.
+func (t *Target) title() string {
+	if t.Deployed {
+		return t.Name
+	}
+	return t.Path
+}
+
 // locate returns the path of one of the target's files, with forward slashes.
 func (t *Target) locate(file string) string {
 	if file == "" {
@@ -178,7 +188,7 @@ func (o Options) shows(f *Finding) bool { return o.Low || f.Fails || f.Severity 
 type Writer func(io.Writer, *Report, Options) error
 
 // Formats holds the writers by name.
-var Formats = map[string]Writer{"text": Text, "json": JSON, "sarif": SARIF, "junit": JUnit, "html": HTML}
+var Formats = map[string]Writer{"text": Text, "json": JSON, "sarif": SARIF, "junit": JUnit, "html": HTML, "markdown": Markdown}
 
 // JSON writes the report for programs. Its lists and maps are never null.
 func JSON(w io.Writer, r *Report, _ Options) error {

@@ -15,14 +15,23 @@ import (
 
 // summary ends the text report: what was checked, what was not, and the verdict.
 func (p *printer) summary(r *Report) {
+	p.unchecked(r)
 	unchanged := 0
+	var deployed []Target
 	for i := range r.Targets {
 		switch t := &r.Targets[i]; {
 		case t.Unchanged:
 			unchanged++
+		case t.Error == "" && t.Deployed && !p.Verbose:
+			deployed = append(deployed, *t)
 		case t.Error == "":
 			p.coverage(t, p.Verbose || len(r.Targets) == 1)
 		}
+	}
+	if judged := lo.Filter(deployed, func(t Target, _ int) bool { return t.Stats.Renders > 0 }); len(judged) > 0 {
+		p.line("Checked %s as given: %s, %s (--verbose lists them)", Count(len(judged), "deployment"),
+			Count(lo.SumBy(judged, func(t Target) int { return t.Stats.Cases }), "value"),
+			Count(lo.SumBy(judged, func(t Target) int { return t.Stats.ServerRequests }), "server request"))
 	}
 	if unchanged > 0 {
 		p.line("Skipped %s that the base has unchanged.", Count(unchanged, "target"))
@@ -38,7 +47,7 @@ func (p *printer) summary(r *Report) {
 		if t.Error != "" {
 			text := PlainLines(t.Problem())
 			if p.ErrorsApart {
-				text = Plain(t.Path) + " could not be checked"
+				text = Plain(t.title()) + " could not be checked"
 			}
 			p.line("%s: %s", p.paint("error", color.Bold, color.FgRed), strings.ReplaceAll(text, "\n", "\n    "))
 		}
@@ -102,7 +111,7 @@ func extent(t *Target) string {
 }
 
 func (p *printer) coverage(t *Target, detailed bool) {
-	p.line("Checked %s (%s): %s", p.paint(Plain(t.Path), color.Bold), t.Pipeline, extent(t))
+	p.line("Checked %s (%s): %s", p.paint(Plain(t.title()), color.Bold), t.Pipeline, extent(t))
 	if !detailed {
 		if len(t.Notes) > 0 {
 			p.line("  %s on what went unchecked (--verbose shows all)", Count(len(t.Notes), "note"))
@@ -205,6 +214,9 @@ func (p *printer) verdict(r *Report) {
 	case len(parts) > 0:
 		p.line("Findings: %s.", strings.Join(parts, ", "))
 	case broken > 0:
+	case countUnchecked(r) > 0:
+		p.line("%s", p.paint(fmt.Sprintf("%s went unchecked. The rest has no %s.", Count(countUnchecked(r), "item"),
+			lo.If(known > 0, "new findings").ElseIf(hidden > 0, "findings at medium or above").Else("findings")), color.Bold, color.FgYellow))
 	case known > 0 || slices.ContainsFunc(r.Targets, func(t Target) bool { return t.Unchanged }):
 		p.line("%s", p.paint("No new findings.", color.Bold, color.FgGreen))
 	case hidden > 0:

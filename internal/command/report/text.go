@@ -105,13 +105,18 @@ func (p *printer) overview(findings group) {
 		first := g[0]
 		p.line("%3d. %s %s: %s, %s", i+1, p.severity(first.Severity, fmt.Sprintf("%-6s", first.Severity)),
 			task(first), Count(len(g), "finding"), Count(g.lines(), "line"))
-		p.line("            first %s, with %s", Plain(first.target.place(first.firstSite())), Plain(Witness(first.Input, first.Value)))
+		p.line("            first %s, %s %s", Plain(first.target.place(first.firstSite())), lo.Ternary(first.target.Deployed, "in", "with"), Plain(first.witness()))
 	}
 	if i := slices.IndexFunc(findings, mendable); i >= 0 {
 		p.line("")
 		p.line("For edits that are proved to work, run: manifestfuzz fix %s", Plain(shellescape.Quote(findings[i].target.Path)))
 	}
 	p.line("")
+}
+
+// witness says what shows a finding.
+func (f located) witness() string {
+	return lo.Ternary(f.target.Deployed, f.target.Name, Witness(f.Input, f.Value))
 }
 
 func task(f located) string {
@@ -178,7 +183,7 @@ func (p *printer) list(findings group) {
 		if len(sites) > 1 && !p.Verbose {
 			place += fmt.Sprintf(" (+%d)", len(sites)-1)
 		}
-		rows = append(rows, []string{f.ID, place, Witness(f.Input, f.Value)})
+		rows = append(rows, []string{f.ID, place, f.witness()})
 		if p.Verbose {
 			for _, site := range sites[1:] {
 				rows = append(rows, []string{"", f.target.place(site), ""})

@@ -166,7 +166,12 @@ func facts(t *Target, f *Finding, site properties.Site) []fact {
 	if via := map[string]string{"file": "in a values file", "set": "with --set"}[f.Via]; f.Via != "" && f.Via != pipelines.AsGiven {
 		input += ", given " + cmp.Or(via, "by "+f.Via)
 	}
-	add("input", input)
+	if t.Deployed {
+		add("in", t.Name)
+	}
+	if !t.Deployed || f.Input != "" {
+		add("input", input)
+	}
 	needs := f.Needs
 	if site.Needs != nil {
 		needs = site.Needs

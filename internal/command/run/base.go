@@ -16,6 +16,7 @@ import (
 	"github.com/manifestfuzz/manifestfuzz/internal/command/config"
 	"github.com/manifestfuzz/manifestfuzz/internal/command/discover"
 	"github.com/manifestfuzz/manifestfuzz/internal/command/report"
+	"github.com/manifestfuzz/manifestfuzz/internal/gitops"
 	"github.com/manifestfuzz/manifestfuzz/internal/search"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 )
@@ -95,7 +96,7 @@ func (s *searcher) findBases(ctx context.Context) error {
 	var configs config.Loader
 	var targets []target
 	for _, t := range s.targets {
-		if other, c, ok := counterpart(t.Target, s.Base, s.forced()); ok && t.err == nil {
+		if other, c, ok := counterpart(t.Target, s.Base, s.forced()); ok && t.err == nil && t.deployed == nil && t.Path != discover.Stdin {
 			b := &base{target: target{Target: other}, checkout: c, options: *s.Options}
 			b.config, b.err = configs.ForIn(t.Path, c.twin)
 			b.options.ValuesFiles, b.options.CRDs = c.twins(s.ValuesFiles), c.twins(s.CRDs)
@@ -110,35 +111,54 @@ func (s *searcher) findBases(ctx context.Context) error {
 		b.crds = *crds
 		b.crds.flagged = b.options.CRDs
 	}
-	return nil
+	return s.findTwins(ctx)
 }
 
 // unchanged reports whether a target, and all that it is judged with, is the same in the base.
 func (s *searcher) unchanged(ctx context.Context, t target) bool {
+	if t.deployed != nil {
+		return s.isAsInBase(t)
+	}
 	b := s.bases[t.Path]
-	if b == nil || b.err != nil || s.UpgradeFrom != "" && s.UpgradeFrom != s.Base || !selfContained(t.Target) || !reflect.DeepEqual(s.crds.shared, b.crds.shared) {
+	if b == nil || b.err != nil || s.UpgradeFrom != "" && s.UpgradeFrom != s.Base || !reflect.DeepEqual(s.crds.shared, b.crds.shared) {
 		return false
 	}
 	ours, ourErr := s.crds.named(ctx, t.config.CRDs)
 	theirs, theirErr := b.crds.named(ctx, b.config.CRDs)
 	path, err := filepath.Abs(t.Path)
-	if errors.Join(ourErr, theirErr, err) != nil || !reflect.DeepEqual(ours, theirs) || !identical(t.Path, b.Path) {
+	if errors.Join(ourErr, theirErr, err) != nil || !reflect.DeepEqual(ours, theirs) || !b.readsTheSame(t.Target) {
 		return false
 	}
 	var files []string
 	if t.Reader().TakesValues {
 		files = slices.Clone(s.ValuesFiles)
 	}
+	return !slices.ContainsFunc(append(files, configFiles(path)...), func(file string) bool { return !identical(file, b.checkout.twin(file)) })
+}
+
+// configFiles lists those that may govern an absolute path.
+func configFiles(path string) (files []string) {
 	for _, dir := range config.Lineage(path) {
 		files = append(files, filepath.Join(dir, "manifestfuzz.yaml"), filepath.Join(dir, "manifestfuzz.yml"))
 	}
-	return !slices.ContainsFunc(files, func(file string) bool { return !identical(file, b.checkout.twin(file)) })
+	return files
 }
 
-// selfContained reports whether a target's pipeline reads nothing outside it.
-func selfContained(t discover.Target) bool {
-	is := t.Reader().SelfContained
-	return is != nil && is(t.Path)
+// readsTheSame reports whether a target and its base are made of the same bytes.
+func (b *base) readsTheSame(t discover.Target) bool {
+	r := t.Reader()
+	if r.Sources == nil {
+		return r.SelfContained != nil && r.SelfContained(t.Path) && identical(t.Path, b.Path)
+	}
+	// Each source is paired by its way from the target. A file that only the base has counts too.
+	ours, theirs := gitops.Resolved(t.Path), gitops.Resolved(b.Path)
+	same := func(from, other string) bool {
+		return !slices.ContainsFunc(r.Sources(from), func(source string) bool {
+			way, err := filepath.Rel(from, source)
+			return err != nil || !identical(source, filepath.Join(other, way))
+		})
+	}
+	return same(ours, theirs) && same(theirs, ours)
 }
 
 // searchBase returns the findings of a target in the other checkout. It spares

@@ -9,9 +9,12 @@ import (
 	"slices"
 
 	"al.essio.dev/pkg/shellescape"
+	"github.com/samber/lo"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/command/discover"
 	"github.com/manifestfuzz/manifestfuzz/internal/command/reader"
+	"github.com/manifestfuzz/manifestfuzz/internal/command/schemas"
+	"github.com/manifestfuzz/manifestfuzz/internal/files/localchart"
 	"github.com/manifestfuzz/manifestfuzz/internal/files/userfile"
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
@@ -24,13 +27,27 @@ type definitions struct {
 	flagged []string
 	// shared are those that the targets hold, for each other's use.
 	shared []map[string]any
-	byPath map[string][]map[string]any
+	// deployed are those that the repository installs.
+	deployed []map[string]any
+	byPath   *memoized[string, source]
+	schemas  *schemas.Catalogue
+	charts   *localchart.Store
 	// definers holds, for each defined kind, a shell command that prints its definition.
 	definers map[string]string
 }
 
+// schemasFolder is that of the cache.
+const schemasFolder = "schemas"
+
+// A source is what a path of --crds holds.
+type source struct {
+	definitions []map[string]any
+	hasSchemas  bool
+	err         error
+}
+
 func (o *Options) definitions(ctx context.Context, targets []target) (*definitions, error) {
-	d := &definitions{flagged: o.CRDs, byPath: map[string][]map[string]any{}, definers: map[string]string{}}
+	d := &definitions{flagged: o.CRDs, deployed: o.deployedDefinitions(), byPath: &memoized[string, source]{}, schemas: &schemas.Catalogue{}, charts: o.store(), definers: map[string]string{}}
 	if _, err := d.named(ctx, nil); err != nil {
 		return nil, err
 	}
@@ -38,7 +55,7 @@ func (o *Options) definitions(ctx context.Context, targets []target) (*definitio
 		return d, nil
 	}
 	for _, t := range targets {
-		if t.err == nil && t.Reader().Defines != reader.Nowhere && mayDefine(t.Path) {
+		if t.err == nil && t.deployed == nil && t.Reader().Defines != reader.Nowhere && mayDefine(t.Path) {
 			// What is wrong with a target is reported when its turn comes.
 			found, _ := d.read(ctx, t.Target)
 			d.shared = append(d.shared, found...)
@@ -51,26 +68,49 @@ func (o *Options) definitions(ctx context.Context, targets []target) (*definitio
 func (d *definitions) named(ctx context.Context, paths []string) ([]map[string]any, error) {
 	var all []map[string]any
 	for _, path := range slices.Concat(paths, d.flagged) {
-		if d.byPath[path] == nil {
-			source, err := discover.One(path, "")
-			if err != nil {
-				source = discover.Target{Path: path}
-			}
-			if d.byPath[path], err = d.read(ctx, source); err != nil {
-				return nil, fmt.Errorf("reading definitions from %s: %w", path, err)
-			}
-			if len(d.byPath[path]) == 0 {
-				return nil, fmt.Errorf("%s holds no %s", path, model.DefinitionKind)
-			}
+		found := d.at(ctx, path)
+		if found.err != nil {
+			return nil, found.err
 		}
-		all = append(all, d.byPath[path]...)
+		all = append(all, found.definitions...)
 	}
 	return all, nil
 }
 
+func (d *definitions) at(ctx context.Context, path string) source {
+	return d.byPath.get(path, func() (found source) {
+		if manifests, _ := filepath.Glob(filepath.Join(path, "*.y*ml")); schemas.Holds(path) {
+			if found.hasSchemas = true; len(manifests) == 0 {
+				return found
+			}
+		}
+		t, err := discover.One(path, "")
+		if err != nil {
+			t = discover.Target{Path: path}
+		}
+		if found.definitions, err = d.read(ctx, t); err != nil {
+			found.err = fmt.Errorf("reading definitions from %s: %w", path, err)
+		} else if len(found.definitions) == 0 && !found.hasSchemas {
+			found.err = fmt.Errorf("%s holds no %s, and no JSON schema", path, model.DefinitionKind)
+		}
+		return found
+	})
+}
+
+// schemasFor returns the way to the schemas of --crds, of a configuration's paths, and of the cache. It follows named.
+func (d *definitions) schemasFor(paths []string) func(apiVersion, kind string) (map[string]any, error) {
+	dirs := lo.Filter(slices.Concat(d.flagged, paths), func(path string, _ int) bool { return d.at(context.Background(), path).hasSchemas })
+	if cache := CacheDir(); cache != "" {
+		dirs = append(dirs, filepath.Join(cache, schemasFolder))
+	}
+	return func(apiVersion, kind string) (map[string]any, error) {
+		return d.schemas.Definition(dirs, apiVersion, kind)
+	}
+}
+
 // read returns the definitions that a target holds, and notes where they came from.
 func (d *definitions) read(ctx context.Context, t discover.Target) ([]map[string]any, error) {
-	found, command, err := definedBy(ctx, t)
+	found, command, err := definedBy(ctx, t, d.charts)
 	for _, definition := range found {
 		d.definers[model.DefinedKind(definition)] = command
 	}
@@ -79,12 +119,12 @@ func (d *definitions) read(ctx context.Context, t discover.Target) ([]map[string
 
 // definedBy returns the definitions that a target holds, or renders by default,
 // and a shell command that prints them if there is one.
-func definedBy(ctx context.Context, t discover.Target) (found []map[string]any, command string, err error) {
+func definedBy(ctx context.Context, t discover.Target, charts *localchart.Store) (found []map[string]any, command string, err error) {
 	if t.Reader().Defines != reader.InOutput {
 		found, err = crd.Definitions(t.Path)
 		return found, "kubectl create --dry-run=client --validate=false -o yaml -R -f " + shellescape.Quote(t.Path) + " 2>/dev/null", err
 	}
-	pipeline := t.Reader().Open(t.Path, reader.Settings{})
+	pipeline := t.Reader().Open(t.Path, reader.Settings{Charts: charts})
 	output, err := pipeline.Render(ctx, pipelines.Request{Exact: true})
 	if err != nil {
 		return nil, "", err

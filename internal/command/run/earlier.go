@@ -21,7 +21,7 @@ func (o *Options) findEarlier(targets []target) error {
 	}
 	found := false
 	for i, t := range targets {
-		if other, _, ok := counterpart(t.Target, o.UpgradeFrom, o.forced()); ok && t.err == nil {
+		if other, _, ok := counterpart(t.Target, o.UpgradeFrom, o.forced()); ok && t.err == nil && t.deployed == nil {
 			// The path of one version is no checkout, and so stands for one target.
 			if len(targets) == 1 || t.met || other.Path != filepath.Clean(o.UpgradeFrom) {
 				targets[i].earlier = other.Path

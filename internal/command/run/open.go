@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/google/shlex"
+	"github.com/samber/lo"
 	kjson "k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/command/discover"
@@ -14,6 +15,7 @@ import (
 	"github.com/manifestfuzz/manifestfuzz/internal/templates/advice"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 	"github.com/manifestfuzz/manifestfuzz/pipelines/command"
+	"github.com/manifestfuzz/manifestfuzz/pipelines/crd"
 )
 
 // open returns a target's pipeline, for a cluster with these versions.
@@ -21,9 +23,13 @@ func (o *Options) open(t discover.Target, kubeVersion string, apiVersions []stri
 	if t.Pipeline == discover.Command {
 		return o.command(t.Dir())
 	}
+	if t.Path == discover.Stdin && o.Stdin != nil {
+		return crd.Stream(t.Path, o.Stdin), nil
+	}
 	if open := t.Reader().Open; open != nil {
 		return open(t.Path, reader.Settings{
 			KubeVersion: kubeVersion, APIVersions: slices.Concat(apiVersions, o.APIVersions), ValuesFiles: o.ValuesFiles, Set: o.Set,
+			Charts: o.store(), Deployed: lo.SomeBy(lo.Values(o.chains), func(c *chain) bool { return c.deploys(t.Home()) }),
 		}), nil
 	}
 	return nil, fmt.Errorf("unknown pipeline %q", t.Pipeline)

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/check"
+	"github.com/manifestfuzz/manifestfuzz/internal/files/localchart"
 	"github.com/manifestfuzz/manifestfuzz/properties"
 )
 
@@ -32,6 +33,10 @@ type Options struct {
 	UpgradeFrom string
 	// CRDs are files, folders or charts.
 	CRDs []string
+	// Charts are folders of the charts that releases and dependencies name.
+	Charts []string
+	// Stdin returns standard input, for the target -.
+	Stdin func() (string, error)
 
 	// Offline runs without a server.
 	Offline bool
@@ -65,4 +70,8 @@ type Options struct {
 	// Progress receives progress, as a bar if Terminal is true.
 	Progress io.Writer
 	Terminal bool
+
+	// charts and chains, by argument, are set once the repositories have been followed.
+	charts *localchart.Store
+	chains map[string]*chain
 }

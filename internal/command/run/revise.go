@@ -8,6 +8,7 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/manifestfuzz/manifestfuzz/corpus"
+	"github.com/manifestfuzz/manifestfuzz/internal/checks"
 	"github.com/manifestfuzz/manifestfuzz/internal/command/baseline"
 	"github.com/manifestfuzz/manifestfuzz/internal/command/report"
 	"github.com/manifestfuzz/manifestfuzz/internal/search"
@@ -21,7 +22,7 @@ func (s *searcher) retry(ctx context.Context, t target, p pipelines.Pipeline, o 
 		return nil
 	}
 	var cases []corpus.Entry
-	for _, old := range s.known.Of(t.Path, result.Name, result.Findings) {
+	for _, old := range s.entriesOf(t, result.Name, result.Findings) {
 		covered := slices.ContainsFunc(result.Findings, func(f properties.Finding) bool { return baseline.Record("", f).Covers(old) })
 		if old = m.withCase(old); !covered && old.Case != nil {
 			cases = append(cases, old.Replayable())
@@ -34,6 +35,16 @@ func (s *searcher) retry(ctx context.Context, t target, p pipelines.Pipeline, o 
 	}
 	m.retried = slices.Concat(m.retried, retried)
 	return err
+}
+
+// entriesOf returns a target's entries in the baseline. Deployments share their paths, and are told by their names.
+func (s *searcher) entriesOf(t target, name string, findings []properties.Finding) []baseline.Entry {
+	return lo.Filter(s.known.Of(t.Path, name, findings), func(e baseline.Entry, _ int) bool {
+		if t.deployed != nil || e.Case == nil {
+			return t.deployed == nil || e.Case != nil && e.Case.Target == name
+		}
+		return !slices.ContainsFunc(s.targets, func(other target) bool { return other.deployed != nil && other.deployed.Name() == e.Case.Target })
+	})
 }
 
 // withCase lends an entry that has no case the one that the corpus has for it.
@@ -57,7 +68,7 @@ func (s *searcher) revise(r *report.Report, memories []memory, finished bool) {
 		if finished = finished && !settled(*out); settled(*out) {
 			continue
 		}
-		olds := s.known.Of(t.Path, out.Name, plain(out.Findings))
+		olds := s.entriesOf(t, out.Name, plain(out.Findings))
 		unclaimed = slices.DeleteFunc(unclaimed, func(e baseline.Entry) bool {
 			return slices.ContainsFunc(olds, func(old baseline.Entry) bool { return old.Target == e.Target })
 		})
@@ -100,6 +111,10 @@ func (s *searcher) reviseTarget(r *report.Report, t target, out *report.Target, 
 		outcomes := lo.Filter(m.retried, func(r search.Replayed, _ int) bool { return r.Entry.ID == old.ID })
 		still := lo.Filter(outcomes, func(r search.Replayed, _ int) bool { return shows(r) && r.Finding.ID == old.ID })
 		why := m.objectionTo(m.withCase(old), outcomes)
+		if t.deployed != nil {
+			// It has just one case, which has been run.
+			why = lo.Ternary(len(out.Unchecked) > 0 || s.Offline || len(s.Checks) < len(checks.All), "some of its deployment went unchecked", "")
+		}
 		i := slices.IndexFunc(entries, func(e baseline.Entry) bool { return e.ID == old.ID })
 		switch {
 		case i >= 0 && entries[i].Covers(old):

@@ -13,6 +13,7 @@ import (
 	"github.com/manifestfuzz/manifestfuzz/internal/command/baseline"
 	"github.com/manifestfuzz/manifestfuzz/internal/command/fix"
 	"github.com/manifestfuzz/manifestfuzz/internal/command/report"
+	"github.com/manifestfuzz/manifestfuzz/internal/gitops"
 	"github.com/manifestfuzz/manifestfuzz/internal/search"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 	"github.com/manifestfuzz/manifestfuzz/properties"
@@ -32,6 +33,10 @@ type searcher struct {
 	crds   *definitions
 	// bases holds the targets of the other checkout, by the paths of ours.
 	bases map[string]*base
+	// twins holds its deployments by ours, and checkouts its place for each of our repositories.
+	twins      map[*gitops.Deployment]*gitops.Deployment
+	checkouts  map[*gitops.Repository]checkout
+	sameInBase memoized[string, bool]
 }
 
 // Search checks or fuzzes the targets. What is wrong with one target is in the
@@ -47,19 +52,23 @@ func Search(ctx context.Context, o Options) (*report.Report, error) {
 	}
 
 	r := &report.Report{Version: report.Version, Targets: s.outline(ctx), Skipped: s.skipped}
-	turns, unspent := len(versions)*len(slices.DeleteFunc(slices.Clone(r.Targets), settled)), o.Duration
+	turns, unspent := len(versions)*len(slices.DeleteFunc(slices.Clone(r.Targets), isNotSearched)), o.Duration
 	// The findings of the base, for each target.
 	known := make([]baseline.Known, len(s.targets))
 	memories := make([]memory, len(s.targets))
-	idle := map[string]bool{}
+	idle, earned := map[string]bool{}, false
 	for round, version := range versions {
 		if round > 0 {
 			session.stop()
 			session = o.start(ctx, version, progress)
 		}
+		judged, err := s.judgeDeployed(ctx, session, r, known)
+		if earned = earned || judged; err != nil {
+			return nil, err
+		}
 		for i, t := range s.targets {
 			out := &r.Targets[i]
-			if settled(*out) {
+			if isNotSearched(*out) {
 				continue
 			}
 			progress.begin(s.title(t, i, version))
@@ -86,11 +95,13 @@ func Search(ctx context.Context, o Options) (*report.Report, error) {
 		}
 	}
 	err := s.conclude(ctx, r, memories, known)
-	skipIdle(r, idle)
+	skipIdle(r, idle, earned)
 	return r, err
 }
 
 func settled(t report.Target) bool { return t.Error != "" || t.Unchanged }
+
+func isNotSearched(t report.Target) bool { return settled(t) || t.Deployed }
 
 func (o *Options) versions() []string {
 	if len(o.KubeVersions) == 0 {
@@ -108,9 +119,14 @@ func (s *searcher) prepare(ctx context.Context, progress *progress) (err error) 
 			return err
 		}
 	}
+	if err := s.follow(ctx); err != nil {
+		return err
+	}
 	if s.targets, s.skipped, err = s.resolveAndList(); err != nil {
 		return err
 	}
+	// A deployment is one piece of work.
+	s.targets = lo.Reject(s.targets, func(t target, i int) bool { return t.deployed != nil && s.Shards > 1 && i%s.Shards+1 != s.Shard })
 	if s.shelf, err = s.readShelf(); err != nil {
 		progress.say("warning: %v", err)
 	}
@@ -126,6 +142,9 @@ func (s *searcher) outline(ctx context.Context) []report.Target {
 	for _, t := range s.targets {
 		out := report.Target{Path: t.Path, Result: search.Result{Pipeline: t.Label(), Seed: s.Seed}, Dir: t.Dir(), Home: t.Home()}
 		out.Adviser, out.Mends = s.adviser(t.Target), fix.Mends(t.Target)
+		if out.Deployed = t.deployed != nil; out.Deployed {
+			out.Name = t.deployed.Name()
+		}
 		if t.err != nil {
 			out.Error = t.err.Error()
 		}
@@ -219,8 +238,11 @@ func (s *searcher) conclude(ctx context.Context, r *report.Report, memories []me
 		}
 		s.sift(t, out)
 		suppress(out, "base", knownTo(base[i]))
-		s.keeper.save(out, &memories[i])
-		if s.Duration > 0 {
+		// The repository itself is the case of a deployment's finding.
+		if t.deployed == nil {
+			s.keeper.save(out, &memories[i])
+		}
+		if s.Duration > 0 && t.deployed == nil {
 			s.chronicle(out, &memories[i])
 		}
 		for j := range out.Findings {

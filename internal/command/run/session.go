@@ -71,29 +71,17 @@ func (s *session) with(ctx context.Context, t target, crds *definitions, work jo
 	if err != nil {
 		return err
 	}
-	options := search.Options{
-		Checks: s.Checks, AsGiven: s.AsGiven, Seed: s.Seed, Domains: t.config.Domains, Expect: t.config.Expect, References: t.config.References,
-		Properties: t.config.Properties, Exhaustive: s.Exhaustive,
-		SpareLow: !s.SaveLow,
-		Shard:    s.Shard, Shards: s.Shards, Workers: s.Jobs, Progress: s.progress.update,
+	options, release, err := s.searchOptions(ctx, t, crds, own)
+	if err != nil {
+		return err
 	}
+	defer release()
 	options.UpgradeFrom, options.Open = t.earlier, func(path string) (pipelines.Pipeline, error) {
 		return s.openEarlier(t, path, s.version, model.DefinedAPIs(own))
 	}
 	defer s.progress.end()
 	if s.server == nil {
-		options.Typed = &pipelines.Typed{Scheme: scheme.Scheme}
 		return work(ctx, pipeline, description, options)
-	}
-
-	options.Server, options.Definers = s.server, crds.definers
-	if all := slices.Concat(crds.shared, own); len(all) > 0 {
-		view, release, err := s.server.Define(ctx, all)
-		if err != nil {
-			return cmp.Or(s.ready(ctx), err)
-		}
-		defer release()
-		options.Server = view
 	}
 	if err = work(ctx, pipeline, description, options); err != nil {
 		// Bad input does not wait for the server, but a failed start explains any error.
@@ -117,4 +105,24 @@ func (s *session) ready(ctx context.Context) error {
 		return fmt.Errorf("%w: %w", errServer, err)
 	}
 	return nil
+}
+
+// searchOptions returns those of a target whose server has some definitions of its own, until release is called.
+func (s *session) searchOptions(ctx context.Context, t target, crds *definitions, own []map[string]any) (_ search.Options, release func(), err error) {
+	options := search.Options{
+		Checks: s.Checks, AsGiven: s.AsGiven, Seed: s.Seed, Domains: t.config.Domains, Expect: t.config.Expect, References: t.config.References,
+		Properties: t.config.Properties, Exhaustive: s.Exhaustive,
+		SpareLow: !s.SaveLow,
+		Shard:    s.Shard, Shards: s.Shards, Workers: s.Jobs, Progress: s.progress.update,
+	}
+	if s.server == nil {
+		options.Typed = &pipelines.Typed{Scheme: scheme.Scheme}
+		return options, func() {}, nil
+	}
+	options.Definers = crds.definers
+	options.Server, release, err = view{s.server, crds.schemasFor(t.config.CRDs)}.Define(ctx, slices.Concat(crds.deployed, crds.shared, own))
+	if err != nil {
+		return options, nil, cmp.Or(s.ready(ctx), err)
+	}
+	return options, release, nil
 }

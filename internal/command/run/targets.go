@@ -5,10 +5,16 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
+
+	"github.com/samber/lo"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/command/config"
 	"github.com/manifestfuzz/manifestfuzz/internal/command/discover"
 	"github.com/manifestfuzz/manifestfuzz/internal/command/report"
+	"github.com/manifestfuzz/manifestfuzz/internal/gitops"
+	"github.com/manifestfuzz/manifestfuzz/internal/model"
+	"github.com/manifestfuzz/manifestfuzz/internal/search"
 )
 
 // A target is one that the command line names, or leads to.
@@ -21,6 +27,9 @@ type target struct {
 	met bool
 	// earlier is the path of the version that users have now, or empty.
 	earlier string
+	// deployed and chain are set for what Flux or Argo CD deploys. Path is then the file that declares it.
+	deployed *gitops.Deployment
+	chain    *chain
 }
 
 // resolve turns the arguments into targets. It fails only if there is no target
@@ -43,6 +52,9 @@ func (o *Options) resolveAndList() ([]target, []report.Skipped, error) {
 			key, err := filepath.Abs(t.Path)
 			if err != nil {
 				return nil, nil, err
+			}
+			if t.deployed != nil {
+				key += "\x00" + t.deployed.Name()
 			}
 			if seen[key] {
 				continue
@@ -79,20 +91,27 @@ func (o *Options) resolveAndList() ([]target, []report.Skipped, error) {
 }
 
 func (o *Options) expand(argument string, configs *config.Loader) ([]target, []discover.Skipped) {
+	chain := o.chains[argument]
+	deployed := chain.targets(argument, configs)
 	if filepath.Base(argument) != "..." {
 		found, err := discover.One(argument, o.forced())
-		return []target{{Target: found, err: err}}, nil
+		if len(deployed) > 0 && chain.deploys(found.Home()) {
+			return deployed, nil
+		}
+		return append([]target{{Target: found, err: err, met: len(deployed) > 0}}, deployed...), nil
 	}
 	root := filepath.Dir(argument)
 	failed := func(err error) []target { return []target{{Target: discover.Target{Path: argument}, err: err}} }
 	if _, err := configs.For(root); err != nil {
 		return failed(err), nil
 	}
-	found, skipped, err := discover.Below(root, discover.Options{Corpus: o.Corpus, Excluded: func(path string) bool {
-		// A broken configuration is reported with the targets that it governs.
-		c, err := configs.For(path)
-		return err == nil && c.Excluded
-	}})
+	found, skipped, err := discover.Below(root, discover.Options{
+		Corpus: o.Corpus, Leaves: o.AsGiven, Excluded: func(path string) bool { return excludes(configs, path) },
+		// A chart's own inputs are still worth a search.
+		Deployed: func(path string) bool {
+			return chain.deploys(path) && (o.AsGiven || filepath.Base(path) != "Chart.yaml")
+		},
+	})
 	if err != nil {
 		return failed(err), nil
 	}
@@ -102,7 +121,7 @@ func (o *Options) expand(argument string, configs *config.Loader) ([]target, []d
 			targets = append(targets, target{Target: t, met: true})
 		}
 	}
-	if len(targets) == 0 {
+	if targets = append(targets, deployed...); len(targets) == 0 {
 		return failed(fmt.Errorf("nothing to check: found no target below %s", root)), skipped
 	}
 	return targets, skipped
@@ -110,15 +129,22 @@ func (o *Options) expand(argument string, configs *config.Loader) ([]target, []d
 
 // skipIdle moves the targets in which there was nothing to check to the report's
 // skipped ones. That is ordinary in a repository, as long as something was checked.
-func skipIdle(r *report.Report, idle map[string]bool) {
-	if !slices.ContainsFunc(r.Targets, func(t report.Target) bool { return t.Error == "" }) {
+// earned says whether any deployment was judged.
+func skipIdle(r *report.Report, idle map[string]bool, earned bool) {
+	if !earned && !slices.ContainsFunc(r.Targets, func(t report.Target) bool { return t.Error == "" && (!t.Deployed || t.Unchanged) }) {
+		for i, t := range r.Targets {
+			if t.Error == "" {
+				reasons := lo.Map(t.Unchecked, func(u model.Unchecked, _ int) string { return u.What + ": " + u.Why })
+				r.Targets[i].Error = strings.Join(append([]string{search.ErrNothingChecked.Error()}, reasons...), "; ")
+			}
+		}
 		return
 	}
 	r.Targets = slices.DeleteFunc(r.Targets, func(t report.Target) bool {
-		if idle[t.Path] {
+		if idle[t.Path] && !t.Deployed {
 			r.Skipped = append(r.Skipped, report.Skipped{Path: t.Path, Why: t.Error})
 		}
-		return idle[t.Path]
+		return idle[t.Path] && !t.Deployed
 	})
 }
 

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"al.essio.dev/pkg/shellescape"
+	"github.com/samber/lo"
 	chart "helm.sh/helm/v4/pkg/chart/v2"
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
 	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
@@ -27,12 +28,17 @@ type Chart struct {
 	Unbuilt []string
 
 	loaded int
+	store  *Store
 }
 
 // Load reads a chart's folder or archive. A dependency that charts/ holds is
 // taken from there, as helm install takes it.
-func Load(path string) (*Chart, error) {
-	c := &Chart{}
+func Load(path string) (*Chart, error) { return (*Store)(nil).Load(path) }
+
+// Load is like the function, and takes the other dependencies from the store. If that
+// lacks some, the error is a [*MissingError].
+func (s *Store) Load(path string) (*Chart, error) {
+	c := &Chart{store: s}
 	var err error
 	c.Chart, err = c.load(path, nil)
 	return c, err
@@ -72,14 +78,17 @@ func (c *Chart) load(path string, above []os.FileInfo) (*chart.Chart, error) {
 		return nil, err
 	}
 	built := slices.Clone(parent.Dependencies())
-	var missing []string
+	var missing []Ref
 	for _, dependency := range parent.Metadata.Dependencies {
 		dir, local := strings.CutPrefix(dependency.Repository, "file://")
 		switch {
 		case slices.ContainsFunc(built, func(sub *chart.Chart) bool { return sub.Name() == dependency.Name }):
 		case !local || !info.IsDir():
-			if !slices.Contains(missing, dependency.Name) {
-				missing = append(missing, dependency.Name)
+			ref := RefOf(parent, dependency)
+			if found, err := c.store.Find(ref); err != nil {
+				missing = append(missing, ref)
+			} else if err := c.add(parent, dependency, found, append(slices.Clip(above), info)); err != nil {
+				return nil, fmt.Errorf("the dependency %s (%s): %w", dependency.Name, found, err)
 			}
 		default:
 			if !filepath.IsAbs(dir) {
@@ -91,13 +100,27 @@ func (c *Chart) load(path string, above []os.FileInfo) (*chart.Chart, error) {
 		}
 	}
 	if len(missing) > 0 {
-		return nil, fmt.Errorf("charts/ lacks %s, which Chart.yaml depends on; run: helm dependency build %s",
-			strings.Join(missing, ", "), shellescape.Quote(path))
+		names := lo.Uniq(lo.Map(missing, func(ref Ref, _ int) string { return ref.Name }))
+		return nil, &MissingError{Refs: lo.Uniq(missing), text: fmt.Sprintf("charts/ lacks %s, which Chart.yaml depends on; run: helm dependency build %s%s",
+			strings.Join(names, ", "), shellescape.Quote(path), lo.Ternary(c.store == nil, "", ", or manifestfuzz fetch"))}
 	}
 	if len(parent.Dependencies()) > len(built) && !slices.Contains(c.Unbuilt, path) {
 		c.Unbuilt = append(c.Unbuilt, path)
 	}
 	return parent, nil
+}
+
+// RefOf returns the chart that a dependency asks for, in the version of Chart.lock if that still fits.
+func RefOf(parent *chart.Chart, dependency *chart.Dependency) Ref {
+	ref := Ref{Repository: dependency.Repository, Name: dependency.Name, Version: dependency.Version}
+	if parent.Lock != nil {
+		for _, locked := range parent.Lock.Dependencies {
+			if locked != nil && locked.Name == ref.Name && locked.Repository == ref.Repository && fits(locked.Version, dependency.Version) {
+				ref.Version = locked.Version
+			}
+		}
+	}
+	return ref
 }
 
 func (c *Chart) add(parent *chart.Chart, dependency *chart.Dependency, dir string, above []os.FileInfo) error {

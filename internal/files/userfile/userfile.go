@@ -61,3 +61,12 @@ func ReadText(path string) (string, error) {
 	}
 	return string(text), nil
 }
+
+// ReadStream is [ReadText] for what a program prints, of at most [MaxOutput] bytes.
+func ReadStream(stream io.Reader) (string, error) {
+	data, err := io.ReadAll(io.LimitReader(transform.NewReader(stream, unicode.BOMOverride(transform.Nop)), MaxOutput+1))
+	if len(data) > MaxOutput {
+		return "", fmt.Errorf("the input is larger than the limit of %d MiB", MaxOutput>>20)
+	}
+	return string(data), err
+}

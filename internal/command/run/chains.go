@@ -1,0 +1,148 @@
+package run
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/samber/lo"
+
+	"github.com/manifestfuzz/manifestfuzz/internal/command/config"
+	"github.com/manifestfuzz/manifestfuzz/internal/command/discover"
+	"github.com/manifestfuzz/manifestfuzz/internal/files/localchart"
+	"github.com/manifestfuzz/manifestfuzz/internal/gitops"
+)
+
+// A chain is what Flux and Argo CD make of the repository of one argument.
+type chain struct {
+	*gitops.Repository
+	// path is the argument's, resolved.
+	path string
+	// judged is false where the argument is searched as a target of its own.
+	judged bool
+	// read holds the files that deployments read.
+	read map[string]bool
+}
+
+// CacheDir returns the folder of what fetch has got, or "" if there is none.
+func CacheDir() string {
+	if dir := os.Getenv("MANIFESTFUZZ_CACHE"); dir != "" {
+		return dir
+	}
+	dir, err := os.UserCacheDir()
+	return lo.Ternary(err == nil, filepath.Join(dir, "manifestfuzz"), "")
+}
+
+// store returns the charts of --charts and of the cache.
+func (o *Options) store() *localchart.Store {
+	if o.charts == nil {
+		return localchart.NewStore(o.Charts, CacheDir())
+	}
+	return o.charts
+}
+
+func (o *Options) chainOptions() gitops.Options {
+	return gitops.Options{Charts: o.store(), KubeVersion: o.versions()[0], APIVersions: o.APIVersions}
+}
+
+// follow reads the repository of each argument that Flux or Argo CD may have a say in.
+func (o *Options) follow(ctx context.Context) error {
+	for _, dir := range o.Charts {
+		if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+			return fmt.Errorf("--charts: %s is no folder", dir)
+		}
+	}
+	o.charts, o.chains = o.store(), map[string]*chain{}
+	for _, argument := range o.Targets {
+		path, isTree := argument, filepath.Base(argument) == "..."
+		if isTree {
+			path = filepath.Dir(argument)
+		} else if t, err := discover.One(argument, ""); err != nil || !t.Reader().Deployable || !o.AsGiven && t.Pipeline != discover.Kustomize {
+			continue
+		} else {
+			path = t.Path
+		}
+		if _, err := os.Stat(path); err != nil || o.forced() != "" {
+			continue
+		}
+		c := &chain{path: gitops.Resolved(path), judged: isTree || o.AsGiven}
+		// Arguments mostly share their repository.
+		if other, ok := lo.Find(lo.Values(o.chains), func(other *chain) bool { return len(other.Deployments) > 0 && within(other.Root, c.path) }); ok {
+			c.Repository, c.read = other.Repository, other.read
+		} else if err := o.read(ctx, c, config.Lineage(c.path)[0], nil); err != nil {
+			return errInterrupted
+		}
+		o.chains[argument] = c
+	}
+	return nil
+}
+
+func (o *Options) read(ctx context.Context, c *chain, top string, earlier *gitops.Repository) (err error) {
+	options := o.chainOptions()
+	if options.Earlier = earlier; !c.judged && earlier == nil && !slices.ContainsFunc(o.Targets, func(t string) bool { return filepath.Base(t) == "..." }) {
+		// Only the folders that are deployed are of interest.
+		options.Charts = nil
+	}
+	var configs config.Loader
+	others := lo.Map(lo.Compact(append([]string{o.Base, o.UpgradeFrom}, o.Charts...)), func(dir string, _ int) string { return gitops.Resolved(dir) })
+	options.Files = func(root string) []string {
+		return discover.Files(root, discover.Options{Corpus: o.Corpus, Excluded: func(path string) bool {
+			// What is named is checked, wherever it lies.
+			return !within(path, c.path) && (slices.Contains(others, path) || excludes(&configs, path))
+		}}, c.path)
+	}
+	if c.Repository, err = gitops.Follow(ctx, top, c.path, options); err != nil {
+		return err
+	}
+	c.read = map[string]bool{}
+	for _, d := range c.Deployments {
+		for _, file := range d.Reads() {
+			// An entry of helmCharts in a kustomization that nothing deploys leaves that a target.
+			c.read[file] = c.read[file] || !d.IsByHand() || d.Tool != discover.Kustomize
+		}
+	}
+	return nil
+}
+
+// excludes leaves a broken configuration to be reported with the targets that it governs.
+func excludes(configs *config.Loader, path string) bool {
+	c, err := configs.For(path)
+	return err == nil && c.Excluded
+}
+
+func within(dir, path string) bool {
+	relative, err := filepath.Rel(dir, path)
+	return err == nil && filepath.IsLocal(relative)
+}
+
+// deploys reports whether a deployment reads a file. The nil chain has none.
+func (c *chain) deploys(file string) bool { return c != nil && c.read[gitops.Resolved(file)] }
+
+// targets returns the deployments that the argument is about.
+func (c *chain) targets(argument string, configs *config.Loader) (all []target) {
+	if c == nil || !c.judged {
+		return nil
+	}
+	working := gitops.Resolved(".")
+	for _, d := range c.Deployments {
+		path := c.Path(d.File)
+		if relative, err := filepath.Rel(working, path); err == nil && !filepath.IsAbs(argument) {
+			path = relative
+		}
+		if d.Concerns(c.path) && !excludes(configs, path) {
+			all = append(all, target{Target: discover.Target{Path: path, Pipeline: d.Tool, Root: argument}, deployed: d, chain: c})
+		}
+	}
+	return all
+}
+
+// deployedDefinitions returns those that the arguments' repositories install.
+func (o *Options) deployedDefinitions() (all []map[string]any) {
+	chains := lo.FilterMap(o.Targets, func(argument string, _ int) (*chain, bool) { return o.chains[argument], o.chains[argument] != nil })
+	for _, c := range lo.UniqBy(chains, func(c *chain) *gitops.Repository { return c.Repository }) {
+		all = append(all, c.Definitions()...)
+	}
+	return all
+}

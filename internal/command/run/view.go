@@ -1,0 +1,75 @@
+package run
+
+import (
+	"context"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/manifestfuzz/manifestfuzz/internal/model"
+	"github.com/manifestfuzz/manifestfuzz/internal/unknown"
+	"github.com/manifestfuzz/manifestfuzz/properties"
+)
+
+// A view is the server as the command's targets see it. It serves the kinds that
+// have a schema, and does not hold a stand-in against its object.
+type view struct {
+	properties.Server
+	// definition returns that of a kind's schema, or nil.
+	definition func(apiVersion, kind string) (map[string]any, error)
+}
+
+func (v view) Define(ctx context.Context, definitions []map[string]any) (properties.Server, func(), error) {
+	next, release, err := v.Server.Define(ctx, definitions)
+	return view{next, v.definition}, release, err
+}
+
+func (v view) Submit(ctx context.Context, object map[string]any, mode properties.Mode) (properties.Verdict, error) {
+	verdict, err := v.Server.Submit(ctx, object, mode)
+	if err == nil && verdict.Unserved {
+		verdict, err = v.bySchema(ctx, object, mode, verdict)
+	}
+	if err != nil || verdict.Accepted() || !unknown.In(object) {
+		return verdict, err
+	}
+	verdict.Complaints = slices.Clone(verdict.Complaints)
+	for i, complaint := range verdict.Complaints {
+		if isAboutStandIn(complaint, object) {
+			verdict.Complaints[i].Reason = properties.ReasonCluster
+		}
+	}
+	return verdict, nil
+}
+
+func (v view) bySchema(ctx context.Context, object map[string]any, mode properties.Mode, otherwise properties.Verdict) (properties.Verdict, error) {
+	apiVersion, _ := object["apiVersion"].(string)
+	kind, _ := object["kind"].(string)
+	definition, err := v.definition(apiVersion, kind)
+	if err != nil || definition == nil {
+		return otherwise, err
+	}
+	defined, release, err := v.Server.Define(ctx, []map[string]any{definition})
+	if err != nil {
+		return otherwise, err
+	}
+	defer release()
+	return defined.Submit(ctx, object, mode)
+}
+
+var subscript = regexp.MustCompile(`\[[^\]]*\]`)
+
+// isAboutStandIn reports whether the real value might spare an object a complaint.
+func isAboutStandIn(complaint properties.Complaint, object map[string]any) (is bool) {
+	if complaint.Reason == properties.ReasonUnknownField || complaint.Reason == properties.ReasonUnknownAPI {
+		return unknown.In(complaint.Field + complaint.Message)
+	}
+	// The server may leave out the indexes and keys of a field, or name only one above it.
+	named := subscript.ReplaceAllString(complaint.Field, "")
+	model.Walk(object, func(field model.Path, value any) {
+		if unknown.In(value) && (named == "" || strings.HasPrefix(subscript.ReplaceAllString(field.Field(), "")+".", named+".")) {
+			// A message that quotes another value is about that.
+			is = is || !strings.Contains(complaint.Message, ` value: "`) || strings.Contains(complaint.Message, ` value: "object"`)
+		}
+	})
+	return is || unknown.In(complaint.Message)
+}

@@ -1,0 +1,168 @@
+package gitops
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"sigs.k8s.io/kustomize/api/types"
+
+	"github.com/manifestfuzz/manifestfuzz/internal/files/userfile"
+	"github.com/manifestfuzz/manifestfuzz/internal/model"
+	"github.com/manifestfuzz/manifestfuzz/pipelines"
+	"github.com/manifestfuzz/manifestfuzz/pipelines/kustomize"
+)
+
+// An overlay is a folder, and what a controller changes in its kustomization.
+type overlay struct {
+	dir string
+	// bare is true for a folder without a kustomization, whose resources are then these.
+	bare      bool
+	resources []string
+	edit      func(*types.Kustomization)
+	// field is where the declaring object has the patches, components and images that edit appends.
+	field model.Path
+	// plain is true under Flux, which builds no helmCharts.
+	plain bool
+	// doubtful is true where the controller sees another layout than we do.
+	doubtful bool
+}
+
+// A build is an overlay, and what kustomize made of it.
+type build struct {
+	*kustomize.Built
+	overlay
+	d *Deployment
+	// own counts the entries that the folder's kustomization has itself, by their key.
+	own     map[string]int
+	patches func() []patch
+}
+
+// A directive is a patch or the like, and where it is written.
+type directive struct {
+	kustomize.Directive
+	place func() place
+}
+
+var errNoCharts = errors.New("kustomize-controller of Flux does not build helmCharts; use a HelmRelease")
+
+// build returns an overlay's objects, or reports why there are none.
+func (d *Deployment) build(ctx context.Context, o overlay) (objects []*object, ok bool) {
+	b := &build{overlay: o, d: d}
+	leaf := kustomize.Leaf{Dir: o.dir, Bare: o.bare, Edit: func(k *types.Kustomization) {
+		b.own = map[string]int{"patches": len(k.Patches), "components": len(k.Components), "images": len(k.Images)}
+		if k.Resources = append(k.Resources, o.resources...); o.edit != nil {
+			o.edit(k)
+		}
+	}}
+	type rendering struct {
+		text string
+		err  error
+	}
+	rendered := map[entryAt]rendering{}
+	leaf.Charts = func(chart kustomize.Chart) (string, error) {
+		key := entryAt{chart.File, chart.Index}
+		if _, done := rendered[key]; !done && !o.plain {
+			text, err := d.inflate(ctx, chart)
+			rendered[key] = rendering{text, err}
+		} else if o.plain {
+			return "", errNoCharts
+		}
+		return rendered[key].text, rendered[key].err
+	}
+	var err error
+	b.Built, err = leaf.Build()
+	d.use(b.Read...)
+	for _, step := range b.Steps {
+		if exists(step.File) {
+			d.use(step.File)
+		}
+	}
+	b.patches = sync.OnceValue(b.readPatches)
+	incomplete := slices.ContainsFunc(d.inflated, func(chart *Deployment) bool { return !chart.release.rendered })
+	switch {
+	case err != nil && incomplete:
+		d.giveUp("it does not build without the charts of its helmCharts")
+		return nil, false
+	case err != nil && (o.doubtful || errors.Is(err, errors.ErrUnsupported)):
+		d.giveUp(b.plainly(err))
+		return nil, false
+	case err != nil:
+		b.blame(leaf, err)
+		d.giveUp("it does not build")
+		return nil, false
+	}
+	for _, step := range b.Steps {
+		for _, one := range step.Directives {
+			// A Component's are meant to pick whatever its users have.
+			if step.Kind != types.ComponentKind && !incomplete {
+				d.directives = append(d.directives, directive{one, sync.OnceValue(func() place { return b.locatorOf(step)(one.Field) })})
+			}
+		}
+	}
+	for _, made := range b.Objects {
+		for _, plain := range pipelines.DecodeDocument(made.Text).Objects("") {
+			objects = append(objects, b.trace(made, plain))
+		}
+	}
+	return objects, true
+}
+
+// entryAt names an entry of a kustomization's helmCharts.
+type entryAt struct {
+	file  string
+	index int
+}
+
+func (b *build) isRoot(step kustomize.Step) bool { return filepath.Dir(step.File) == Resolved(b.dir) }
+
+// locatorOf places a kustomization's fields in its file, or in the object that adds them.
+func (b *build) locatorOf(step kustomize.Step) locator {
+	written := b.d.cluster.fileLocator(step.File)
+	if !b.isRoot(step) {
+		return written
+	}
+	return func(field model.Path) place {
+		if len(field) > 1 {
+			key, _ := field[0].Key()
+			if i, _ := field[1].Index(); b.field != nil && lacks(b.own, key, i) {
+				if key == "images" {
+					return b.imagePlace(step.Images[i].Name)
+				}
+				return b.d.declared.locate(slices.Concat(b.field.Key(key).Index(i-b.own[key]), field[2:]))
+			}
+		}
+		if b.bare {
+			return b.d.declared.locate(b.field)
+		}
+		return written(field)
+	}
+}
+
+func lacks(own map[string]int, key string, index int) bool {
+	count, added := own[key]
+	return added && index >= count
+}
+
+// imagePlace returns the declaring object's entry for an image. Some entries only change the folder's own, so numbers do not tell.
+func (b *build) imagePlace(name string) place {
+	entries, _ := b.d.declared.get(b.field.Key("images")).([]any)
+	i := slices.IndexFunc(entries, func(entry any) bool {
+		text, _ := entry.(string)
+		own, _ := at("name").Get(entry)
+		return own == name || text != "" && imageOf(text).Name == name
+	})
+	return b.d.declared.locate(b.field.Key("images").Index(max(i, 0)))
+}
+
+// fileLocator places the fields of a file that holds one document.
+func (r *Repository) fileLocator(path string) locator {
+	read := sync.OnceValue(func() locator {
+		// A file that cannot be read has only its first line.
+		text, _ := userfile.ReadText(path)
+		return locatorOf(text, wholeFile(r.relative(path)))
+	})
+	return func(field model.Path) place { return read()(field) }
+}

@@ -1,0 +1,159 @@
+package gitops
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+	"github.com/samber/lo"
+
+	"github.com/manifestfuzz/manifestfuzz/internal/model"
+	"github.com/manifestfuzz/manifestfuzz/internal/unknown"
+	"github.com/manifestfuzz/manifestfuzz/properties"
+)
+
+// A reference is how one of Flux's objects names another.
+type reference struct {
+	Kind      string `json:"kind"`
+	Name      string `json:"name"`
+	Namespace string `json:"namespace"`
+	Optional  bool   `json:"optional"`
+}
+
+// idOf returns the object that a deployment means by a reference to a kind of a group.
+func (d *Deployment) idOf(ref reference, group string) id {
+	return id{ref.Kind + group, cmp.Or(ref.Namespace, d.declared.id().namespace), ref.Name}
+}
+
+// find returns an object of the cluster, or one that may be applied to it by hand, or nil.
+func (c *cluster) find(wanted id) *object {
+	if o := cmp.Or(c.objects[wanted], c.objects[id{wanted.kind, "", wanted.name}]); o != nil || c.entry.own != "" {
+		return o
+	}
+	o, _ := lo.Find(c.index.all(), func(o *object) bool {
+		return o.Name() == wanted.name && o.kind() == wanted.kind && (o.Namespace() == wanted.namespace || o.Namespace() == "" || wanted.namespace == "") &&
+			!c.read[c.Path(o.File)] && (!c.isWhole() || !c.isCovered(c.Path(o.File)) && len(c.index.users[c.Path(o.File)]) == 0)
+	})
+	return o
+}
+
+var digits = regexp.MustCompile(`\d+`)
+
+// nearest returns the name that another is a slip of the pen for, or "".
+func nearest(name string, among []string) (found string) {
+	least := min(len(name)/5+1, 2) + 1
+	for _, other := range slices.Sorted(slices.Values(among)) {
+		distance := levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(other))
+		// Names that differ in a number are those of siblings.
+		if other != name && distance < least && digits.ReplaceAllString(name, "") != digits.ReplaceAllString(other, "") {
+			found, least = other, distance
+		}
+	}
+	return found
+}
+
+// meant returns the object that a reference most likely misses: of its name in another
+// namespace or of a sibling kind, or else of nearly its name.
+func (c *cluster) meant(wanted id) (id, bool) {
+	_, group, _ := strings.Cut(wanted.kind, ".")
+	all := slices.SortedFunc(maps.Keys(c.objects), func(a, b id) int { return cmp.Compare(a.String(), b.String()) })
+	var names []string
+	for _, other := range all {
+		switch {
+		case other.kind == wanted.kind && other.namespace == wanted.namespace:
+			names = append(names, other.name)
+		case group == "" || other.name != wanted.name:
+		case other.kind == wanted.kind, other.namespace == wanted.namespace && strings.HasSuffix(other.kind, sourceGroup) && "."+group == sourceGroup:
+			return other, true
+		}
+	}
+	wanted.name = nearest(wanted.name, names)
+	return wanted, wanted.name != ""
+}
+
+// expect reports, once the cluster is known, a source or a dependency that names nothing.
+func (d *Deployment) expect(wanted id, field model.Path, consequence string) {
+	c := d.cluster
+	c.later = append(c.later, func() {
+		if c.find(wanted) != nil || !c.isWhole() || unknown.In(wanted.name+wanted.namespace) || wanted.namespace == "" ||
+			wanted.name == bootstrapName && wanted.namespace == bootstrapName {
+			return
+		}
+		// A source that the chain itself hangs from is made by hand.
+		other, near := c.meant(wanted)
+		if !near && (c.blind || strings.HasSuffix(wanted.kind, sourceGroup) && c.hangsFrom(wanted)) {
+			return
+		}
+		advice := lo.Ternary(near, "Did you mean the "+other.String()+"?", "Add it to the repository, or correct the name.")
+		d.slip(properties.DanglingReference, namesNothing, field, fmt.Sprintf("the cluster gets no %s, so %s", wanted, consequence), advice)
+	})
+}
+
+// hangsFrom reports whether a Kustomization that is applied by hand has a source, and no more than a few have another.
+func (c *cluster) hangsFrom(source id) bool {
+	byHand := lo.Filter(c.deployments, func(d *Deployment, _ int) bool { return d.maker == nil && d.declared.kind() == kustomizationKind })
+	return slices.ContainsFunc(byHand, func(d *Deployment) bool { return d.source == source })
+}
+
+// generatedSuffix is the hash that kustomize adds to the name of a generated object.
+var generatedSuffix = regexp.MustCompile(`-[245-9bcdfghkmt]{10}$`)
+
+// expectData is like expect for a ConfigMap or a Secret. Many live only in the cluster, so it takes a near miss.
+func (d *Deployment) expectData(wanted id, field model.Path, consequence string) {
+	c := d.cluster
+	c.later = append(c.later, func() {
+		other, near := c.meant(wanted)
+		advice := "Did you mean the " + other.String() + "?"
+		for known := range c.objects {
+			switch {
+			case known.name == wanted.name && known.namespace == wanted.namespace && known.kind != d.declared.kind() && !strings.HasSuffix(known.kind, sourceGroup):
+				// It is there after all, or an ExternalSecret or the like makes it.
+				return
+			case known.kind == wanted.kind && known.namespace == wanted.namespace && generatedSuffix.ReplaceAllString(known.name, "") == wanted.name:
+				near, advice = true, "Kustomize adds a hash to its name. Set disableNameSuffixHash, or give kustomize a nameReference for this field."
+			}
+		}
+		if near {
+			d.slip(properties.DanglingReference, namesNothing, field, fmt.Sprintf("the cluster gets no %s, so %s", wanted, consequence), advice)
+		}
+	})
+}
+
+// dependOn notes the objects of its own kind that a deployment waits for.
+func (d *Deployment) dependOn(refs []reference) {
+	for i, ref := range refs {
+		if ref.Kind == "" || ref.Kind == d.declared.Kind() {
+			wanted := id{d.declared.kind(), cmp.Or(ref.Namespace, d.declared.id().namespace), ref.Name}
+			d.dependencies = append(d.dependencies, dependency{wanted, at("spec", "dependsOn").Index(i)})
+			d.expect(wanted, at("spec", "dependsOn").Index(i).Key("name"), "Flux waits for it for ever")
+		}
+	}
+}
+
+type dependency struct {
+	id
+	field model.Path
+}
+
+// findCycles reports each dependency that leads back to the deployment that has it.
+func (c *cluster) findCycles() {
+	byID := lo.KeyBy(lo.Filter(c.deployments, func(d *Deployment, _ int) bool { return len(d.dependencies) > 0 }), func(d *Deployment) id { return d.declared.id() })
+	for own, d := range byID {
+		for _, first := range d.dependencies {
+			reached := []id{first.id}
+			for i := 0; i < len(reached); i++ {
+				if next := byID[reached[i]]; next != nil {
+					reached = lo.Union(reached, lo.Map(next.dependencies, func(other dependency, _ int) id { return other.id }))
+				}
+			}
+			if slices.Contains(reached, own) {
+				message := fmt.Sprintf("the %s in turn waits for this one, so neither is ever applied", first.id)
+				d.slip(properties.DanglingReference, namesNothing, first.field, message, "Remove one of the dependencies.")
+			}
+		}
+	}
+}

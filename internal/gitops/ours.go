@@ -1,0 +1,93 @@
+package gitops
+
+import (
+	"cmp"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/samber/lo"
+
+	"github.com/manifestfuzz/manifestfuzz/internal/model"
+)
+
+// This file tells which Git sources are the checkout itself. Its remotes may say so, but
+// forks, mirrors and copies are common. So a source is also ours if its paths are here.
+
+// bootstrapName is that of the source, the namespace and the Kustomization that Flux makes for itself.
+const bootstrapName = "flux-system"
+
+// An ask is a path in a Git source, which is named by its address, or else by its name under Flux.
+type ask struct{ source, path string }
+
+var urlNoise = regexp.MustCompile(`^\w+://|[^/@]*@|:\d+|(\.git)?/*$`)
+
+func normalURL(url string) string {
+	return strings.ToLower(strings.ReplaceAll(urlNoise.ReplaceAllString(url, ""), ":", "/"))
+}
+
+// asks returns the paths that an object, as it is written, asks of Git sources.
+func (x *index) asks(o *object) (all []ask) {
+	switch o.kind() {
+	case kustomizationKind:
+		if o.text("spec", "sourceRef", "kind") == "GitRepository" {
+			all = append(all, ask{x.address(o.text("spec", "sourceRef", "name")), o.text("spec", "path")})
+		}
+	case helmReleaseKind:
+		if o.text("spec", "chart", "spec", "sourceRef", "kind") == "GitRepository" {
+			all = append(all, ask{x.address(o.text("spec", "chart", "spec", "sourceRef", "name")), o.text("spec", "chart", "spec", "chart")})
+		}
+	case applicationKind, applicationSetKind:
+		model.Walk(o.Content["spec"], func(field model.Path, value any) {
+			if url, _ := value.(string); field.LastKey() == "repoURL" {
+				sibling, _ := field[:len(field)-1].Key("path").Get(o.Content["spec"])
+				dir, _ := sibling.(string)
+				all = append(all, ask{normalURL(url), dir})
+			}
+		})
+	}
+	return slices.DeleteFunc(all, func(a ask) bool { return isRoot(a.path) || strings.ContainsAny(a.path, "{$") })
+}
+
+func isRoot(dir string) bool { return path.Clean("/"+dir) == "/" }
+
+// address returns that of the GitRepository of a name, or the name if no file has it.
+func (x *index) address(name string) string {
+	for _, objects := range x.objects {
+		for _, o := range objects {
+			if o.kind() == "GitRepository"+sourceGroup && o.Name() == name && name != bootstrapName {
+				return cmp.Or(normalURL(o.text("spec", "url")), name)
+			}
+		}
+	}
+	return name
+}
+
+func (r *Repository) note(source, dir string) {
+	if r.index.asked[source] == nil {
+		r.index.asked[source] = map[string]bool{}
+	}
+	if !isRoot(dir) {
+		r.index.asked[source][path.Clean("/"+dir)] = exists(inside(r.Root, dir))
+	}
+}
+
+// isOurs reports whether a source, of which a path is asked, is this checkout.
+func (r *Repository) isOurs(source, dir string) bool {
+	r.note(source, dir)
+	asked, remotes := r.index.asked[source], r.index.remotes
+	here := lo.Count(lo.Values(asked), true)
+	switch {
+	case slices.Contains(remotes, source):
+		return true
+	case source == bootstrapName:
+		return here > 0 || len(asked) == 0
+	case 2*here < len(asked) || here == 0:
+		return false
+	}
+	// One path may be here by chance, as ./deploy is.
+	return here > 1 || len(remotes) == 0 || slices.ContainsFunc(remotes, func(remote string) bool { return path.Base(remote) == path.Base(source) })
+}
+
+var pinnedRevision = regexp.MustCompile(`^(refs/tags/.*|[0-9a-f]{7,64}|.*\d+\.(\d+|[x*]).*)$`)

@@ -1,0 +1,243 @@
+package gitops
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/samber/lo"
+	chart "helm.sh/helm/v4/pkg/chart/v2"
+	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
+	"sigs.k8s.io/kustomize/api/types"
+
+	"github.com/manifestfuzz/manifestfuzz/internal/files/localchart"
+	"github.com/manifestfuzz/manifestfuzz/internal/files/userfile"
+	"github.com/manifestfuzz/manifestfuzz/internal/model"
+	"github.com/manifestfuzz/manifestfuzz/internal/unknown"
+	"github.com/manifestfuzz/manifestfuzz/pipelines"
+	"github.com/manifestfuzz/manifestfuzz/pipelines/helm"
+	"github.com/manifestfuzz/manifestfuzz/properties"
+)
+
+// A release is what Helm is given.
+type release struct {
+	// ref is set for a chart that comes from a repository.
+	ref    localchart.Ref
+	name   string
+	values model.DeployedValues
+	// partial is true if some values are unknown, and standIns if some hold a stand-in.
+	partial, standIns bool
+
+	kubeVersion                                string
+	apiVersions                                []string
+	skipCRDs, skipHooks, skipTests, skipSchema bool
+	postRenderers                              []types.Kustomization
+	// templated is true where the tool runs helm template, and applies the result itself.
+	templated bool
+	// inKustomization is true for an entry of helmCharts, whose objects are judged once that is built.
+	inKustomization bool
+	rendered        bool
+}
+
+func newRelease(name string) *release {
+	return &release{name: name, values: model.DeployedValues{Merged: map[string]any{}}}
+}
+
+// fetched takes the release's chart from the store.
+func (d *Deployment) fetched(ref localchart.Ref) {
+	d.release.ref, d.Foreign = ref, true
+	var err error
+	if unknown.In(ref.String() + ref.Repository) {
+		d.release.ref = localchart.Ref{}
+		d.leave(d.title, "its chart depends on a value that only the cluster has")
+	} else if d.Chart, err = d.cluster.options.Charts.Find(ref); err != nil {
+		d.miss(err)
+	}
+}
+
+func (d *Deployment) miss(err error) {
+	d.Missing, _ = errors.AsType[*localchart.MissingError](err)
+	d.Chart = ""
+	d.leave(d.title, strings.ReplaceAll(err.Error(), d.cluster.Root+string(filepath.Separator), ""))
+}
+
+// local takes the release's chart from the checkout. What its values.yaml gives a third party's chart is the user's to get right.
+func (d *Deployment) local(path string) bool {
+	d.Chart, d.dir = path, path
+	file := filepath.Join(path, chartutil.ValuesfileName)
+	text, err := userfile.ReadText(file)
+	d.use(filepath.Join(path, chartutil.ChartfileName))
+	own, metadataErr := localchart.Alone(path)
+	if err != nil || metadataErr != nil {
+		return true
+	}
+	d.use(file)
+	wrapped := lo.FilterMap(own.Metadata.Dependencies, func(dependency *chart.Dependency, _ int) (string, bool) {
+		return lo.CoalesceOrEmpty(dependency.Alias, dependency.Name), dependency.Repository != "" && !strings.HasPrefix(dependency.Repository, "file://")
+	})
+	// A chart without templates is nothing but its dependencies' values.
+	d.release.values.Replaces = func(key string) bool {
+		return slices.Contains(wrapped, key) || len(wrapped) > 0 && len(own.Templates) == 0
+	}
+	return d.layerText(text, wholeFile(d.cluster.relative(file)), d.release.values.Replaces)
+}
+
+// abandon leaves a release unrendered, for a reason that a slip tells.
+func (d *Deployment) abandon() {
+	d.Chart = ""
+	d.giveUp("it cannot be rendered")
+}
+
+func (d *Deployment) helmOptions(kubeVersion string, apiVersions []string) []helm.Option {
+	r := d.release
+	return []helm.Option{
+		helm.ReleaseName(r.name), helm.Namespace(d.namespace), helm.Deployed(r.values), helm.Dependencies(d.cluster.options.Charts),
+		helm.KubeVersion(lo.CoalesceOrEmpty(r.kubeVersion, kubeVersion)), helm.APIVersions(lo.Union(apiVersions, r.apiVersions)...),
+	}
+}
+
+// render returns the release's one rendering, or nil. The pipeline tells why its values fail.
+func (d *Deployment) render(ctx context.Context, apiVersions []string) *pipelines.Output {
+	if d.Chart == "" {
+		return nil
+	}
+	r := d.release
+	if err := chartutil.ValidateReleaseName(r.name); err != nil {
+		d.slipAt(properties.RenderError, unbuilt, "name", d.declared.locate(at("metadata", "name")), "Helm refuses the release's name, "+r.name, "Give it a DNS name of at most 53 characters.")
+		d.abandon()
+		return nil
+	}
+	key, _ := json.Marshal([]any{r.digest(d.Chart, d.Foreign), d.namespace, d.cluster.options.KubeVersion, apiVersions})
+	once, _ := d.cluster.previews.LoadOrStore(sha256.Sum256(key), sync.OnceValues(func() (*pipelines.Output, error) {
+		output, err := helm.Preview(ctx, d.Chart, pipelines.Request{Loose: r.skipSchema}, d.helmOptions(d.cluster.options.KubeVersion, apiVersions)...)
+		if err != nil {
+			return nil, err
+		}
+		return d.finish(output)
+	}))
+	output, err := once.(func() (*pipelines.Output, error))()
+	_, failed := errors.AsType[*pipelines.Error](err)
+	switch _, missing := errors.AsType[*localchart.MissingError](err); {
+	case err == nil:
+		r.rendered = true
+	case missing:
+		d.miss(err)
+	case !failed && !errors.Is(err, pipelines.ErrRefused) && ctx.Err() == nil:
+		where := lo.Ternary(d.Foreign, d.declared.locate(at("metadata", "name")), wholeFile(d.cluster.relative(filepath.Join(d.Chart, chartutil.ChartfileName))))
+		d.slipAt(properties.RenderError, unbuilt, "chart", where, "Helm cannot load the chart: "+strings.TrimPrefix(err.Error(), d.Chart+": "), "")
+		d.abandon()
+	case r.standIns || r.partial:
+		r.partial = true
+		d.leave("the objects of the "+d.title, "it does not render without the values that only the cluster has")
+	}
+	return output
+}
+
+// preview returns the objects of a release, for the rest of the chain.
+func (d *Deployment) preview(ctx context.Context, apiVersions []string) (objects []*object) {
+	output := d.render(ctx, apiVersions)
+	if output == nil {
+		return nil
+	}
+	for _, file := range output.Files {
+		for _, part := range pipelines.Split(file.Text) {
+			for _, plain := range pipelines.DecodeDocument(part.Text).Objects(d.File) {
+				o := &object{Object: plain, once: isInCRDs(file.Name) && !d.release.templated}
+				o.locate = func(field model.Path) place { return d.placeOf(plain, field) }
+				if !d.Foreign {
+					o.File = d.cluster.relative(filepath.Join(d.Chart, file.Name))
+				}
+				if o.File = lo.Ternary(exists(d.cluster.Path(o.File)), o.File, d.File); o.File != d.File {
+					o.locate = func(field model.Path) place { return d.placeIn(o.File, plain, field) }
+				}
+				objects = append(objects, o)
+			}
+		}
+	}
+	return objects
+}
+
+func isInCRDs(file string) bool {
+	return !strings.Contains("/"+file, "/templates/") && strings.Contains("/"+file, "/crds/")
+}
+
+// valueOf returns the user's value that a field of a rendered object most likely comes from: the
+// one that it equals, and whose keys end most alike.
+func (d *Deployment) valueOf(rendered pipelines.Object, field model.Path) (found place, ok bool) {
+	most := 0
+	value, _ := field.Get(rendered.Content)
+	model.Walk(value, func(below model.Path, leaf any) {
+		whole := slices.Concat(field, below)
+		for _, given := range slices.Backward(d.release.values.Given) {
+			input, _ := model.ParsePath(given.Input)
+			alike := 0
+			for alike < min(len(input), len(whole)) && input[len(input)-1-alike] == whole[len(whole)-1-alike] {
+				alike++
+			}
+			// A word is seldom equal by chance, and a switch or a number often.
+			text, _ := leaf.(string)
+			if points := alike - len(below) + lo.Ternary(len(text) > 3 && len(below) == 0, 1, 0); given.Value == leaf && points > most {
+				found, most = place{file: given.Origin.File, line: given.Origin.Line}, points
+			}
+		}
+	})
+	return found, most > 0
+}
+
+// placeOf returns the line of the user's behind a field of a rendered object, or else the release's own.
+func (d *Deployment) placeOf(rendered pipelines.Object, field model.Path) place {
+	if found, ok := d.valueOf(rendered, field); ok && !isIdentity(field) {
+		return found
+	}
+	return d.declared.locate(at("metadata", "name"))
+}
+
+// placeIn is placeOf for a template of the repository's own.
+func (d *Deployment) placeIn(template string, rendered pipelines.Object, field model.Path) place {
+	if found, ok := d.valueOf(rendered, field); ok && !isIdentity(field) {
+		return found
+	}
+	// It has been rendered, so it can be read.
+	text, _ := userfile.ReadText(d.cluster.Path(template))
+	return place{file: template, line: lineWith(text, field.LastKey()+":")}
+}
+
+// renderByHand returns the objects of a chart that somebody installs with its defaults.
+func (d *Deployment) renderByHand(ctx context.Context, dir string) []*object {
+	d.release, d.namespace, d.File = newRelease(strings.ToLower(filepath.Base(dir))), "argocd", d.cluster.relative(filepath.Join(dir, chartutil.ChartfileName))
+	d.release.templated = true
+	if !d.local(dir) {
+		return nil
+	}
+	return d.preview(ctx, d.cluster.apis())
+}
+
+// digest holds all that Helm is given. A chart of the checkout counts by its content, and another by its place.
+func (r *release) digest(path string, foreign bool) any {
+	hash := sha256.New()
+	if !foreign && path != "" {
+		// A file that cannot be read keeps the chart from loading.
+		_ = fs.WalkDir(os.DirFS(path), ".", func(name string, _ fs.DirEntry, _ error) error {
+			data, _ := userfile.Read(filepath.Join(path, name))
+			hash.Write(append([]byte(name+"\x00"), data...))
+			if name == chartutil.ChartfileName && strings.Contains(string(data), "file://") {
+				// What it depends on lies outside it.
+				hash.Write([]byte(path))
+			}
+			return nil
+		})
+		path = ""
+	}
+	spellings := lo.Map(r.values.Given, func(g model.Given, _ int) []any { return []any{g.Input, g.Spelling, g.Via} })
+	return []any{
+		path, hash.Sum(nil), r.name, r.values.Merged, spellings, r.postRenderers, r.kubeVersion, r.apiVersions,
+		[]bool{r.skipCRDs, r.skipHooks, r.skipTests, r.skipSchema, r.templated, r.partial},
+	}
+}

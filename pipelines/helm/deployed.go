@@ -1,0 +1,50 @@
+package helm
+
+import (
+	"context"
+	"maps"
+
+	"github.com/manifestfuzz/manifestfuzz/internal/files/localchart"
+	"github.com/manifestfuzz/manifestfuzz/internal/model"
+	"github.com/manifestfuzz/manifestfuzz/pipelines"
+)
+
+// Dependencies takes the dependencies that charts/ lacks from a store. It serves the command.
+func Dependencies(store *localchart.Store) Option { return func(s *settings) { s.store = store } }
+
+// Deployed gives the values that a controller has merged, in place of files and assignments. It serves the command.
+func Deployed(values model.DeployedValues) Option {
+	return func(s *settings) { s.deployed = &values }
+}
+
+func (t *target) takeDeployed() error {
+	t.given, t.assigned, t.secrets = copyMap(t.deployed.Merged), pipelines.Values{}, append([]model.Given(nil), t.deployed.Given...)
+	return nil
+}
+
+// dropReplaced takes from the chart's own values those that count as the user's.
+func (t *target) dropReplaced() error {
+	if t.deployed != nil && t.deployed.Replaces != nil {
+		maps.DeleteFunc(t.chart.Values, func(key string, _ any) bool { return t.deployed.Replaces(key) })
+	}
+	return nil
+}
+
+// Preview renders a chart once, and spares the study of its templates that a pipeline starts with. It serves the command.
+func Preview(ctx context.Context, path string, req pipelines.Request, options ...Option) (*pipelines.Output, error) {
+	return Chart(path, append(options, func(s *settings) { s.preview = true })...).Render(ctx, req)
+}
+
+// skim stands in for describe where there is just one rendering.
+func (t *target) skim() error {
+	for _, f := range t.files {
+		f.readsAll = true
+	}
+	t.perFile = map[string]bool{}
+	winners := t.definitions(func(*part) bool { return true })
+	for name := range winners {
+		t.perFile[name] = true
+	}
+	t.addProbes(winners)
+	return nil
+}
