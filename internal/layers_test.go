@@ -16,7 +16,7 @@ var steps = [][]string{
 	{"internal/templates"},
 	{"pipelines"},
 	{"properties"},
-	{"envtest", "internal/gitops"},
+	{"envtest"},
 	{"internal/inputs"},
 	{"internal/judge"},
 	{"internal/check"},
@@ -25,6 +25,7 @@ var steps = [][]string{
 	{"internal/search"},
 	// The core knows only what a pipeline is, and none of the renderers.
 	{"pipelines/"},
+	{"internal/gitops"},
 	{"internal/command"},
 	{"fuzz", "cmd", "internal/tools", "examples"},
 }

@@ -44,6 +44,9 @@ var All = []*check.Check{
 	upgrade.Check,
 }
 
+// OfValues holds those for a release whose objects are judged further on, once a kustomization has changed them.
+var OfValues = []*check.Check{chain.Check, given.Check}
+
 // Kinds returns the kinds of finding that the checks have, each once.
 func Kinds() []check.Kind {
 	kinds := lo.FlatMap(All, func(c *check.Check, _ int) []check.Kind { return c.Kinds })

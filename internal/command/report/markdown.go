@@ -60,6 +60,7 @@ func Markdown(w io.Writer, r *Report, o Options) error {
 	section("Not checked", lo.Map(unchecked(r), func(u uncheckedGroup, _ int) string {
 		return "- " + code(strings.Join(u.whats, ", ")) + ": " + code(u.why) + "\n"
 	}), markdownLimit+8000)
+	section("Skipped", lo.Map(r.Skipped, func(s Skipped, _ int) string { return "- " + code(s.Path) + ": " + code(s.Why) + "\n" }), markdownLimit+8000)
 	_, err := io.WriteString(w, Inert(out.String()))
 	return err
 }

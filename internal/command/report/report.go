@@ -31,6 +31,8 @@ type Report struct {
 	Unproved []Gone `json:"unproved,omitempty"`
 	// Skipped lists what DIR/... met, and did not check.
 	Skipped []Skipped `json:"skipped,omitempty"`
+	// Idle counts those of them that are targets, in which nothing could be judged.
+	Idle int `json:"-"`
 }
 
 // Skipped is a path that looks like a target, and is left out for a reason.

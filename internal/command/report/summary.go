@@ -22,6 +22,7 @@ func (p *printer) summary(r *Report) {
 		switch t := &r.Targets[i]; {
 		case t.Unchanged:
 			unchanged++
+		case t.Error == "" && t.Stats.Renders == 0 && len(t.Unchecked) > 0:
 		case t.Error == "" && t.Deployed && !p.Verbose:
 			deployed = append(deployed, *t)
 		case t.Error == "":
@@ -214,8 +215,8 @@ func (p *printer) verdict(r *Report) {
 	case len(parts) > 0:
 		p.line("Findings: %s.", strings.Join(parts, ", "))
 	case broken > 0:
-	case countUnchecked(r) > 0:
-		p.line("%s", p.paint(fmt.Sprintf("%s went unchecked. The rest has no %s.", Count(countUnchecked(r), "item"),
+	case countUnchecked(r)+r.Idle > 0:
+		p.line("%s", p.paint(fmt.Sprintf("%s went unchecked. The rest has no %s.", Count(countUnchecked(r)+r.Idle, "item"),
 			lo.If(known > 0, "new findings").ElseIf(hidden > 0, "findings at medium or above").Else("findings")), color.Bold, color.FgYellow))
 	case known > 0 || slices.ContainsFunc(r.Targets, func(t Target) bool { return t.Unchanged }):
 		p.line("%s", p.paint("No new findings.", color.Bold, color.FgGreen))

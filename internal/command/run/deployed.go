@@ -13,10 +13,7 @@ import (
 	"github.com/samber/lo"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/manifestfuzz/manifestfuzz/internal/check"
 	"github.com/manifestfuzz/manifestfuzz/internal/checks"
-	chaincheck "github.com/manifestfuzz/manifestfuzz/internal/checks/chain"
-	"github.com/manifestfuzz/manifestfuzz/internal/checks/given"
 	"github.com/manifestfuzz/manifestfuzz/internal/command/baseline"
 	"github.com/manifestfuzz/manifestfuzz/internal/command/report"
 	"github.com/manifestfuzz/manifestfuzz/internal/gitops"
@@ -125,7 +122,7 @@ func (b *bench) judge(ctx context.Context, t target, d *gitops.Deployment) (resu
 	defer release()
 	options.AsGiven, options.Shard, options.Shards, options.Progress = true, 0, 0, nil
 	if !d.JudgesObjects() {
-		options.Checks = lo.Intersect(lo.Ternary(b.Checks == nil, checks.All, b.Checks), []*check.Check{chaincheck.Check, given.Check})
+		options.Checks = lo.Intersect(lo.Ternary(b.Checks == nil, checks.All, b.Checks), checks.OfValues)
 		options.Server = nil
 	}
 	opened, err := search.Open(ctx, pipeline, options)

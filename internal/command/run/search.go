@@ -95,7 +95,7 @@ func Search(ctx context.Context, o Options) (*report.Report, error) {
 		}
 	}
 	err := s.conclude(ctx, r, memories, known)
-	skipIdle(r, idle, earned)
+	s.skipIdle(r, idle, earned)
 	return r, err
 }
 

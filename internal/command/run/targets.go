@@ -130,7 +130,7 @@ func (o *Options) expand(argument string, configs *config.Loader) ([]target, []d
 // skipIdle moves the targets in which there was nothing to check to the report's
 // skipped ones. That is ordinary in a repository, as long as something was checked.
 // earned says whether any deployment was judged.
-func skipIdle(r *report.Report, idle map[string]bool, earned bool) {
+func (o *Options) skipIdle(r *report.Report, idle map[string]bool, earned bool) {
 	if !earned && !slices.ContainsFunc(r.Targets, func(t report.Target) bool { return t.Error == "" && (!t.Deployed || t.Unchanged) }) {
 		for i, t := range r.Targets {
 			if t.Error == "" {
@@ -140,8 +140,15 @@ func skipIdle(r *report.Report, idle map[string]bool, earned bool) {
 		}
 		return
 	}
+	for i, t := range r.Targets {
+		// To a user who asks whether it will install, that is part of the answer.
+		if idle[t.Path] && !t.Deployed && o.AsGiven {
+			r.Targets[i].Error, r.Targets[i].Unchecked, idle[t.Path] = "", []model.Unchecked{{What: t.Path, Why: t.Error}}, false
+		}
+	}
 	r.Targets = slices.DeleteFunc(r.Targets, func(t report.Target) bool {
 		if idle[t.Path] && !t.Deployed {
+			r.Idle++
 			r.Skipped = append(r.Skipped, report.Skipped{Path: t.Path, Why: t.Error})
 		}
 		return idle[t.Path] && !t.Deployed
