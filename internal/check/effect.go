@@ -39,12 +39,12 @@ func (p *Pass) HasEffect(ctx context.Context, request pipelines.Request, input s
 
 // Others returns values that differ from one, and that a template would tell from it.
 func Others(value any) []any {
-	others := []any{"quokka", int64(113), true, false, "", int64(0)}
+	others := []any{"another-value", int64(113), true, false, "", int64(0)}
 	switch value := value.(type) {
 	case map[string]any:
-		return []any{map[string]any{"quokka": "wombat"}}
+		return []any{map[string]any{"another-key": "another-value"}}
 	case []any:
-		return []any{[]any{"quokka"}, []any{}}
+		return []any{[]any{"another-value"}, []any{}}
 	case nil:
 		return others[:1]
 	case float64:

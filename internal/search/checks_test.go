@@ -210,15 +210,17 @@ func TestAValueThatAddsKeys(t *testing.T) {
 
 func TestWhatIsMeantIsNoFinding(t *testing.T) {
 	for name, c := range map[string]struct{ values, template string }{
-		"a value that selects a branch": {"mode: fast", configMap + `data: {speed: {{ if eq .Values.mode "fast" }}"9"{{ else }}"1"{{ end }}}`},
-		"a hash":                        {"password: secret", configMap + "data: {sum: {{ .Values.password | toString | sha256sum | quote }}}"},
-		"a cut":                         {"", configMap + "data: {short: {{ .Release.Name | trunc 8 | quote }}}"},
-		"a flag left out":               {"verbose: true", pod + "      args: [serve{{ if .Values.verbose }}, --verbose{{ end }}]"},
-		"zero for a port":               {"port: 80", pod + "      ports: [{containerPort: {{ .Values.port | default 80 }}}]"},
-		"a quantity as a number":        {"cpu: 100m", pod + "      resources:\n        limits:\n          cpu: {{ .Values.cpu }}"},
-		"a small fraction":              {"sampleRate: 0.5", pod + "      args: [\"--rate={{ .Values.sampleRate }}\"]"},
-		"a block that is passed on":     {"resources: {}", pod + "      resources: {{ toYaml .Values.resources | nindent 8 }}"},
-		"a random value":                {"", configMap + "data: {token: {{ randAlphaNum 8 | quote }}}"},
+		"a value that selects a branch":    {"mode: fast", configMap + `data: {speed: {{ if eq .Values.mode "fast" }}"9"{{ else }}"1"{{ end }}}`},
+		"a switch that needs a value":      {"tls: false\ncert:", configMap + "{{ if .Values.tls }}data: {cert: {{ b64enc .Values.cert | quote }}}{{ end }}"},
+		"a field that the template writes": {"spread: []", pod + "  topologySpreadConstraints:\n{{- range .Values.spread }}\n    - labelSelector: {matchLabels: {a: b}}\n{{- toYaml . | nindent 6 }}{{ end }}"},
+		"a hash":                           {"password: secret", configMap + "data: {sum: {{ .Values.password | toString | sha256sum | quote }}}"},
+		"a cut":                            {"", configMap + "data: {short: {{ .Release.Name | trunc 8 | quote }}}"},
+		"a flag left out":                  {"verbose: true", pod + "      args: [serve{{ if .Values.verbose }}, --verbose{{ end }}]"},
+		"zero for a port":                  {"port: 80", pod + "      ports: [{containerPort: {{ .Values.port | default 80 }}}]"},
+		"a quantity as a number":           {"cpu: 100m", pod + "      resources:\n        limits:\n          cpu: {{ .Values.cpu }}"},
+		"a small fraction":                 {"sampleRate: 0.5", pod + "      args: [\"--rate={{ .Values.sampleRate }}\"]"},
+		"a block that is passed on":        {"resources: {}", pod + "      resources: {{ toYaml .Values.resources | nindent 8 }}"},
+		"a random value":                   {"", configMap + "data: {token: {{ randAlphaNum 8 | quote }}}"},
 		"a version in an unknown kind": {
 			"version: v1.30.1", "apiVersion: example.com/v1\nkind: Cluster\nmetadata: {name: shop}\nspec:\n  version: {{ .Values.version | toString | trunc 63 }}",
 		},

@@ -157,8 +157,8 @@ func (s *Search) Check(ctx context.Context) error {
 	return s.run(ctx, s.options.Checks)
 }
 
-// manyInputs is the size above which unlikely values take minutes.
-const manyInputs = 2000
+// manyInputs is the size above which unlikely values take longer than the server takes to start.
+const manyInputs = 100
 
 // CheckHarmless is like Check, but leaves awkward values to a driver that draws its own.
 func (s *Search) CheckHarmless(ctx context.Context) error {

@@ -112,7 +112,7 @@ func TestOrOfTwoSwitchesIsNoFallback(t *testing.T) {
 }
 
 func TestOnlyALargePipelineSparesLowValues(t *testing.T) {
-	for inputs, wantsLow := range map[int]bool{1: true, 2001: false} {
+	for inputs, wantsLow := range map[int]bool{1: true, 101: false} {
 		data := map[string]any{"Namespace": "shop", "LogLevel": "info"}
 		for i := range inputs {
 			data[fmt.Sprint("Unused", i)] = "a"

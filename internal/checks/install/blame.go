@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"github.com/manifestfuzz/manifestfuzz/internal/check"
 	"github.com/manifestfuzz/manifestfuzz/internal/evidence"
 	"github.com/manifestfuzz/manifestfuzz/internal/inputs/catalogue"
@@ -23,7 +25,22 @@ func weigh(p *check.Pass, c check.Case, fault judge.Fault) evidence.Set {
 	}
 	return madeUp(p, fault).
 		If(isOurs(p.Inputs, p.Own(c.Request().Values), fault), evidence.Ours).
-		If(fault.Kind == properties.ServerRejected && lacksValue(fault) || isPlaceholder(p.Inputs, fault), evidence.WantsMore)
+		If(repeatsBlock(p.Inputs, p.Own(c.Request().Values), fault), evidence.GuessedContent).
+		If(lacksValue(fault) || isPlaceholder(p.Inputs, fault), evidence.WantsMore)
+}
+
+// repeatsBlock reports whether a doubled key is a block of our content that the template
+// writes itself. Its users leave that block out, unless the author's example has it.
+func repeatsBlock(inputs *catalogue.Catalogue, own pipelines.Values, fault judge.Fault) bool {
+	for leaf := range lo.Ternary(fault.Kind == properties.DuplicateKey, catalogue.Leaves(own), nil) {
+		path, _ := pipelines.ParsePath(leaf)
+		at := slices.IndexFunc(path[:len(path)-1], func(step pipelines.Step) bool { key, _ := step.Key(); return key == fault.Field.LastKey() })
+		isInside := func(name string) bool { return catalogue.Below(path[:at].String(), name) }
+		if at > 0 && slices.ContainsFunc(own.Names(), isInside) && !fromExample(inputs, own, leaf) {
+			return true
+		}
+	}
+	return false
 }
 
 // madeUp tells whether a real value in place of a made-up default might have spared
@@ -97,10 +114,14 @@ func isPlaceholder(inputs *catalogue.Catalogue, fault judge.Fault) bool {
 		slices.ContainsFunc(inputs.ScalarDefaults(), func(input pipelines.Input) bool { return input.Default == text })
 }
 
-// lacksValue reports whether the server only misses a value, or a kind that other clusters have.
+// lacksValue reports whether a function or the server only misses a value, or a kind that other clusters have.
 func lacksValue(fault judge.Fault) bool {
-	return fault.Reason == properties.ReasonMissing || fault.Reason == properties.ReasonOptionalAPI ||
-		fault.Got == "" || fault.Got == nil && fault.Reason == properties.ReasonInvalid
+	if fault.Kind == properties.RenderError {
+		// This is what text/template says of a null argument.
+		return strings.Contains(fault.Message, "invalid value; expected")
+	}
+	return fault.Kind == properties.ServerRejected && (fault.Reason == properties.ReasonMissing || fault.Reason == properties.ReasonOptionalAPI ||
+		fault.Got == "" || fault.Got == nil && fault.Reason == properties.ReasonInvalid)
 }
 
 // settle tries whether a wrong type goes away with text in the empty inputs that

@@ -39,19 +39,16 @@ func vary(p *check.Pass, traced check.Traced) []check.Case {
 }
 
 // ownWords returns the target's own names that people give to an input. They name a
-// release after its chart, and put the release's namespace in a list of namespaces.
+// release after its chart, and give the release's namespace as one to watch.
 func ownWords(p *check.Pass, traced check.Traced) []any {
 	var word any
 	switch traced.Domain.Name() {
 	case properties.ReleaseNames.Name():
 		word = p.Description.Name
 	case properties.Namespaces.Name():
-		path, _ := pipelines.ParsePath(traced.Input.Name)
-		if _, isItem := path[len(path)-1].Index(); isItem {
-			word = traced.Trace.Scene().Output.Namespace
-		}
+		word = traced.Trace.Scene().Output.Namespace
 	}
-	return lo.Ternary(traced.Domain.Legal(word), []any{word}, nil)
+	return lo.Ternary(traced.Domain.Legal(word) && word != traced.Input.Default, []any{word}, nil)
 }
 
 func run(ctx context.Context, p *check.Pass, c check.Case) (judge.Verdict, error) {

@@ -102,6 +102,11 @@ func TestDomain(t *testing.T) {
 		{in: input{Name: "accountId", Default: "trial"}, domain: "identifier", certainty: fromSinks, common: int64(482913)},
 		{in: input{Name: "TENANT_ID", Default: "north", Types: pipelines.String}, sinks: at("metadata.labels.tenant"),
 			domain: "identifier", certainty: fromSinks, common: "0042"},
+		{in: input{Name: "vpcId", Default: ""}, domain: "word", certainty: guessed},
+		{in: input{Name: "generateId", Default: "Off"}, domain: "word", certainty: guessed},
+		{in: input{Name: "bindAddr", Default: ""}, domain: "address", certainty: fromSinks, common: "::"},
+		{in: input{Name: "bindAddr", Default: "", Doc: `Where to listen (default ":8080").`}, domain: "endpoint", certainty: fromSinks, unlikely: "::"},
+		{in: input{Name: "targetVersions", Default: "", Doc: "For example: k8s=v1.20.0"}, domain: "word", certainty: guessed},
 		{in: input{Name: "electionID", Default: ""}, domain: "word", certainty: guessed},
 
 		{in: input{Name: "note", Default: "managed"}, domain: "text", certainty: fromSinks, common: "owner: night shift"},

@@ -24,11 +24,14 @@ type evidence struct {
 	indexed, inItem bool
 	// key is the input's last key, as it is written.
 	key string
-	// sample is the default, or else the author's first example.
+	// sample is the default, or else the author's first example, in a comment or in the description.
 	sample any
 	// text is the sample, if that is a string.
 	text string
 }
+
+// shownInDoc matches a value that a description shows. A plain word there is more likely prose.
+var shownInDoc = regexp.MustCompile("(?i)\\b(?:defaults? to|default is|default|e\\.g\\.|example)[:,]? +[\"'`]?([^\\s\"'`<{\\[(]*[:=/][^\\s\"'`<{]+)")
 
 func newEvidence(in pipelines.Input, sinks []Sink) *evidence {
 	e := &evidence{Input: in, sinks: sinks, sample: model.WidenInt(in.Default)}
@@ -49,6 +52,9 @@ func newEvidence(in pipelines.Input, sinks []Sink) *evidence {
 	}
 	if (e.sample == nil || e.sample == "") && len(in.Examples) > 0 && model.IsScalar(in.Examples[0]) {
 		e.sample = model.WidenInt(in.Examples[0])
+	}
+	if shown := shownInDoc.FindStringSubmatch(in.Doc); e.unset() && shown != nil {
+		e.sample = strings.TrimRight(shown[1], ".,;)")
 	}
 	e.text, _ = e.sample.(string)
 	return e

@@ -106,7 +106,9 @@ func (e *evidence) hasScalarPurpose() bool {
 	if strings.Contains(e.text, "\n") {
 		return false
 	}
-	return e.item && !e.own.has("file config script snippet") ||
+	// The items of a loop inside a file are its lines.
+	isLine := !e.own.has("file config script snippet") || !slices.ContainsFunc(e.sinks, func(s Sink) bool { return strings.TrimSpace(s.Before+s.After) == "" })
+	return e.item && isLine ||
 		e.own.endsIn(passwordWords+" token user username name id url uri host path port version")
 }
 

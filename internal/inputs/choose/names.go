@@ -78,7 +78,8 @@ func (e *evidence) isInText() bool {
 
 func (e *evidence) isIdentifier() bool {
 	if e.own.endsIn("id") {
-		return !e.qualifier().has("election leader lease lock key trace parent span")
+		// A cloud gives the ids of its resources a prefix, and so they are no numbers.
+		return !e.qualifier().has("election leader lease lock key trace parent span") && !e.all.has("vpc subnet ami snapshot volume zone")
 	}
 	return e.own.endsIn("account tenant build commit revision serial zip") && !e.own.has("service storage") ||
 		e.own.endsIn("number center") && e.own.has("account build project serial phone cost")

@@ -2,7 +2,9 @@ package choose
 
 import (
 	"regexp"
+	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/properties"
@@ -12,7 +14,7 @@ func chooseSwitch(e *evidence) choice {
 	if _, ok := e.sample.(bool); ok || e.Types == model.Boolean {
 		return certain(properties.Booleans)
 	}
-	if e.text == "true" || e.text == "false" {
+	if slices.Contains([]string{"true", "false", "on", "off", "yes", "no"}, strings.ToLower(e.text)) {
 		if e.isFreeItem() {
 			return choice{}
 		}

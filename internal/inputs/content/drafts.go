@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/samber/lo"
 	"sigs.k8s.io/yaml"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
@@ -20,7 +21,7 @@ func (s subject) drafts(at *site) []draft {
 	switch {
 	case len(s.path) > maxDepth:
 		return nil
-	case scalar, len(s.Enum) > 0, !s.allows(model.Collections):
+	case scalar, len(s.Enum) > 0, !s.allows(model.Collections), declared == model.String && s.isPrintedWhole():
 		return s.scalars(at)
 	case model.IsTruthy(s.current):
 		return s.grown(at)
@@ -34,6 +35,11 @@ func (s subject) drafts(at *site) []draft {
 		return s.block(at)
 	}
 	return s.scalars(at)
+}
+
+// isPrintedWhole reports whether the templates print a value as text, in which a map would show as Go's map[...].
+func (s subject) isPrintedWhole() bool {
+	return s.has(model.Printed) && !s.has(model.Serialized|model.Keyed) && !s.looped()
 }
 
 // passedOn reports whether the templates print a value without looking inside.
@@ -198,6 +204,9 @@ func (s subject) grown(at *site) []draft {
 			if !alike(anyItem(s.current), anyItem(d.value)) {
 				d.trust = min(d.trust, checked)
 			}
+			if model.TypeOf(d.value) == model.List && areStrangers(anyItem(s.current), anyItem(d.value)) {
+				d.trust = guess
+			}
 			d.value = join(s.current, d.value)
 			drafts = append(drafts, d)
 		}
@@ -207,6 +216,13 @@ func (s subject) grown(at *site) []draft {
 
 func alike(a, b any) bool {
 	return model.TypeOf(a)&model.Collections == model.TypeOf(b)&model.Collections
+}
+
+// areStrangers reports whether two items are records without a field in common.
+func areStrangers(a, b any) bool {
+	first, _ := a.(map[string]any)
+	second, _ := b.(map[string]any)
+	return len(first) > 0 && len(second) > 0 && !lo.Some(lo.Keys(first), lo.Keys(second))
 }
 
 // anyItem returns the first item of a collection, or nil.
