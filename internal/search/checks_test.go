@@ -136,6 +136,10 @@ var checks = []struct {
 	{"the release's own namespace in a list", properties.NameCollision, properties.High, "watchNamespaces[0]",
 		"watchNamespaces: [team]", "{{ range $i, $_ := append .Values.watchNamespaces .Release.Namespace }}\n" + account + "  namespace: {{ quote . }}\n  name: shopHERE\n{{ end }}",
 		"", "-{{ $i }}", nil},
+	{"a wildcard in a list that may be empty", properties.ParseError, properties.Medium, "ingress.hosts[0]",
+		"ingress: {hosts: [shop.example.com]}", "apiVersion: networking.k8s.io/v1\nkind: Ingress\nmetadata: {name: shop}\nspec:\n  rules:\n" +
+			"{{ if .Values.ingress.hosts }}{{ range .Values.ingress.hosts }}\n    - host: {{ HERE }}{{ end }}\n{{ else }}\n    - host: example.com\n{{ end }}",
+		"tpl . $", "tpl . $ | quote", nil},
 	{"two features that each open the list", properties.DuplicateKey, properties.Medium, "trust",
 		"scratch: false\ntrust: false", pod + "{{ if .Values.scratch }}  volumes:\n    - {name: scratch, emptyDir: {}}\n{{ end }}" +
 			"{{ if .Values.trust }}HERE\n    - {name: trust, emptyDir: {}}\n{{ end }}",

@@ -67,7 +67,6 @@ func (s *scenery) mergeScenes(ctx context.Context) error {
 		st.fresh, st.keep = freshText(st.rendering.Added(s.Defaults), shown), nil
 		s.suspect(merged[i], evidence.Set{evidence.Combined})
 		s.stages, s.Stages = append(s.stages, st), append(s.Stages, st.Scene)
-		s.guessed = append(s.guessed, st.Guessed...)
 	}
 	return err
 }

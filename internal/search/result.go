@@ -145,9 +145,9 @@ func (s *Search) tallyInputs(result *Result) {
 			continue
 		}
 		result.Stats.Inputs++
-		why := "it changed no object in any rendering"
+		why, block := "it changed no object in any rendering", s.Inputs.BlockOf(input.Name)
 		switch {
-		case reached[input.Name]:
+		case reached[input.Name], block != "" && reached[block]:
 			result.Stats.InputsReached++
 			continue
 		case s.options.Shards > 1:

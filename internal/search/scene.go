@@ -35,8 +35,6 @@ type scenery struct {
 	scenes []*scene
 	// stages are the renderings in which inputs are varied: base, then the merged scenes.
 	stages []*stage
-	// guessed names the inputs whose content in a stage is only a guess.
-	guessed []string
 	// suspects are the faults that scenes show by themselves.
 	suspects []suspect
 }

@@ -132,6 +132,28 @@ func TestOnlyALargePipelineSparesLowValues(t *testing.T) {
 	}
 }
 
+func TestALargeBlockThatIsPassedThroughIsSampled(t *testing.T) {
+	var renders []int
+	for _, keys := range []int{50, 500} {
+		values := "settings:\n  zoneNamespace: ops\n"
+		for i := range keys {
+			values += fmt.Sprintf("  key%d: a\n", i)
+		}
+		template := configMap + "  namespace: {{ .Values.settings.zoneNamespace }}\ndata: {{ toYaml .Values.settings | nindent 2 }}"
+		result, err := search.Check(t.Context(), chart(t, values, template), search.Options{Server: envtest.Shared(t), Checks: ofOneInstall})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if len(result.Findings) == 0 || result.Findings[0].Input != "settings.zoneNamespace" || result.Stats.InputsReached < keys {
+			t.Errorf("%d keys: got %+v, %+v", keys, result.Stats, result.Findings)
+		}
+		renders = append(renders, result.Stats.Renders)
+	}
+	if renders[1] > 2*renders[0] {
+		t.Errorf("the renderings grow with the block: %v", renders)
+	}
+}
+
 func TestASiteQuotesWhatWasRendered(t *testing.T) {
 	pipeline := chart(t, "maxBytes: 4096\ngrace: 5\n", pod+`      args:
         - "--max-bytes={{ .Values.maxBytes }}"

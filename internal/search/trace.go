@@ -58,7 +58,27 @@ func (s *scenery) roles() []role {
 			return rankOf(model.IsEmpty(a.input.Default)) - rankOf(model.IsEmpty(b.input.Default))
 		})
 	}
-	return roles
+	return s.sampled(roles)
+}
+
+// blockSample is the number of inputs that stand for a block which is only passed through.
+const blockSample = 40
+
+// sampled thins out such blocks. One function prints all their inputs alike, and each
+// rendering takes as long as the block is large. Those that a template tests all stay.
+func (s *scenery) sampled(roles []role) []role {
+	if s.options.Exhaustive {
+		return roles
+	}
+	taken := map[string]int{}
+	return slices.DeleteFunc(roles, func(r role) bool {
+		block := s.Inputs.BlockOf(r.name)
+		if block == "" || s.Inputs.Input(r.name).Uses&model.Tested != 0 {
+			return false
+		}
+		taken[block]++
+		return taken[block] > blockSample
+	})
 }
 
 func rankOf(later bool) int {

@@ -1,11 +1,13 @@
 package search
 
 import (
+	"reflect"
 	"slices"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/check"
 	"github.com/manifestfuzz/manifestfuzz/internal/evidence"
 	"github.com/manifestfuzz/manifestfuzz/internal/inputs/catalogue"
+	"github.com/manifestfuzz/manifestfuzz/internal/inputs/explore"
 	"github.com/manifestfuzz/manifestfuzz/internal/inputs/whole"
 	"github.com/manifestfuzz/manifestfuzz/internal/judge"
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
@@ -42,12 +44,22 @@ func (s *scenery) evidence(t trial, fault judge.Fault) evidence.Set {
 	if !t.varies() {
 		return facts.With(s.ofScene(s.Own(t.Request().Values), t.guessed)...)
 	}
-	insideGuess := slices.ContainsFunc(s.guessed, func(guess string) bool { return t.Input.Name != guess && catalogue.Below(t.Input.Name, guess) })
 	return facts.With(evidence.Varied).
 		If(s.AsGiven || isOrdinary(t.Domain, t.Value), evidence.Ordinary).
 		If(t.Input.Constant, evidence.ProgramSets).
-		If(insideGuess, evidence.InsideGuess).
+		If(s.isInsideGuess(t), evidence.InsideGuess).
 		If(t.Domain.Name() == properties.Namespaces.Name(), evidence.Namespace)
+}
+
+// isInsideGuess reports whether a trial's input lies in content that is only a guess.
+// That another stage has guessed other content there says nothing of this one's.
+func (s *scenery) isInsideGuess(t trial) bool {
+	return slices.ContainsFunc(s.Stages, func(stage explore.Scene) bool {
+		return slices.ContainsFunc(stage.Guessed, func(guess string) bool {
+			content, isSet := t.Needs[guess]
+			return isSet && t.Input.Name != guess && catalogue.Below(t.Input.Name, guess) && reflect.DeepEqual(content, stage.Values[guess])
+		})
+	})
 }
 
 // ofScene says what sort of values a scene has given to its own inputs.

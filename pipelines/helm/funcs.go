@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -41,6 +40,7 @@ func newFuncs() map[string]any {
 		"fromJson":      func(text string) map[string]any { return decodeMap(fromJSON(text)) },
 		"fromYamlArray": fromYAMLArray,
 		"deepCopy":      deepCopy,
+		"mustDeepCopy":  deepCopy,
 		"keys":          sortedKeys,
 		"values":        sortedValues,
 		"required":      required,
@@ -129,27 +129,43 @@ func fromYAMLArray(text string) []any {
 	return list
 }
 
+// deepCopy copies what a template can change, which is maps and the lists that hold them.
+// The rest of a scope, with its files and capabilities, takes far longer and is shared.
 func deepCopy(value any) (any, error) {
-	if _, plain := hashValue(value, 0); plain && value != nil {
-		return copyValue(value), nil
+	if value == nil {
+		return sprigFuncs["mustDeepCopy"].(func(any) (any, error))(value)
 	}
-	sprigCopy := sprigFuncs["mustDeepCopy"].(func(any) (any, error))
-	scope, _ := asMap(value)
-	files := reflect.ValueOf(scope["Files"])
-	if !files.IsValid() || !files.CanConvert(fileMap) {
-		return sprigCopy(value)
-	}
-	// Sprig would walk the chart's files byte by byte, though no template can change one.
-	rest := maps.Clone(scope)
-	delete(rest, "Files")
-	copied, err := sprigCopy(reflect.ValueOf(rest).Convert(reflect.TypeOf(value)).Interface())
-	if scope, ok := asMap(copied); ok {
-		scope["Files"] = reflect.ValueOf(maps.Clone(files.Convert(fileMap).Interface().(map[string][]byte))).Convert(files.Type()).Interface()
-	}
-	return copied, err
+	return copyChangeable(value, 0)
 }
 
-var fileMap = reflect.TypeFor[map[string][]byte]()
+func copyChangeable(value any, depth int) (_ any, err error) {
+	if depth > maxDepth {
+		return nil, fmt.Errorf("%w: it copies a map that is nested more than %d deep", instrument.ErrLimit, maxDepth)
+	}
+	switch value := value.(type) {
+	case common.Values:
+		copied, err := copyChangeable(map[string]any(value), depth)
+		entries, _ := copied.(map[string]any)
+		return common.Values(entries), err
+	case map[string]any:
+		copied := maps.Clone(value)
+		for key, item := range value {
+			if copied[key], err = copyChangeable(item, depth+1); err != nil {
+				return nil, err
+			}
+		}
+		return copied, nil
+	case []any:
+		copied := slices.Clone(value)
+		for i, item := range value {
+			if copied[i], err = copyChangeable(item, depth+1); err != nil {
+				return nil, err
+			}
+		}
+		return copied, nil
+	}
+	return value, nil
+}
 
 // sortedKeys and sortedValues pick one of the orders that sprig leaves to chance.
 func sortedKeys(dicts ...map[string]any) []string {

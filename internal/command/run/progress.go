@@ -9,10 +9,14 @@ import (
 	"github.com/schollz/progressbar/v3"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/command/report"
+	"github.com/manifestfuzz/manifestfuzz/properties"
 )
 
 // heartbeat is the time between plain lines about one target.
 const heartbeat = 30 * time.Second
+
+// longRun is the time after which a check tells of each finding as it comes.
+const longRun = 20 * time.Second
 
 // progress tells of long work: with a bar on a terminal, and otherwise with a
 // few plain lines. A failure to write is no reason to stop.
@@ -33,6 +37,10 @@ func (p *progress) say(format string, args ...any) {
 	defer p.mu.Unlock()
 	p.clear()
 	p.print(fmt.Sprintf(format, args...))
+}
+
+func (p *progress) found(f properties.Finding) {
+	p.say("Found %s[%s] with %s", f.Severity, f.Kind, report.Witness(f.Input, f.Value))
 }
 
 // begin names the work that the next updates are about.

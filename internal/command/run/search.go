@@ -184,6 +184,11 @@ func (s *searcher) search(ctx context.Context, session *session, t target, m *me
 			return err
 		}
 		if s.Duration == 0 {
+			o.Found = func(f properties.Finding) {
+				if time.Since(began) >= longRun && f.Severity != properties.Low && len(s.sifted(t, d, f).Findings) > 0 {
+					session.progress.found(f)
+				}
+			}
 			result, err = search.Check(ctx, p, o)
 		} else {
 			result, err = s.fuzz(ctx, session.progress, t, m, p, d, o, max(share-time.Since(began), time.Millisecond))
@@ -208,14 +213,19 @@ func (s *searcher) search(ctx context.Context, session *session, t target, m *me
 func (s *searcher) fuzz(ctx context.Context, progress *progress, t target, m *memory, p pipelines.Pipeline, d *pipelines.Description, o search.Options, share time.Duration) (*search.Result, error) {
 	o.Starts = s.keeper.starts(d.Name, func(path string) bool { return s.shelf.claims(t, path) }, progress)
 	o.Found = func(f properties.Finding) {
-		found := report.Target{Path: t.Path, Result: search.Result{Name: d.Name, Pipeline: d.Kind}, Findings: []report.Finding{{Finding: f}}}
-		s.sift(t, &found)
-		if s.keeper.save(&found, m) > 0 {
-			progress.say("Found %s[%s] with %s", f.Severity, f.Kind, report.Witness(f.Input, f.Value))
+		if s.keeper.save(s.sifted(t, d, f), m) > 0 {
+			progress.found(f)
 		}
 	}
 	keep := func(values pipelines.Values) { s.keeper.saveStart(d.Name, m.path, values) }
 	return search.Fuzz(ctx, p, o, search.FuzzOptions{Duration: share, Keep: keep})
+}
+
+// sifted returns a report of one finding, or of none if it is suppressed.
+func (s *searcher) sifted(t target, d *pipelines.Description, f properties.Finding) *report.Target {
+	found := &report.Target{Path: t.Path, Result: search.Result{Name: d.Name, Pipeline: d.Kind}, Findings: []report.Finding{{Finding: f}}}
+	s.sift(t, found)
+	return found
 }
 
 // sift suppresses what the configuration ignores and what the baseline knows.

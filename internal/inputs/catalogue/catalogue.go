@@ -188,17 +188,20 @@ func (c *Catalogue) Exists(name string) bool {
 }
 
 // PassedThrough reports whether the pipeline only ever hands the input to toYaml or toJson.
-func (c *Catalogue) PassedThrough(name string) bool {
+func (c *Catalogue) PassedThrough(name string) bool { return c.BlockOf(name) != "" }
+
+// BlockOf returns the outermost input with which one is passed through, or "" if it is not.
+func (c *Catalogue) BlockOf(name string) string {
 	if c.Input(name).Uses&(model.Printed|model.Counted|model.Versioned|model.Indented) != 0 {
-		return false
+		return ""
 	}
 	path, _ := pipelines.ParsePath(name)
-	for n := len(path); n > 0; n-- {
-		if c.Input(path[:n].String()).Uses&model.Serialized != 0 {
-			return true
+	for n := range path {
+		if block := path[:n+1].String(); c.Input(block).Uses&model.Serialized != 0 {
+			return block
 		}
 	}
-	return false
+	return ""
 }
 
 // Family returns the name under which an input's findings are filed. The items
