@@ -12,6 +12,7 @@ import (
 	"github.com/manifestfuzz/manifestfuzz/internal/checks/ignored"
 	"github.com/manifestfuzz/manifestfuzz/internal/checks/install"
 	"github.com/manifestfuzz/manifestfuzz/internal/checks/leak"
+	"github.com/manifestfuzz/manifestfuzz/internal/checks/nesting"
 	"github.com/manifestfuzz/manifestfuzz/internal/checks/placement"
 	"github.com/manifestfuzz/manifestfuzz/internal/checks/pods"
 	"github.com/manifestfuzz/manifestfuzz/internal/checks/references"
@@ -32,6 +33,7 @@ var All = []*check.Check{
 	roundtrip.Check,
 	absence.Check,
 	leak.Check,
+	nesting.Check,
 	references.Check,
 	selectors.Check,
 	pods.Check,

@@ -85,6 +85,7 @@ const (
 	Content         Fact = "an input has content that the target does not name"
 	OwnText         Fact = "an input has text that the target does not name"
 	GuessedContent  Fact = "an input has content that is a guess"
+	Regardless      Fact = "any content in those inputs would show the fault"
 	GuessedRequired Fact = "a value that the target requires is a guess"
 	Combined        Fact = "several features are on at once"
 	OtherCluster    Fact = "the inputs pretend to another version of Kubernetes"

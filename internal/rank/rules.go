@@ -24,7 +24,7 @@ var rules = []Rule{
 	{"our-name", "A text that manifestfuzz chose may be the name that collides.",
 		all(is(properties.NameCollision), has(OwnText)), Dropped},
 	{"our-guess", "The content is a guess, which explains any fault but one of YAML itself.",
-		all(has(GuessedContent), not(is(properties.ParseError, properties.DuplicateKey))), Dropped},
+		all(restsOnGuess, not(is(properties.ParseError, properties.DuplicateKey))), Dropped},
 	{"made-up-default", "Nobody gave the refused field's value, so the pipeline made one up.",
 		has(MadeUp), Dropped},
 	{"claimed-api", "The target was told of an API that this server lacks, and used it.",
@@ -44,7 +44,7 @@ var rules = []Rule{
 
 	{"unlikely-value", "The value is legal, and few would give it.", all(has(Unlikely), not(has(Fuzzed))), low},
 	{"guessed-domain", "The input's legal values are a guess.", has(GuessedDomain), low},
-	{"guessed-content", "The fault needs content whose shape is a guess.", has(InsideGuess, GuessedContent), low},
+	{"guessed-content", "The fault needs content whose shape is a guess.", func(f Fault) bool { return f.Evidence.Has(InsideGuess) || restsOnGuess(f) }, low},
 	{"guessed-requirement", "A value that the target requires is a guess, and may be what is refused.",
 		all(has(Refused), has(Defaults), has(GuessedRequired)), low},
 	{"part-made-up", "The refused field holds a default that the pipeline made up.", has(PartMadeUp), low},
@@ -95,6 +95,8 @@ var rules = []Rule{
 		all(has(Switches, Ordinary), not(has(SecondRelease))), high},
 	{"given-value", "It takes a value that people do give, though few of them.", func(Fault) bool { return true }, medium},
 }
+
+var restsOnGuess = all(has(GuessedContent), not(has(Regardless)))
 
 type test = func(Fault) bool
 

@@ -140,6 +140,15 @@ var checks = []struct {
 		"ingress: {hosts: [shop.example.com]}", "apiVersion: networking.k8s.io/v1\nkind: Ingress\nmetadata: {name: shop}\nspec:\n  rules:\n" +
 			"{{ if .Values.ingress.hosts }}{{ range .Values.ingress.hosts }}\n    - host: {{ HERE }}{{ end }}\n{{ else }}\n    - host: example.com\n{{ end }}",
 		"tpl . $", "tpl . $ | quote", nil},
+	{"a malformed call", properties.RenderError, properties.High, "extras",
+		"extras: {}", configMap + "{{ with .Values.extras }}data: {all: {{ toJson HERE | quote }}}{{ end }}", ". $", ".", nil},
+	{"a name that is not under its key", properties.FieldPruned, properties.High, "envFromSecret",
+		`envFromSecret: ""`, pod + "{{ with .Values.envFromSecret }}      envFrom:\n        - secretRef:\nHEREname: {{ quote . }}{{ end }}", "          ", "            ", nil},
+	{"a block beside its key, in an unknown kind", properties.FieldPruned, properties.High, "tlsConfig",
+		"tlsConfig: {}", configMap + "---\napiVersion: example.com/v1\nkind: Monitor\nmetadata: {name: shop}\nspec:\n{{ with .Values.tlsConfig }}  tlsConfig: {{ toYaml . | nindent HERE }}{{ end }}",
+		"2", "4", nil},
+	{"labels that run into the line above", properties.ParseError, properties.High, "deploymentLabels",
+		"deploymentLabels: {}", configMap + "  labels:\n    app: shop\n    {{- with .Values.deploymentLabels }}\n    {{ toYaml . | HERE 4 }}\n    {{- end }}", "indent", "nindent", nil},
 	{"two features that each open the list", properties.DuplicateKey, properties.Medium, "trust",
 		"scratch: false\ntrust: false", pod + "{{ if .Values.scratch }}  volumes:\n    - {name: scratch, emptyDir: {}}\n{{ end }}" +
 			"{{ if .Values.trust }}HERE\n    - {name: trust, emptyDir: {}}\n{{ end }}",
@@ -214,7 +223,9 @@ func TestAValueThatAddsKeys(t *testing.T) {
 
 func TestWhatIsMeantIsNoFinding(t *testing.T) {
 	for name, c := range map[string]struct{ values, template string }{
-		"a value that selects a branch":    {"mode: fast", configMap + `data: {speed: {{ if eq .Values.mode "fast" }}"9"{{ else }}"1"{{ end }}}`},
+		"a value that selects a branch": {"mode: fast", configMap + `data: {speed: {{ if eq .Values.mode "fast" }}"9"{{ else }}"1"{{ end }}}`},
+		"content of another shape than a loop wants": {"groups: {}", configMap + "data: {all: {{ toYaml .Values.groups | quote }}}\n{{ range .Values.groups }}{{ include \"first\" (list .) }}{{ end }}" +
+			`{{ define "first" }}{{ range . }}# {{ .members }}{{ end }}{{ end }}`},
 		"a switch that needs a value":      {"tls: false\ncert:", configMap + "{{ if .Values.tls }}data: {cert: {{ b64enc .Values.cert | quote }}}{{ end }}"},
 		"a field that the template writes": {"spread: []", pod + "  topologySpreadConstraints:\n{{- range .Values.spread }}\n    - labelSelector: {matchLabels: {a: b}}\n{{- toYaml . | nindent 6 }}{{ end }}"},
 		"a hash":                           {"password: secret", configMap + "data: {sum: {{ .Values.password | toString | sha256sum | quote }}}"},

@@ -23,10 +23,28 @@ func weigh(p *check.Pass, c check.Case, fault judge.Fault) evidence.Set {
 	if p.Space != nil {
 		return weighTyped(p, p.Own(c.Request().Values), fault)
 	}
+	content := p.Content(p.Own(c.Request().Values))
 	return madeUp(p, fault).
+		If(isRegardless(content, fault), evidence.Regardless).
+		If(len(content) > 0 && fault.Kind == properties.RenderError && missingField.MatchString(fault.Message), evidence.Ours).
 		If(isOurs(p.Inputs, p.Own(c.Request().Values), fault), evidence.Ours).
 		If(repeatsBlock(p.Inputs, p.Own(c.Request().Values), fault), evidence.GuessedContent).
 		If(lacksValue(fault) || isPlaceholder(p.Inputs, fault), evidence.WantsMore)
+}
+
+// missingField matches a template's look at a field that our content lacks. One in
+// capitals is a field of the root, which the template has lost.
+var missingField = regexp.MustCompile(`can't evaluate field [a-z]\w* in type (string|interface)`)
+
+// isRegardless reports whether a fault would be the same with any other content: a
+// call is malformed, or a field is unknown where we gave only scalars that are not its key.
+func isRegardless(content pipelines.Values, fault judge.Fault) bool {
+	if fault.Kind == properties.RenderError {
+		return model.IsMalformedCall(fault.Message)
+	}
+	return fault.Reason == properties.ReasonUnknownField && lo.EveryBy(lo.Values(content), func(value any) bool {
+		return model.IsScalar(value) && !strings.Contains(judge.Printed(value), ":") && !strings.Contains(fault.Field.LastKey(), judge.Printed(value))
+	})
 }
 
 // repeatsBlock reports whether a doubled key is a block of our content that the template
@@ -114,11 +132,13 @@ func isPlaceholder(inputs *catalogue.Catalogue, fault judge.Fault) bool {
 		slices.ContainsFunc(inputs.ScalarDefaults(), func(input pipelines.Input) bool { return input.Default == text })
 }
 
+// nullArgument matches what text/template says when a function is given a null.
+var nullArgument = regexp.MustCompile(`invalid value; expected|expected string; got interface \{\}`)
+
 // lacksValue reports whether a function or the server only misses a value, or a kind that other clusters have.
 func lacksValue(fault judge.Fault) bool {
 	if fault.Kind == properties.RenderError {
-		// This is what text/template says of a null argument.
-		return strings.Contains(fault.Message, "invalid value; expected")
+		return nullArgument.MatchString(fault.Message)
 	}
 	return fault.Kind == properties.ServerRejected && (fault.Reason == properties.ReasonMissing || fault.Reason == properties.ReasonOptionalAPI ||
 		fault.Got == "" || fault.Got == nil && fault.Reason == properties.ReasonInvalid)

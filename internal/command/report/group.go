@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"github.com/manifestfuzz/manifestfuzz/properties"
 )
 
@@ -72,7 +74,8 @@ func byRemedy(f located) groupKey {
 		key.detail = string(f.Kind)
 	default:
 		// Inputs that fail on one line of a helper have one remedy.
-		key.detail = string(f.Kind) + " " + cmp.Or(strings.TrimSpace(f.firstSite().Source), f.Input, f.Message)
+		site := f.firstSite()
+		key.detail = string(f.Kind) + " " + cmp.Or(strings.TrimSpace(site.Source), lo.Ternary(site.Line > 0, f.target.place(site), ""), f.Input, f.Message)
 	}
 	return key
 }

@@ -165,7 +165,7 @@ func chooseItem(e *evidence) choice {
 	case ofEnv && (e.item || e.inItem || e.Default == nil || e.key == strings.ToUpper(e.key)):
 		// An env.logLevel with a default is a setting of the author's, and not free.
 		return likely(properties.EnvValues)
-	case e.item && holder.endsIn("arg argument flag"):
+	case e.item && holder.endsIn("arg argument flag"), e.indexed && holder.endsIn("command cmd") && !strings.HasSuffix(e.Name, "[0]"):
 		return likely(properties.Arguments)
 	case e.item && holder.endsIn("command cmd"):
 		return likely(plainArguments)

@@ -157,6 +157,8 @@ func chooseObjectName(e *evidence) choice {
 		return likely(properties.NamePrefixes)
 	case own.endsIn("suffix") && own.has("name"):
 		return likely(properties.NameSuffixes)
+	case own.endsIn("value") && len(own) > 1 && about.endsIn("label"):
+		return likely(properties.LabelValues)
 	case own.endsIn("key") && about.endsIn("label topology annotation"):
 		return likely(properties.LabelKeys)
 	}
