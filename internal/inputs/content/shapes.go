@@ -192,8 +192,7 @@ func (s subject) isFieldOf(field model.Path) bool {
 // in a field without a shape may be indented wrongly, so the names then decide.
 func (s subject) shapeFor(at landing) (*shape, trust) {
 	named, trusted := s.namedShape()
-	// A marker that ends up inside some text may only have been indented too far.
-	if trusted >= plain && (s.isFieldOf(at.path) || !at.whole && at.inText && named.kind() == s.declared()) {
+	if trusted >= plain && s.isFieldOf(at.path) {
 		return named, trusted
 	}
 	byKey, strong := shapeCalled(at.path.LastKey())

@@ -192,8 +192,13 @@ func (at *site) land(types ...model.Type) landing {
 		if !at.subject.allows(t) {
 			continue
 		}
-		if objects := at.try(markers[t]); objects != nil {
-			return findMarker(objects, t)
+		objects := at.try(markers[t])
+		if objects == nil {
+			continue
+		}
+		// A list that is indented too far runs into the text above, and that is no landing.
+		if landed, declared := findMarker(objects, t), at.subject.declared(); landed.whole || declared == 0 || declared == t {
+			return landed
 		}
 	}
 	return landing{broke: true}
