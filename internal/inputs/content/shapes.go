@@ -174,7 +174,7 @@ func (s subject) namedShape() (*shape, trust) {
 		}
 	}
 	switch {
-	case strong && (byKey == nil || byKey.kind() == byName.kind()):
+	case strong && (byKey == nil || byKey.kind() == byName.kind() || byKey.kind()&model.Collections == 0 && byName.kind() == s.declared()):
 		return byName, plain
 	case byKey != nil:
 		return byKey, plausible
