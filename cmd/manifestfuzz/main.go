@@ -58,7 +58,7 @@ Exit status: 0, nothing at or above --fail-on; 1, findings; 2, could not run.`,
 	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
 		return fmt.Errorf("%w (see %s --help)", err, command.CommandPath())
 	})
-	root.AddCommand(newCheck(), newFuzz(), newReplay(), newFix(), newNightly(), newCorpus(), newExplain(), newSchema())
+	root.AddCommand(newCheck(), newFetch(), newFuzz(), newReplay(), newFix(), newNightly(), newCorpus(), newExplain(), newSchema())
 	return root
 }
 

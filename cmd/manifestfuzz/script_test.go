@@ -37,6 +37,7 @@ func TestScripts(t *testing.T) {
 			env.Setenv("KUBEBUILDER_ASSETS", os.Getenv("KUBEBUILDER_ASSETS"))
 			env.Setenv("MANIFESTFUZZ_SERVER_INDEX", os.Getenv("MANIFESTFUZZ_SERVER_INDEX"))
 			env.Setenv("MANIFESTFUZZ_CACHE", os.Getenv("MANIFESTFUZZ_CACHE"))
+			env.Setenv("MANIFESTFUZZ_CATALOG", "none")
 			// The server's binaries may be in the user's cache.
 			env.Setenv("HOME", os.Getenv("HOME"))
 			env.Setenv("XDG_CACHE_HOME", os.Getenv("XDG_CACHE_HOME"))

@@ -137,6 +137,9 @@ func (d *Deployment) Needs() (refs []localchart.Ref) {
 	if d.release != nil && d.release.ref.Name != "" {
 		refs = append(slices.Clip(refs), d.release.ref)
 	}
+	if d.Chart != "" && !d.Foreign {
+		refs = append(refs, localchart.RefsOf(d.Chart)...)
+	}
 	return lo.Uniq(refs)
 }
 

@@ -138,13 +138,14 @@ func (x *index) addKustomization(path, text string) {
 
 func (x *index) addAPIs(text string) {
 	for _, part := range pipelines.Split(text) {
-		if api, kind := apiLine.FindStringSubmatch(part.Text), kindLine.FindStringSubmatch(part.Text); api != nil && kind != nil && !isBuiltIn(api[1]) {
+		if api, kind := apiLine.FindStringSubmatch(part.Text), kindLine.FindStringSubmatch(part.Text); api != nil && kind != nil && !IsBuiltIn(api[1]) {
 			x.apis = append(x.apis, api[1], api[1]+"/"+kind[1])
 		}
 	}
 }
 
-func isBuiltIn(apiVersion string) bool {
+// IsBuiltIn reports whether an apiVersion is of one of Kubernetes' own groups.
+func IsBuiltIn(apiVersion string) bool {
 	group := schema.FromAPIVersionAndKind(apiVersion, "").Group
 	return scheme.Scheme.IsGroupRegistered(group) || group == "apiextensions.k8s.io" || group == "apiregistration.k8s.io"
 }

@@ -21,7 +21,7 @@ func (c *cluster) isNamespaced(o *object, definitions []map[string]any) (namespa
 	if strings.HasSuffix(o.kind(), ".fluxcd.io") {
 		return true, true
 	}
-	if isBuiltIn(o.APIVersion()) {
+	if IsBuiltIn(o.APIVersion()) {
 		return openapi.IsNamespaceScoped(yaml.TypeMeta{APIVersion: o.APIVersion(), Kind: o.Kind()})
 	}
 	definition, known := lo.Find(definitions, func(definition map[string]any) bool { return model.DefinedKind(definition) == o.kind() })

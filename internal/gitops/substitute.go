@@ -189,7 +189,7 @@ func (d *Deployment) reportUnset(o *object, name string, v *variables) {
 // findRetyped reports text that YAML reads as a number of another spelling, as 1.10 and 0123. A server takes
 // that in silence where a field holds anything. A release's values are judged with its chart.
 func (d *Deployment) findRetyped(raw, done *object) {
-	if done.kind() == helmReleaseKind || isBuiltIn(done.APIVersion()) {
+	if done.kind() == helmReleaseKind || IsBuiltIn(done.APIVersion()) {
 		return
 	}
 	model.Walk(raw.Content, func(field model.Path, value any) {

@@ -97,9 +97,13 @@ func (d *definitions) at(ctx context.Context, path string) source {
 	})
 }
 
+func (d *definitions) schemaFolders(paths []string) []string {
+	return lo.Filter(slices.Concat(d.flagged, paths), func(path string, _ int) bool { return d.at(context.Background(), path).hasSchemas })
+}
+
 // schemasFor returns the way to the schemas of --crds, of a configuration's paths, and of the cache. It follows named.
 func (d *definitions) schemasFor(paths []string) func(apiVersion, kind string) (map[string]any, error) {
-	dirs := lo.Filter(slices.Concat(d.flagged, paths), func(path string, _ int) bool { return d.at(context.Background(), path).hasSchemas })
+	dirs := d.schemaFolders(paths)
 	if cache := CacheDir(); cache != "" {
 		dirs = append(dirs, filepath.Join(cache, schemasFolder))
 	}

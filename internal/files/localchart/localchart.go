@@ -123,6 +123,21 @@ func RefOf(parent *chart.Chart, dependency *chart.Dependency) Ref {
 	return ref
 }
 
+// RefsOf returns the dependencies that a chart takes from repositories, and that charts/ lacks.
+func RefsOf(path string) (refs []Ref) {
+	parent, err := Alone(path)
+	if err != nil {
+		return nil
+	}
+	for _, dependency := range parent.Metadata.Dependencies {
+		built := slices.ContainsFunc(parent.Dependencies(), func(sub *chart.Chart) bool { return sub.Name() == dependency.Name })
+		if !built && !strings.HasPrefix(dependency.Repository, "file://") {
+			refs = append(refs, RefOf(parent, dependency))
+		}
+	}
+	return refs
+}
+
 func (c *Chart) add(parent *chart.Chart, dependency *chart.Dependency, dir string, above []os.FileInfo) error {
 	sub, err := c.load(dir, above)
 	switch {
