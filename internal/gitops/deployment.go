@@ -258,5 +258,8 @@ func (d *Deployment) guard() *secret.Guard {
 // publicText holds the names that a report shows anyway.
 func (d *Deployment) publicText() string {
 	words := lo.Map(d.reads, func(path string, _ int) string { return d.cluster.relative(path) })
+	if d.release != nil {
+		words = append(words, lo.Map(d.release.values.Given, func(g model.Given, _ int) string { return g.Input })...)
+	}
 	return strings.Join(append(words, d.Name(), d.File, d.namespace), "\n") + "\n"
 }

@@ -8,7 +8,9 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -103,6 +105,8 @@ func (d *Deployment) helmOptions(kubeVersion string, apiVersions []string) []hel
 	}
 }
 
+var templateLine = regexp.MustCompile(`(templates/[^:\s]+):(\d+)`)
+
 // render returns the release's one rendering, or nil. The pipeline tells why its values fail.
 func (d *Deployment) render(ctx context.Context, apiVersions []string) *pipelines.Output {
 	if d.Chart == "" {
@@ -129,8 +133,16 @@ func (d *Deployment) render(ctx context.Context, apiVersions []string) *pipeline
 		r.rendered = true
 	case missing:
 		d.miss(err)
-	case !failed && !errors.Is(err, pipelines.ErrRefused) && ctx.Err() == nil:
-		where := lo.Ternary(d.Foreign, d.declared.locate(at("metadata", "name")), wholeFile(d.cluster.relative(filepath.Join(d.Chart, chartutil.ChartfileName))))
+	case !failed && !errors.Is(err, pipelines.ErrRefused):
+		if d.Foreign || ctx.Err() != nil {
+			// That is no fault of the repository's, and the pipeline fails with it.
+			break
+		}
+		where := wholeFile(d.cluster.relative(filepath.Join(d.Chart, chartutil.ChartfileName)))
+		if named := templateLine.FindStringSubmatch(err.Error()); named != nil && exists(filepath.Join(d.Chart, named[1])) {
+			where.file = d.cluster.relative(filepath.Join(d.Chart, named[1]))
+			where.line, _ = strconv.Atoi(named[2])
+		}
 		d.slipAt(properties.RenderError, unbuilt, "chart", where, "Helm cannot load the chart: "+strings.TrimPrefix(err.Error(), d.Chart+": "), "")
 		d.abandon()
 	case r.standIns || r.partial:

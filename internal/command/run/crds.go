@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
 
@@ -79,10 +80,16 @@ func (d *definitions) named(ctx context.Context, paths []string) ([]map[string]a
 
 func (d *definitions) at(ctx context.Context, path string) source {
 	return d.byPath.get(path, func() (found source) {
-		if manifests, _ := filepath.Glob(filepath.Join(path, "*.y*ml")); schemas.Holds(path) {
-			if found.hasSchemas = true; len(manifests) == 0 {
-				return found
+		if found.hasSchemas = schemas.Holds(path); found.hasSchemas {
+			// A catalogue is too large to be searched for manifests, so only those at its top count.
+			entries, _ := os.ReadDir(path)
+			for _, entry := range entries {
+				if extension := filepath.Ext(entry.Name()); extension == ".yaml" || extension == ".yml" {
+					more, _ := d.read(ctx, discover.Target{Path: filepath.Join(path, entry.Name())})
+					found.definitions = append(found.definitions, more...)
+				}
 			}
+			return found
 		}
 		t, err := discover.One(path, "")
 		if err != nil {
@@ -90,7 +97,7 @@ func (d *definitions) at(ctx context.Context, path string) source {
 		}
 		if found.definitions, err = d.read(ctx, t); err != nil {
 			found.err = fmt.Errorf("reading definitions from %s: %w", path, err)
-		} else if len(found.definitions) == 0 && !found.hasSchemas {
+		} else if len(found.definitions) == 0 {
 			found.err = fmt.Errorf("%s holds no %s, and no JSON schema", path, model.DefinitionKind)
 		}
 		return found

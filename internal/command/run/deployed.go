@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"al.essio.dev/pkg/shellescape"
 	"github.com/samber/lo"
@@ -125,6 +126,10 @@ func (b *bench) judge(ctx context.Context, t target, d *gitops.Deployment) (resu
 		options.Checks = lo.Intersect(lo.Ternary(b.Checks == nil, checks.All, b.Checks), checks.OfValues)
 		options.Server = nil
 	}
+	cluster := realCluster{options.Server, len(b.KubeVersions) == 0, &sync.Map{}}
+	if options.Server != nil {
+		options.Server = cluster
+	}
 	opened, err := search.Open(ctx, pipeline, options)
 	if errors.Is(err, search.ErrNothingChecked) {
 		return empty, false, nil
@@ -138,6 +143,7 @@ func (b *bench) judge(ctx context.Context, t target, d *gitops.Deployment) (resu
 	if result = opened.Result(); !d.JudgesObjects() {
 		result.Notes = nil
 	}
+	result.Unchecked = append(result.Unchecked, cluster.unchecked()...)
 	return result, opened.Earned() == nil, nil
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/manifestfuzz/manifestfuzz/internal/command/schemas"
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/internal/unknown"
 	"github.com/manifestfuzz/manifestfuzz/properties"
@@ -53,7 +54,12 @@ func (v view) bySchema(ctx context.Context, object map[string]any, mode properti
 		return otherwise, err
 	}
 	defer release()
-	return defined.Submit(ctx, object, mode)
+	object, newer := schemas.WithoutNewer(object, definition)
+	verdict, err := defined.Submit(ctx, object, mode)
+	for _, field := range newer {
+		verdict.Warnings = append(slices.Clip(verdict.Warnings), field.Field()+": the schema lacks this field, and may be older than the cluster's definition")
+	}
+	return verdict, err
 }
 
 var subscript = regexp.MustCompile(`\[[^\]]*\]`)
