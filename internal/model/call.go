@@ -2,7 +2,15 @@ package model
 
 import "regexp"
 
-var malformedCall = regexp.MustCompile(`wrong number of args for|can't give argument to non-function|is not a method but has arguments`)
+var (
+	malformedCall = regexp.MustCompile(`wrong number of args for|can't give argument to non-function|is not a method but has arguments`)
+	rootInText    = regexp.MustCompile(`can't evaluate field (Values|Release|Chart|Capabilities|Template|Files) in type`)
+	rootInMap     = regexp.MustCompile(`<\.(?:Values|Release|Chart|Capabilities|Template|Files)\.(\w+)[^>]*>: nil pointer evaluating interface \{\}\.(\w+)$`)
+)
 
-// IsMalformedCall reports whether a render error is what text/template says of a call that no value could make right.
-func IsMalformedCall(message string) bool { return malformedCall.MatchString(message) }
+// FailsForAnyValue reports whether a render error is one that no value could avoid once
+// the line is reached: a malformed call, or a look at the root where the dot is something else.
+func FailsForAnyValue(message string) bool {
+	lost := rootInMap.FindStringSubmatch(message)
+	return malformedCall.MatchString(message) || rootInText.MatchString(message) || lost != nil && lost[1] == lost[2]
+}

@@ -149,6 +149,10 @@ var checks = []struct {
 		"2", "4", nil},
 	{"labels that run into the line above", properties.ParseError, properties.High, "deploymentLabels",
 		"deploymentLabels: {}", configMap + "  labels:\n    app: shop\n    {{- with .Values.deploymentLabels }}\n    {{ toYaml . | HERE 4 }}\n    {{- end }}", "indent", "nindent", nil},
+	{"containers that join the list above", properties.FieldPruned, properties.High, "sidecarContainers",
+		"sidecarContainers: []", pod + "      env:\n        - {name: A, value: a}\n{{ with .Values.sidecarContainers }}{{ toYaml . | indent HERE }}{{ end }}", "8", "4", nil},
+	{"a block that no content can fill", properties.ParseError, properties.High, "extraSpec",
+		"extraSpec: {}", pod + "  hostname: shop\n{{- with .Values.extraSpec }}\n  {{ toYaml . | HERE 2 }}{{ end }}", "indent", "nindent", nil},
 	{"two features that each open the list", properties.DuplicateKey, properties.Medium, "trust",
 		"scratch: false\ntrust: false", pod + "{{ if .Values.scratch }}  volumes:\n    - {name: scratch, emptyDir: {}}\n{{ end }}" +
 			"{{ if .Values.trust }}HERE\n    - {name: trust, emptyDir: {}}\n{{ end }}",

@@ -50,12 +50,12 @@ func (s *prover) culprit(ctx context.Context, sus suspect) (pipelines.Given, boo
 	for _, given := range lo.UniqBy(all, func(g pipelines.Given) string { return g.Holder }) {
 		c := sus.Case
 		c.Needs, c.Exact = c.Needs.With(given.Holder, given.Preset), false
-		_, stays, err := s.retry(ctx, sus, c)
+		reset, stays, err := s.retry(ctx, sus, c)
 		if err != nil {
 			return given, false, err
 		}
-		// A schema refuses a key that it does not know even where that is null.
-		if !stays || sus.faults[0].StopsOutput() && names(lead.Message, given.Holder) {
+		// A key that the target lacks can only be made null, which a schema or a template may refuse too.
+		if !stays || lead.StopsOutput() && (names(lead.Message, given.Holder) || reset.faults[0].Message != lead.Message) {
 			return given, true, nil
 		}
 	}

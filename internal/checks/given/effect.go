@@ -53,8 +53,8 @@ func (v value) suggestion() string {
 	return ""
 }
 
-// mostSwitches bounds the conditions that are tried together.
-const mostSwitches = 3
+// The bounds on the conditions that are tried together, and on the ways that are tried.
+const mostSwitches, mostWays = 3, 12
 
 // idle explains a key that a template may read, and that changes nothing here.
 func (v value) idle(ctx context.Context, others []any) ([]judge.Fault, error) {
@@ -92,6 +92,12 @@ func (v value) ways() (ways [][]model.Condition) {
 	path, _ := pipelines.ParsePath(v.Input)
 	for n := len(path); n > 0; n-- {
 		ways = append(ways, v.Inputs.Input(path[:n].String()).Ways...)
+	}
+	// A switch may be one of several that a branch asks for.
+	for _, branch := range v.Description.Branches {
+		ways = append(ways, lo.Filter(branch.Ways, func(way []model.Condition, _ int) bool {
+			return len(ways) < mostWays && slices.ContainsFunc(way, func(c model.Condition) bool { return c.Input == v.Input })
+		})...)
 	}
 	return ways
 }

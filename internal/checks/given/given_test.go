@@ -24,7 +24,8 @@ debug: false
 image: {tag: v1, pullPolicy: Always}
 maxBytes: 4096
 podAnnotations: {}
-ingress: {enabled: false, host: shop.example.com}
+ports: {admin: {enabled: false}}
+ingress: {enabled: false, tls: false, host: shop.example.com}
 monitor: {interval: 30s}
 -- templates/all.yaml --
 apiVersion: apps/v1
@@ -48,6 +49,12 @@ spec:
 {{- if .Values.ingress.enabled }}
           env: [{name: HOST, value: {{ quote .Values.ingress.host }}}]
 {{- end }}
+{{- if and .Values.ingress.enabled .Values.ingress.tls }}
+          workingDir: /tls
+{{- end }}
+{{- range .Values.ports }}{{ if .enabled }}
+          ports: [{containerPort: 80}]
+{{- end }}{{ end }}
 {{- if .Capabilities.APIVersions.Has "monitoring.example.com/v1" }}
           command: [shop, {{ quote .Values.monitor.interval }}]
 {{- end }}
@@ -81,15 +88,18 @@ func TestASlipIsReportedOnItsLine(t *testing.T) {
 		slip, sound, says string
 		severity          properties.Severity
 	}{
-		"a misspelt key":         {"replicaCuont: 3", "replicaCount: 3", "Did you mean replicaCount?", properties.Medium},
-		"a key in another case":  {"image:\n  pullpolicy: Never", "image:\n  pullPolicy: Never", "Did you mean image.pullPolicy?", properties.Medium},
-		"a misplaced key":        {"tag: v2", "image:\n  tag: v2", "Did you mean image.tag?", properties.Medium},
-		"a switch that is off":   {"ingress:\n  host: a.example.com", "ingress:\n  enabled: true\n  host: a.example.com", "until ingress.enabled is true", properties.Medium},
-		"an API that is missing": {"monitor:\n  interval: 1m", "replicaCount: 3", "the cluster has monitoring.example.com/v1", properties.Low},
-		"the default again":      {"replicaCount: 1", "replicaCount: 3", "repeats the default", properties.Low},
-		"a tag that is a number": {"image:\n  tag: 1.10", "image:\n  tag: '1.10'", "before any template sees it", properties.High},
-		"false in quotes":        {`debug: "false"`, "debug: true", "without quotes", properties.High},
-		"a number that mangles":  {"maxBytes: 20000000", "maxBytes: 20000", "arrives as", properties.High},
+		"a misspelt key":           {"replicaCuont: 3", "replicaCount: 3", "Did you mean replicaCount?", properties.Medium},
+		"a key in another case":    {"image:\n  pullpolicy: Never", "image:\n  pullPolicy: Never", "Did you mean image.pullPolicy?", properties.Medium},
+		"a misplaced key":          {"tag: v2", "image:\n  tag: v2", "Did you mean image.tag?", properties.Medium},
+		"a switch that is off":     {"ingress:\n  host: a.example.com", "ingress:\n  enabled: true\n  host: a.example.com", "until ingress.enabled is true", properties.Medium},
+		"an API that is missing":   {"monitor:\n  interval: 1m", "replicaCount: 3", "the cluster has monitoring.example.com/v1", properties.Low},
+		"the default again":        {"replicaCount: 1", "replicaCount: 3", "repeats the default", properties.Low},
+		"a tag that is a number":   {"image:\n  tag: 1.10", "image:\n  tag: '1.10'", "before any template sees it", properties.High},
+		"a switch under a switch":  {"ingress:\n  tls: true", "ingress:\n  enabled: true\n  tls: true", "until ingress.enabled is true", properties.Medium},
+		"a mapping for text":       {"image:\n  tag: {name: v2}", "image:\n  tag: v2", "Go's notation", properties.High},
+		"a key where items belong": {"debug: true\nports:\n  enabled: true", "ports:\n  web: {enabled: true}", "evaluate field", properties.High},
+		"false in quotes":          {`debug: "false"`, "debug: true", "without quotes", properties.High},
+		"a number that mangles":    {"maxBytes: 20000000", "maxBytes: 20000", "arrives as", properties.High},
 		"what the server refuses": {
 			"replicaCount: 3\nimage:\n  pullPolicy: Sometimes", "replicaCount: 3\nimage:\n  pullPolicy: Never", "refuse", properties.High,
 		},

@@ -2,9 +2,11 @@ package given
 
 import (
 	"context"
+	"encoding/base64"
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/samber/lo"
 
@@ -19,7 +21,7 @@ import (
 // mangled finds a value that has an effect, and not the one that was written. What
 // the server refuses is the install's fault, so only the silent ones are here.
 func (v value) mangled(ctx context.Context) ([]judge.Fault, error) {
-	for _, find := range []func(context.Context) ([]judge.Fault, error){v.readOtherwise, v.quotedSwitch, v.changedOnTheWay} {
+	for _, find := range []func(context.Context) ([]judge.Fault, error){v.readOtherwise, v.quotedSwitch, v.printedByGo, v.changedOnTheWay} {
 		if faults, err := find(ctx); err != nil || len(faults) > 0 {
 			return faults, err
 		}
@@ -64,6 +66,22 @@ func (v value) quotedSwitch(ctx context.Context) ([]judge.Fault, error) {
 		return nil, err
 	}
 	return v.retyped(v.Input+" is text, and a template takes any text for true", "Write false without quotes."), nil
+}
+
+// printedByGo finds a map or a list in the place of text. It arrives in Go's notation: map[a:b].
+func (v value) printedByGo(context.Context) ([]judge.Fault, error) {
+	path, _ := pipelines.ParsePath(v.Holder)
+	given, _ := path.Get(v.Inputs.Defaults())
+	if model.TypeOf(given) != model.Map || !model.IsTruthy(given) || !model.IsScalar(v.Preset) || v.Inputs.Input(v.Holder).Uses&model.Printed == 0 {
+		return nil, nil
+	}
+	encoded := base64.StdEncoding.EncodeToString([]byte(fmt.Sprint(given)))
+	if !slices.ContainsFunc(v.rendering.Output.Files, func(f pipelines.File) bool {
+		return strings.Contains(f.Text, fmt.Sprint(given)) || strings.Contains(f.Text, encoded)
+	}) {
+		return nil, nil
+	}
+	return v.retyped(v.Holder+" is a mapping, and the target prints it as text, in Go's notation", "Give it a plain value."), nil
 }
 
 // changedOnTheWay holds the value against a marker, as the search does with one of its own.

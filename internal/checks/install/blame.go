@@ -36,11 +36,11 @@ func weigh(p *check.Pass, c check.Case, fault judge.Fault) evidence.Set {
 // capitals is a field of the root, which the template has lost.
 var missingField = regexp.MustCompile(`can't evaluate field [a-z]\w* in type (string|interface)`)
 
-// isRegardless reports whether a fault would be the same with any other content: a
-// call is malformed, or a field is unknown where we gave only scalars that are not its key.
+// isRegardless reports whether a fault would be the same with any other content: the
+// template fails for any, or a field is unknown where we gave only scalars that are not its key.
 func isRegardless(content pipelines.Values, fault judge.Fault) bool {
 	if fault.Kind == properties.RenderError {
-		return model.IsMalformedCall(fault.Message)
+		return model.FailsForAnyValue(fault.Message)
 	}
 	return fault.Reason == properties.ReasonUnknownField && lo.EveryBy(lo.Values(content), func(value any) bool {
 		return model.IsScalar(value) && !strings.Contains(judge.Printed(value), ":") && !strings.Contains(fault.Field.LastKey(), judge.Printed(value))

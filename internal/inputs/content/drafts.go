@@ -150,8 +150,12 @@ func (s subject) freeForm(landed landing) []draft {
 	}
 	kind := s.collectionType()
 	trusted := guess
-	if landed.inText && !landed.whole {
+	switch {
+	case landed.inText && !landed.whole:
 		trusted = checked
+	case landed.broke && s.passedOn() && s.declared() == kind:
+		// Neither a map nor a list renders, so no other content would.
+		trusted = plain
 	}
 	one, more := s.wrap(kind, 0, s.stem(0).name()+"-value"), s.wrap(kind, 1, s.stem(1).name()+"-value")
 	return []draft{

@@ -188,6 +188,12 @@ func (s subject) isFieldOf(field model.Path) bool {
 	return len(s.path) > 1 && s.path[:len(s.path)-1].LastKey() == field.LastKey() && s.path.LastKey() != field.LastKey()
 }
 
+// isListOfOther reports whether two shapes are lists of records, of different types.
+func (sh *shape) isListOfOther(other *shape) bool {
+	isRecords := func(sh *shape) bool { return strings.HasPrefix(string(sh.Type), "[]") && sh.Type != "[]string" }
+	return isRecords(sh) && isRecords(other) && sh.Type != other.Type
+}
+
 // shapeFor weighs where a marker landed against the names. A marker that lands
 // in a field without a shape may be indented wrongly, so the names then decide.
 func (s subject) shapeFor(at landing) (*shape, trust) {
@@ -197,6 +203,9 @@ func (s subject) shapeFor(at landing) (*shape, trust) {
 	}
 	byKey, strong := shapeCalled(at.path.LastKey())
 	switch typed := s.shapeOfField(at.path, at.field); {
+	case trusted >= plain && strong && named.isListOfOther(byKey):
+		// The list is indented too far, and has joined the one above.
+		return named, evident
 	case typed != nil:
 		return typed, evident
 	case at.whole && at.field == "" && strong:

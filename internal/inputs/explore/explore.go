@@ -210,7 +210,7 @@ func (e *explorer) record(r trial) {
 			e.reached[branch], e.trusted[branch], keep = &r.draft, sure, true
 		}
 	}
-	if r.err != nil && model.IsMalformedCall(r.err.Error()) {
+	if r.err != nil && model.FailsForAnyValue(r.err.Error()) {
 		r.blind = false
 	}
 	key, kind := keyOf(r.values), failure{r.last, len(r.guessed) > len(e.base.guessed)}
