@@ -24,7 +24,7 @@ func fieldCases(p *check.Pass) (cases []check.Case) {
 		document, _ := values.Over(p.Description.Data.Document)
 		for _, path := range ownFields(nil, p.Description.Data.Shape, document) {
 			name := path.String()
-			if seen[name] || p.Reached(name) {
+			if seen[name] || isTraced(p, name) {
 				continue
 			}
 			seen[name] = true
@@ -93,7 +93,7 @@ func another(p *check.Pass, name string, now any) (any, bool) {
 // and not beside any other input that it was tried with.
 func fieldFaults(ctx context.Context, p *check.Pass, c check.Case) ([]judge.Fault, error) {
 	name := c.Input.Name
-	if p.Description.Data == nil || p.Reached(name) || isRead(p, name) {
+	if p.Description.Data == nil || isTraced(p, name) || isRead(p, name) {
 		return nil, nil
 	}
 	if r, err := p.Render(ctx, pipelines.Request{Values: c.Needs}); err != nil || r.Err != nil {
@@ -116,6 +116,11 @@ func fieldFaults(ctx context.Context, p *check.Pass, c check.Case) ([]judge.Faul
 	f := fault(unread, name+" is a field of the input, and no value that was tried changes any object", "Use the field, or hide it with the tag fuzz:\"-\".")
 	f.Evidence = evidence.Set{evidence.OtherUses}
 	return []judge.Fault{f.At(pipelines.Origin{File: p.Description.Name})}, nil
+}
+
+// isTraced reports whether a marker has shown an effect. A switch refuses every marker, which looks like one.
+func isTraced(p *check.Pass, name string) bool {
+	return p.Reached(name) && p.Inputs.Input(name).Types != model.Boolean
 }
 
 // isRead reports whether a template names an input, or something inside it.

@@ -34,14 +34,19 @@ func weighTyped(p *check.Pass, own pipelines.Values, fault judge.Fault) evidence
 	// Without a schema nothing tells whether a default would fill what we left out.
 	leftOut := slices.ContainsFunc(own.Names(), func(name string) bool { return own[name] != false && !model.IsTruthy(own[name]) })
 	passedOn := slices.ContainsFunc(added, func(s whole.Scalar) bool { return isQuoted(s, fault) })
+	if strings.Contains(fault.Server, `Invalid value: {"`) {
+		// The complaint shows a whole block, whose fields clash. They are ours only if we set several.
+		passedOn = passedOn && len(added) > 1
+	}
+	ownName := fault.Place.Field == "metadata.name" && slices.ContainsFunc(added, func(s whole.Scalar) bool { return s.Value == fault.Name })
 	return evidence.Set{}.
 		If(slices.ContainsFunc(guesses, func(s whole.Scalar) bool { return strings.Contains(fault.Server, judge.Printed(s.Value)) }), evidence.GuessedContent).
-		If(passedOn, evidence.PassedOn).If(passedOn && fault.Evidence.Has(evidence.Warned), evidence.Ours).
-		If(!admitted && (leftOut || lacksValue(fault) && !refusedText.MatchString(fault.Server)), evidence.WantsMore)
+		If(passedOn, evidence.PassedOn).If((passedOn || ownName) && fault.Evidence.Has(evidence.Warned), evidence.Ours).
+		If(!admitted && (leftOut || lacksValue(fault) && !refusedContent.MatchString(fault.Server)), evidence.WantsMore)
 }
 
-// refusedText matches a complaint that quotes a text, as one about a map does for an entry.
-var refusedText = regexp.MustCompile(`Invalid value: "[^"]`)
+// refusedContent matches a complaint that shows what the field holds, as one about a map or a block does.
+var refusedContent = regexp.MustCompile(`Invalid value: ("[^"]|\{")`)
 
 // combinesFields reports whether a case needs two fields with content, which may exclude each other.
 func combinesFields(space *whole.Space, own pipelines.Values) bool {
@@ -61,9 +66,13 @@ func isOneSwitch(own pipelines.Values) bool {
 }
 
 // isQuoted reports whether the server complains of a scalar, or of its key, just as
-// we gave it. A resource's name is legal whatever the code does with it.
+// we gave it. A resource's name is legal whatever the code does with it, and to
+// make a label of what is none is the code's own idea.
 func isQuoted(s whole.Scalar, fault judge.Fault) bool {
 	text, isText := s.Value.(string)
-	return s.Domain != properties.ResourceNames.Name() && model.TypeOf(s.Value) != model.Boolean && (fault.Got == s.Value ||
+	labelled := endsInLabels(fault.Place.Field) && !endsInLabels(s.Path[:len(s.Path)-1].String())
+	return s.Domain != properties.ResourceNames.Name() && !labelled && model.TypeOf(s.Value) != model.Boolean && (fault.Got == s.Value ||
 		isText && text != "" && strings.Contains(fault.Server, strconv.Quote(text)) || strings.Contains(fault.Server, strconv.Quote(s.Path.LastKey())))
 }
+
+func endsInLabels(path string) bool { return strings.HasSuffix(strings.ToLower(path), "labels") }

@@ -51,7 +51,7 @@ func everydayChanges(p *check.Pass) (changes []change) {
 	if p.AsGiven {
 		return nil
 	}
-	for _, input := range p.Inputs.Listed() {
+	for _, input := range slices.Concat(p.Inputs.Listed(), filledMaps(p)) {
 		if strings.Contains(input.Name, "[*]") || input.Constant || byNature.MatchString(input.Name) {
 			continue
 		}
@@ -60,6 +60,17 @@ func everydayChanges(p *check.Pass) (changes []change) {
 		}
 	}
 	return changes
+}
+
+// filledMaps returns the maps of a Go sample that have entries, of which only the entries are listed.
+func filledMaps(p *check.Pass) (inputs []pipelines.Input) {
+	for _, input := range lo.Ternary(p.Space != nil, p.Inputs.Listed(), nil) {
+		path, _ := pipelines.ParsePath(input.Name)
+		if parent := path[:len(path)-1]; input.Default != nil && p.Description.Data.Shape.At(parent).Item != nil && metadata.MatchString(parent.String()) {
+			inputs = append(inputs, pipelines.Input{Name: parent.String(), Types: model.Map})
+		}
+	}
+	return lo.UniqBy(inputs, func(input pipelines.Input) string { return input.Name })
 }
 
 func everydayValue(p *check.Pass, input pipelines.Input) any {

@@ -57,6 +57,10 @@ func (s *Space) scalars(path model.Path, shape *godata.Shape, now any) []any {
 			values = []any{s.scalar(path, shape)}
 		}
 	}
+	if shape.Domain == properties.ResourceNames.Name() {
+		// Children are named after their resource, and their kinds may forbid a dot or a leading digit.
+		values = append(values, "shop-2.1", "1shop")
+	}
 	if shape.Types == model.Integer && 0 <= shape.Min && shape.Max <= smallBound {
 		values = append(values, int64(shape.Min), int64(shape.Max))
 	}

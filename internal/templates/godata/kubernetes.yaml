@@ -31,6 +31,7 @@ core.ResourceRequirements:
   - {requests: {cpu: 100m}}
   - {limits: {cpu: "1"}}
   - {limits: {memory: 2Gi}}
+  - {limits: {cpu: 50m, memory: 64Mi}}
 core.VolumeResourceRequirements:
   - {requests: {storage: 1Gi}}
 core.Toleration:
