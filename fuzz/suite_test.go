@@ -103,8 +103,8 @@ func TestSuiteFailsOnBrokenTemplates(t *testing.T) {
 		{"numbers/exponent", numbers, "quote .MaxBytes", "float64 .MaxBytes | quote", "MaxBytes", properties.ValueChanged},
 		{"numbers/zero", numbers, ".Replicas", ".Replicas | default 2", "Replicas", properties.ValueDropped},
 		{"booleans/swallowed", booleans, ".Enabled", ".Enabled | default true", "Enabled", properties.ValueDropped},
-		{"text/cut", text, "quote .Note", ".Note", "Note", properties.ValueChanged},
-		{"text/unindented", text, "{{ quote .Config }}", "|\n    {{ .Config }}", "Config", properties.ValueChanged},
+		{"text/unquoted", text, "quote .Note", ".Note", "Note", properties.ParseError},
+		{"text/unindented", text, "{{ quote .Config }}", "|\n    {{ .Config }}", "Config", properties.ParseError},
 		{"bounds/zero", bounds, "{{ .MaxItems }}", "{{ .MaxItems | default 16 }}", "MaxItems", properties.ValueDropped},
 	} {
 		t.Run(c.name, func(t *testing.T) {
