@@ -297,6 +297,10 @@ func TestPods(t *testing.T) {
   spec: {template: {spec: {restartPolicy: Never, `+serving+` }}}}}`)},
 			slip: "shop-1+b", want: "high pod-rejected CronJob", sound: list{"shop-1_b"},
 		},
+		"a name that leaves no room for a revision": {
+			manifests: list{workload("DaemonSet", `{{ repeat HERE "a" }}`, webLabels, serving)},
+			slip:      "243", want: "high pod-rejected DaemonSet", sound: list{"242"},
+		},
 		"a space after an image": {
 			manifests: list{workload("Deployment", "web", webLabels, `containers: [{name: a, image: HERE}]`)},
 			slip:      `"web "`, want: "high pod-rejected Deployment", sound: list{"web", `"web ", imagePullPolicy: Refused`},

@@ -13,9 +13,9 @@ import (
 	"github.com/manifestfuzz/manifestfuzz/properties"
 )
 
-// A Child is an object that a controller makes from a template in a workload.
-type Child struct {
-	Content map[string]any
+// A child is an object that a controller makes from a template in a workload.
+type child struct {
+	content map[string]any
 	// template is the place of that template.
 	template pipelines.Path
 }
@@ -40,8 +40,8 @@ func at[T any](document any, keys string) T {
 	return typed
 }
 
-// Children returns what Kubernetes' controllers first make from a workload, and from that in turn.
-func Children(workload map[string]any) []Child {
+// childrenOf returns what Kubernetes' controllers first make from a workload, and from that in turn.
+func childrenOf(workload map[string]any) []child {
 	name := at[string](workload, "metadata.name")
 	if name == "" {
 		name = at[string](workload, "metadata.generateName") + "x7k2p"
@@ -50,41 +50,48 @@ func Children(workload map[string]any) []Child {
 	case "apps/v1 Deployment":
 		// The controller shortens the name to make room for the hash.
 		const room = 253 - len("-"+hash)
-		return []Child{pod(workload, name[:min(len(name), room)]+"-"+hash, map[string]any{"pod-template-hash": hash})}
+		return []child{pod(workload, name[:min(len(name), room)]+"-"+hash, map[string]any{"pod-template-hash": hash})}
 	case "apps/v1 DaemonSet":
-		return []Child{pod(workload, name, map[string]any{"controller-revision-hash": hash})}
+		children := []child{pod(workload, name, map[string]any{"controller-revision-hash": hash})}
+		if revision := name + "-" + hash; len(revision) > 253 {
+			// The controller records each revision first. Only its name can be wrong.
+			children = append(children, child{content: map[string]any{
+				"apiVersion": "apps/v1", "kind": "ControllerRevision", "metadata": map[string]any{"name": revision}, "data": map[string]any{},
+			}})
+		}
+		return children
 	case "apps/v1 ReplicaSet", "v1 ReplicationController":
-		return []Child{pod(workload, name, nil)}
+		return []child{pod(workload, name, nil)}
 	case "apps/v1 StatefulSet":
 		return member(workload, name)
 	case "batch/v1 Job":
-		return []Child{pod(workload, name, nil)}
+		return []child{pod(workload, name, nil)}
 	case "batch/v1 CronJob":
 		job := stamp(workload, path("spec.jobTemplate"), "batch/v1", "Job", "name", name+"-"+minute, nil)
-		made := pod(job.Content, name+"-"+minute, nil)
+		made := pod(job.content, name+"-"+minute, nil)
 		made.template = slices.Concat(job.template, made.template)
-		return []Child{job, made}
+		return []child{job, made}
 	}
 	return nil
 }
 
 // stamp makes an object from a template, of whose metadata controllers take only a part.
-func stamp(workload map[string]any, template pipelines.Path, apiVersion, kind, nameKey, name string, labels map[string]any) Child {
+func stamp(workload map[string]any, template pipelines.Path, apiVersion, kind, nameKey, name string, labels map[string]any) child {
 	from, _ := template.Get(workload)
 	metadata := lo.PickByKeys(at[map[string]any](from, "metadata"), []string{"annotations", "finalizers"})
 	metadata["labels"] = lo.Assign(at[map[string]any](from, "metadata.labels"), labels)
 	metadata["namespace"], metadata[nameKey] = at[string](workload, "metadata.namespace"), name
-	return Child{template: template, Content: map[string]any{
+	return child{template: template, content: map[string]any{
 		"apiVersion": apiVersion, "kind": kind, "metadata": metadata, "spec": lo.Assign(at[map[string]any](from, "spec")),
 	}}
 }
 
-func pod(workload map[string]any, owner string, labels map[string]any) Child {
+func pod(workload map[string]any, owner string, labels map[string]any) child {
 	return stamp(workload, path("spec.template"), "v1", "Pod", "generateName", owner+"-", labels)
 }
 
 // member returns the claims and the pod of a StatefulSet's last replica, whose name is the longest.
-func member(set map[string]any, setName string) (children []Child) {
+func member(set map[string]any, setName string) (children []child) {
 	ordinal := strconv.FormatInt(at[int64](set, "spec.ordinals.start")+max(at[int64](set, "spec.replicas"), 1)-1, 10)
 	name := setName + "-" + ordinal
 	made := stamp(set, path("spec.template"), "v1", "Pod", "name", name, map[string]any{
@@ -102,19 +109,19 @@ func member(set map[string]any, setName string) (children []Child) {
 		claimed[volume] = true
 	}
 	// A claim takes the place of a volume of its name.
-	written := lo.Reject(at[[]any](made.Content, "spec.volumes"), func(volume any, _ int) bool { return claimed[at[string](volume, "name")] })
-	spec := at[map[string]any](made.Content, "spec")
+	written := lo.Reject(at[[]any](made.content, "spec.volumes"), func(volume any, _ int) bool { return claimed[at[string](volume, "name")] })
+	spec := at[map[string]any](made.content, "spec")
 	spec["volumes"], spec["hostname"], spec["subdomain"] = append(written, volumes...), name, at[string](set, "spec.serviceName")
 	return append(children, made)
 }
 
 // source returns the field of the workload that a complaint about the child goes back to.
-func (c Child) source(complaint properties.Complaint, workload map[string]any) pipelines.Path {
+func (c child) source(complaint properties.Complaint, workload map[string]any) pipelines.Path {
 	name := at[string](workload, "metadata.name")
 	switch field := complaint.Field; {
 	case field == "spec.subdomain" && workload["kind"] == "StatefulSet":
 		return path("spec.serviceName")
-	case field == "metadata.name" && c.Content["kind"] == "PersistentVolumeClaim":
+	case field == "metadata.name" && c.content["kind"] == "PersistentVolumeClaim":
 		return slices.Concat(c.template, path("metadata.name"))
 	case field == "metadata.name", field == "metadata.generateName", field == "spec.hostname" && workload["kind"] == "StatefulSet",
 		strings.HasSuffix(field, "metadata.labels") && strings.Contains(complaint.Message, `"`+name+"-"):

@@ -84,8 +84,8 @@ func refusals(ctx context.Context, p *check.Pass, r *judge.Rendering) (faults []
 }
 
 func refusalsOf(ctx context.Context, p *check.Pass, r *judge.Rendering, object judge.Object) (faults []judge.Fault, _ error) {
-	for _, child := range Children(object.Content) {
-		complaints, err := p.Judge.Ask(ctx, r, child.Content)
+	for _, child := range childrenOf(object.Content) {
+		complaints, err := p.Judge.Ask(ctx, r, child.content)
 		if err != nil {
 			return nil, err
 		}
@@ -94,7 +94,7 @@ func refusalsOf(ctx context.Context, p *check.Pass, r *judge.Rendering, object j
 			got, _ := field.Get(object.Content)
 			fault := judge.Fault{
 				Kind: properties.PodRejected, Cause: properties.CauseNoPod, Stage: pipelines.StageServer, Reason: complaint.Reason,
-				Message: fmt.Sprintf("the %s is accepted, and the %s that its controller makes is refused", object.Kind(), child.Content["kind"]),
+				Message: fmt.Sprintf("the %s is accepted, and the %s that its controller makes is refused", object.Kind(), child.content["kind"]),
 				Server:  "refused: " + complaint.Message, Evidence: excuses(p, complaint, got),
 			}
 			if text, ok := got.(string); ok {

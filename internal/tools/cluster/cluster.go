@@ -1,4 +1,4 @@
-// Package cluster runs real commands against a private server, for the tools that hold our verdicts against Helm's.
+// Package cluster runs real commands against a private server, for the tools that hold our verdicts against theirs.
 package cluster
 
 import (
@@ -26,7 +26,7 @@ import (
 	"github.com/manifestfuzz/manifestfuzz/envtest"
 )
 
-// A Cluster is a second private server, which only Helm writes to.
+// A Cluster is a second private server, which only the real tools write to.
 type Cluster struct {
 	server    *envtest.Server
 	dir       string
@@ -48,8 +48,7 @@ func Start(ctx context.Context) (c *Cluster, err error) {
 	if c.dir, err = os.MkdirTemp("", "manifestfuzz-cluster-"); err != nil {
 		return nil, err
 	}
-	config := c.server.Config()
-	config.WarningHandler = rest.NoWarnings{}
+	config := c.Config()
 	c.client = dynamic.NewForConfigOrDie(config)
 	lists, err := discovery.NewDiscoveryClientForConfigOrDie(config).ServerPreferredResources()
 	if err != nil {
@@ -69,11 +68,21 @@ func Start(ctx context.Context) (c *Cluster, err error) {
 		Clusters:  map[string]*clientapi.Cluster{"empty": {Server: config.Host, CertificateAuthorityData: config.CAData}},
 		AuthInfos: map[string]*clientapi.AuthInfo{"admin": {Token: config.BearerToken}},
 		Contexts:  map[string]*clientapi.Context{"empty": {Cluster: "empty", AuthInfo: "admin"}}, CurrentContext: "empty",
-	}, filepath.Join(c.dir, "kubeconfig")))
+	}, c.Kubeconfig()))
 }
 
 // Stop ends the server.
 func (c *Cluster) Stop() error { return errors.Join(c.server.Stop(), os.RemoveAll(c.dir)) }
+
+// Kubeconfig returns the file with which a program reaches the server.
+func (c *Cluster) Kubeconfig() string { return filepath.Join(c.dir, "kubeconfig") }
+
+// Config returns the same access for a client of our own.
+func (c *Cluster) Config() *rest.Config {
+	config := c.server.Config()
+	config.WarningHandler = rest.NoWarnings{}
+	return config
+}
 
 // Run runs a helm command.
 func (c *Cluster) Run(ctx context.Context, command string) (said string, succeeded bool, err error) {
@@ -81,7 +90,7 @@ func (c *Cluster) Run(ctx context.Context, command string) (said string, succeed
 	defer done()
 	go wait.UntilWithContext(running, c.finishHooks, 100*time.Millisecond)
 	shell := exec.CommandContext(ctx, "sh", "-c", command+" --timeout 1m")
-	shell.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + c.dir, "KUBECONFIG=" + filepath.Join(c.dir, "kubeconfig"), "TMPDIR=" + c.dir, "KUBECACHEDIR=" + c.cache()}
+	shell.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + c.dir, "KUBECONFIG=" + c.Kubeconfig(), "TMPDIR=" + c.dir, "KUBECACHEDIR=" + c.cache()}
 	output, err := shell.CombinedOutput()
 	if done(); err != nil && shell.ProcessState.ExitCode() != 1 {
 		return "", false, fmt.Errorf("%s: %w\n%s", command, err, output)
