@@ -16,8 +16,8 @@ import (
 func (p *Pass) Content(values pipelines.Values) pipelines.Values {
 	return lo.OmitBy(values, func(name string, value any) bool {
 		input := p.Inputs.Input(name)
-		return input.Ambient || model.TypeOf(value) == model.Boolean ||
-			model.IsScalar(value) && (slices.Contains(input.Compared, value) || slices.Contains(input.Enum, value))
+		chosen := model.TypeOf(value) == model.Boolean || model.IsScalar(value) && (slices.Contains(input.Compared, value) || slices.Contains(input.Enum, value))
+		return input.Ambient || chosen && !p.Inputs.Unheeded(name)
 	})
 }
 

@@ -287,10 +287,10 @@ func TestPods(t *testing.T) {
 			sound: list{`db-{{ sha256sum .Release.Name | trunc 49 }}`},
 		},
 		"a mount that two switches leave without its volume": {
-			values: "{config: true, reloader: false}",
-			manifests: list{workload("StatefulSet", "db", webLabels, `containers: [{name: a, image: a}, {{ if HERE }} `+mount+` {{ end }}],
-  {{ if .Values.config }} volumes: [{name: config, emptyDir: {}}] {{ end }}`)},
-			slip: ".Values.reloader", want: "high server-rejected StatefulSet config", sound: list{"and .Values.reloader .Values.config"},
+			values: "{config: {enabled: true}, reloader: false}",
+			manifests: list{object("ConfigMap", "c", `data: {a: {{ toYaml .Values.config | quote }} }`), workload("StatefulSet", "db", webLabels, `containers: [{name: a, image: a}, {{ if HERE }} `+mount+` {{ end }}],
+  {{ if .Values.config.enabled }} volumes: [{name: config, emptyDir: {}}] {{ end }}`)},
+			slip: ".Values.reloader", want: "high server-rejected StatefulSet config.enabled", sound: list{"and .Values.reloader .Values.config.enabled"},
 		},
 		"a label for a CronJob's Jobs": {
 			manifests: list{object("CronJob", "backup", `spec: {schedule: "@daily", jobTemplate: {metadata: {labels: {chart: HERE}},

@@ -67,7 +67,7 @@ func (s *scenery) ofScene(own pipelines.Values, guessed []string) (facts evidenc
 	switches := true
 	for name, value := range own {
 		input, is := s.Inputs.Input(name), model.TypeOf(value)
-		isSwitch := is == model.Boolean && !s.Inputs.PassedThrough(name) || input.Ambient
+		isSwitch := is == model.Boolean && !s.Inputs.Unheeded(name) || input.Ambient
 		isCompared := model.IsScalar(value) && slices.Contains(input.Compared, value)
 		switches = switches && isSwitch
 		facts = facts.If(!isSwitch && !isCompared && (!model.IsScalar(value) || !slices.Contains(input.Enum, value)), evidence.Content).

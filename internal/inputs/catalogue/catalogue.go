@@ -190,6 +190,11 @@ func (c *Catalogue) Exists(name string) bool {
 // PassedThrough reports whether the pipeline only ever hands the input to toYaml or toJson.
 func (c *Catalogue) PassedThrough(name string) bool { return c.BlockOf(name) != "" }
 
+// Unheeded reports whether an input is passed through, and no template tests it either.
+func (c *Catalogue) Unheeded(name string) bool {
+	return c.PassedThrough(name) && c.Input(name).Uses&model.Tested == 0
+}
+
 // BlockOf returns the outermost input with which one is passed through, or "" if it is not.
 func (c *Catalogue) BlockOf(name string) string {
 	if c.Input(name).Uses&(model.Printed|model.Counted|model.Versioned|model.Indented) != 0 {
