@@ -36,7 +36,7 @@ func newExplain() *cobra.Command {
 	var all []topic
 	var overview []string
 	for _, section := range topics() {
-		lines := lo.Map(section.Value, func(t topic, _ int) string { return fmt.Sprintf("%-20s%s\n", t.name, t.summary) })
+		lines := lo.Map(section.Value, func(t topic, _ int) string { return fmt.Sprintf("%-21s %s\n", t.name, t.summary) })
 		all, overview = append(all, section.Value...), append(overview, section.Key+":\n"+strings.Join(lines, ""))
 	}
 	names := lo.Map(all, func(t topic, _ int) string { return t.name })
