@@ -150,7 +150,7 @@ func TestUnfinishedManifestsRankLow(t *testing.T) {
 		{"a.yaml", manifest("ResourceQuota", "spec: {hard: {memory: $MEMORY}}"), properties.Low},
 		{"a.yaml", manifest("ResourceQuota", "spec: {hard: {memory: 1GB}}"), properties.High},
 		{"a.yaml", deployment, properties.Low},
-		{"a.yaml", "apiVersion: tool.example/v1\nkind: Component\nmetadata: {name: a, title: A}", properties.Low},
+		{"a.yaml", "apiVersion: tool.example/v1\nkind: Component\nmetadata: {name: a, title: A}\n---\n" + manifest("Secret", ""), properties.Low},
 		{"a.yaml", "apiVersion: tool.example/v1\nkind: Component\nmetadata: {name: a, namespace: 111}", properties.High},
 		{"a.yaml", manifest("ConfigMap", "data:\n\ta: b"), properties.High},
 		{"a.yaml", strings.Replace(manifest("ConfigMap", ""), "apiVersion", "apiversion", 1) + "---\n" + manifest("Secret", ""), properties.High},
