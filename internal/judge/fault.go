@@ -52,14 +52,13 @@ type spot struct {
 	given bool
 }
 
-// A hearingRule says what the server's answer means for a fault.
+// A hearingRule says what the server's answer means for a fault. By the zero rule, it
+// holds if the server refuses the object, or stores something else.
 type hearingRule uint8
 
 const (
-	// asStored faults hold if the server refuses the object, or stores something else.
-	asStored hearingRule = iota
 	// offline faults are ones that the server cannot see.
-	offline
+	offline hearingRule = iota + 1
 	// ifRefused faults hold only if the server refuses the object.
 	ifRefused
 	// ifDefaulted faults are zeros that are left out. They hold if a default takes effect.

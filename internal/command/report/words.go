@@ -178,7 +178,7 @@ func facts(t *Target, f *Finding, site properties.Site) []fact {
 	}
 	add("needs", assignments(needs))
 	for _, step := range f.Before {
-		given := pipelines.Values(lo.OmitBy(step.Values, func(_ string, value any) bool { return value == nil }))
+		given := lo.OmitBy(step.Values, func(_ string, value any) bool { return value == nil })
 		unset := lo.Map(step.Values.Without(given.Names()...).Names(), func(name string, _ int) string { return "without that " + name })
 		inputs := cmp.Or(strings.Join(lo.Compact(append(unset, assignments(given))), ", "), "the same inputs")
 		add("before", inputs+lo.Ternary(step.Revision != "", " on "+step.Revision, ""))
