@@ -246,7 +246,10 @@ func TestPlacement(t *testing.T) {
 			manifests: list{web(""), service(webLabels, "http"), object("ServiceMonitor", "REL, namespace: {{ .Values.namespace | default .Release.Namespace }}",
 				`spec: {selector: {matchLabels: `+webLabels+` }, HERE }`)},
 			slip: "jobLabel: a", want: "high dangling-reference ServiceMonitor namespace",
-			sound: list{`namespaceSelector: {{ with .Values.namespaceSelector }}{{ toJson . }}{{ else }}{matchNames: [{{ .Release.Namespace }}]}{{ end }}`},
+			sound: list{
+				`namespaceSelector: {{ with .Values.namespaceSelector }}{{ toJson . }}{{ else }}{matchNames: [{{ .Release.Namespace }}]}{{ end }}`,
+				`namespaceSelector: {{ toJson .Values.namespaceSelector }}`,
+			},
 		},
 	})
 }
@@ -266,6 +269,11 @@ func TestSelectors(t *testing.T) {
 		"a workload": {
 			manifests: list{worker, workload("DaemonSet", "HERE", release, serving)},
 			slip:      "REL-agent", want: "high selector-overlap DaemonSet", sound: list{"REL-agent, namespace: other", "REL-worker"},
+		},
+		"a workload for other nodes": {
+			manifests: list{workload("DaemonSet", "a", "{app: a, b: c}", serving+", nodeSelector: {os: linux}"), "HERE"},
+			slip:      workload("DaemonSet", "b", "{app: a}", serving), want: "high selector-overlap DaemonSet",
+			sound: list{workload("DaemonSet", "b", "{app: b}", serving), workload("DaemonSet", "b", "{app: a}", serving+", nodeSelector: {os: windows}")},
 		},
 		"a Job that gets traffic": {
 			manifests: list{web(""), "HERE", job("REL-migrate, "+hook, webLabels, "")},
@@ -320,8 +328,9 @@ func TestReleases(t *testing.T) {
 			slip:      "ServiceAccount", want: "medium name-collision ServiceAccount Release.Name", sound: list{"Namespace", "IngressClass", "ConfigMap"},
 		},
 		"a selector without the release": {
-			manifests: list{web(""), service("HERE", "http")},
-			slip:      "{app: web}", want: "medium selector-overlap Service Release.Name", sound: list{webLabels},
+			values: "static: false", manifests: list{web(""), service("HERE", "http")},
+			slip: "{app: web}", want: "medium selector-overlap Service Release.Name",
+			sound: list{webLabels, "{app: web, {{ if not .Values.static }} release: REL {{ end }} }"},
 		},
 	})
 }

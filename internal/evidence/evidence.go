@@ -103,7 +103,7 @@ const (
 	Bystander     Fact = "the other pods are short-lived, and get no traffic"
 	OneInstall    Fact = "the target looks meant to be installed once"
 	SecondRelease Fact = "the fault lies between two releases"
-	Renamable     Fact = "an input sets the name"
+	Renamable     Fact = "an input sets the name, or takes the release out of it"
 )
 
 // What is known of an upgrade.

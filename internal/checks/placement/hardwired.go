@@ -20,6 +20,11 @@ func hardwired(ctx context.Context, p *check.Pass, c check.Case, trace *judge.Tr
 		f.Field.LastKey() == "namespace" || check.Holds(p.Content(c.Needs), f.Got) {
 		return false, nil
 	}
+	// A monitor's namespaceSelector, say, may be an input beside its namespace.
+	block := p.Inputs.Input(strings.TrimSuffix(c.Input.Name, lastKey(c.Input.Name)) + f.Field.LastKey())
+	if model.TypeOf(block.Default) == model.Map && !p.Inputs.IsUnread(block) {
+		return false, nil
+	}
 	got, values := judge.Printed(f.Got), c.Request().Values
 	for _, input := range p.Inputs.Scalars(values) {
 		if input.Name == c.Input.Name || !mayFill(input, got, f) {

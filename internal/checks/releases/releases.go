@@ -62,6 +62,37 @@ func run(ctx context.Context, p *check.Pass, c check.Case) (judge.Verdict, error
 	if c.Input.Name == "" {
 		return judge.Verdict{}, nil
 	}
+	verdict, err := meet(ctx, p, c)
+	for i, f := range verdict.Faults {
+		if f.Evidence.Has(evidence.OneInstall) || c.Input.Domain == properties.Namespaces.Name() {
+			continue
+		}
+		chosen, err := switchedTo(ctx, p, c, f)
+		if err == nil && !chosen && f.Kind == properties.NameCollision {
+			chosen, err = renamable(ctx, p, c.Needs, f)
+		}
+		if err != nil {
+			return verdict, err
+		}
+		verdict.Faults[i].Evidence = f.Evidence.If(chosen, evidence.Renamable)
+	}
+	return verdict, err
+}
+
+// switchedTo reports whether a switch has taken the release out of a name or a selector that has it by default.
+func switchedTo(ctx context.Context, p *check.Pass, c check.Case, f judge.Fault) (bool, error) {
+	makes := func(o judge.Object) bool { return o.File == f.Place.File && o.Kind() == f.Place.Object }
+	r, err := p.Render(ctx, pipelines.Request{Values: c.Needs})
+	if err != nil || len(p.Own(c.Needs)) == 0 || lo.CountBy(p.Defaults.Objects(), makes) != lo.CountBy(r.Objects(), makes) {
+		return false, err
+	}
+	c.Needs = p.Base.Values
+	plain, err := meet(ctx, p, c)
+	return plain.Judged && len(judge.Without([]judge.Fault{f}, plain.Faults)) > 0, err
+}
+
+// meet returns the faults between the first release and the second.
+func meet(ctx context.Context, p *check.Pass, c check.Case) (judge.Verdict, error) {
 	first, err := p.Render(ctx, pipelines.Request{Values: c.Needs, Exact: c.Exact})
 	if err != nil {
 		return judge.Verdict{}, err
@@ -80,18 +111,7 @@ func run(ctx context.Context, p *check.Pass, c check.Case) (judge.Verdict, error
 		// A hook's Job has done its work by the time that another release replaces it.
 		return !fate.Skipped && !fate.Transient && (fate.Owned || objects[i].Kind() != "Job" && objects[i].Kind() != "Pod")
 	})
-	faults := second.Faults(found...)
-	for i, f := range faults {
-		if f.Kind != properties.NameCollision || f.Evidence.Has(evidence.OneInstall) {
-			continue
-		}
-		free, err := renamable(ctx, p, c.Needs, f)
-		if err != nil {
-			return judge.Verdict{}, err
-		}
-		faults[i].Evidence = f.Evidence.If(free, evidence.Renamable)
-	}
-	return judge.Verdict{Judged: true, Faults: faults}, nil
+	return judge.Verdict{Judged: true, Faults: second.Faults(found...)}, nil
 }
 
 // renamable reports whether an object's name comes from the value of an input, which the second release can set.

@@ -107,19 +107,20 @@ func (u *upgrade) rotates() bool {
 	return trusts && restarts
 }
 
-var renews = regexp.MustCompile(`(?i)recreate|regenerate|rotat|renew`)
+var renewal = regexp.MustCompile(`(?i)(recreate|regenerate|rotat|renew|keep|reuse|preserve|retain|lookup)[^.]*(\.enabled)?$`)
 
-// askedFor tells whether a secret is replaced because a switch for just that is on.
+// askedFor tells whether a secret is replaced because a switch for just that says so.
 func askedFor(ctx context.Context, p *check.Pass, c check.Case, fault judge.Fault, _ properties.Site) (evidence.Set, error) {
 	if fault.Cause != properties.CauseRegenerated {
 		return nil, nil
 	}
 	values := c.Request().Values
 	for _, input := range p.Inputs.Listed() {
-		if lo.ValueOr(values, input.Name, input.Default) != true || !renews.MatchString(input.Name) {
+		on, isSwitch := lo.ValueOr(values, input.Name, input.Default).(bool)
+		if !isSwitch || !renewal.MatchString(input.Name) {
 			continue
 		}
-		verdict, err := run(ctx, p, check.Case{Case: judge.Case{Needs: values.With(input.Name, false)}, Before: c.Before})
+		verdict, err := run(ctx, p, check.Case{Case: judge.Case{Needs: values.With(input.Name, !on)}, Before: c.Before})
 		if err != nil || verdict.Judged && len(judge.Without([]judge.Fault{fault}, verdict.Faults)) > 0 {
 			return evidence.Set{evidence.Rotated}, err
 		}

@@ -119,7 +119,7 @@ func folder(t *testing.T, files map[string]string) string {
 func chart(t *testing.T, version string, manifests []string) string {
 	files := map[string]string{
 		"Chart.yaml":  "{apiVersion: v2, name: shop, version: " + version + "}",
-		"values.yaml": "{tag: v1, extra: false, podLabels: {}, selectorLabels: {}, dataLabels: {}, old: a, new: a, recreate: true}",
+		"values.yaml": "{tag: v1, extra: false, podLabels: {}, selectorLabels: {}, dataLabels: {}, old: a, new: a, recreate: true, keepSecret: true}",
 	}
 	for i, manifest := range append(manifests, `{apiVersion: v1, kind: ConfigMap, metadata: {name: always}, data: {a: "{{ .Values.tag }}"}}`) {
 		text, isDefinition := strings.CutPrefix(manifest, "crds:")
@@ -207,6 +207,9 @@ func TestSteps(t *testing.T) {
 		"a certificate that turns": {new: list{secret("s", "", `(genCA "a" 1).Key`), trust, restarts}, want: list{"low regenerated "}},
 		"a secret renewed on request": {
 			new: list{secret("s", "", `ternary dict `+stored+` .Values.recreate | dig "data" "password" (`+random+` | b64enc) | b64dec`)}, want: list{"low regenerated "},
+		},
+		"a secret that a switch keeps": {
+			new: list{secret("s", "", `ternary `+stored+` dict .Values.keepSecret | dig "data" "password" (`+random+` | b64enc) | b64dec`)}, want: list{"low regenerated keepSecret"},
 		},
 		"a claim of the install":    {new: list{onInstall(claim("c", "")), mounts("c")}, want: list{"high abandoned "}},
 		"a claim that is kept":      {new: list{onInstall(claim("c", keep)), mounts("c")}},

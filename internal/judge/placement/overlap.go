@@ -92,8 +92,8 @@ func overlap(holder, owner, other *node) Fault {
 	}
 	if holder == owner {
 		fault.Message = fmt.Sprintf("%s selects the pods of %s, besides its own", holder, other)
-		// A controller leaves alone the pods that another one owns. Two of one name are one component, run in two ways.
-		fault.Evidence = evidence.Set{}.If(passing[other.kind], evidence.Bystander).If(other.name == holder.name, evidence.Gathered)
+		// A controller leaves alone the pods that another one owns.
+		fault.Evidence = evidence.Set{}.If(passing[other.kind], evidence.Bystander).If(holder.isVariantOf(other), evidence.Gathered)
 		return fault
 	}
 	// A pod without a named port gets none of its traffic. A number reaches every pod.
@@ -104,6 +104,15 @@ func overlap(holder, owner, other *node) Fault {
 	fault.Evidence = evidence.Set{}.If(holder.headless() || peers || !passing[other.kind] && gathers(selector, owner, other), evidence.Gathered).
 		If(tests || passing[other.kind] && !reached && (len(other.hooks) > 0 || holder.kind == "Service"), evidence.Bystander)
 	return fault
+}
+
+// isVariantOf reports whether two workloads are one component, run in two ways: under one name, or for different nodes.
+func (n *node) isVariantOf(other *node) bool {
+	theirs := other.pod.at("spec.nodeSelector")
+	return n.name == other.name || slices.ContainsFunc(n.pod.all("spec.nodeSelector.*"), func(own spot) bool {
+		label := theirs.key(own.path.LastKey()).text()
+		return label != "" && label != own.text()
+	})
 }
 
 // gathers reports whether a selector has a label for the purpose: one by which none of the workloads knows its own pods.
