@@ -35,7 +35,7 @@ func cases(ctx context.Context, p *check.Pass) ([]check.Case, error) {
 	if p.Server == nil || p.Description.Controller != nil {
 		return nil, nil
 	}
-	bases, err := basesOf(ctx, p)
+	bases, withSecrets, err := basesOf(ctx, p)
 	if err != nil {
 		return nil, err
 	}
@@ -44,9 +44,9 @@ func cases(ctx context.Context, p *check.Pass) ([]check.Case, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, base := range bases {
+	for i, base := range slices.Concat(bases, withSecrets) {
 		verdict, err := plan.try(ctx, check.Case{Case: judge.Case{Needs: base}, Before: []properties.Step{{}}})
-		if err == nil && verdict.Judged {
+		if err == nil && verdict.Judged && i < len(bases) {
 			err = plan.tryAll(ctx, base, changes)
 		}
 		if err != nil {
@@ -60,8 +60,9 @@ func cases(ctx context.Context, p *check.Pass) ([]check.Case, error) {
 }
 
 // basesOf returns the inputs to install first: the defaults, each scene that brings an
-// object or changes a Secret, and the stages, which between them show all else.
-func basesOf(ctx context.Context, p *check.Pass) (bases []pipelines.Values, err error) {
+// object or a Secret's key, and the stages, which between them show all else. withSecrets
+// holds the other switches under which there is a Secret: any may decide whether it is kept.
+func basesOf(ctx context.Context, p *check.Pass) (bases, withSecrets []pipelines.Values, err error) {
 	// No flag of an installer changes the cluster, and a guess may be what is at fault.
 	plain := func(values pipelines.Values, guessed []string) pipelines.Values {
 		return lo.OmitBy(values, func(name string, _ any) bool {
@@ -74,7 +75,7 @@ func basesOf(ctx context.Context, p *check.Pass) (bases []pipelines.Values, err 
 		values := plain(scene.Values, scene.Guessed)
 		s, err := current(p).render(ctx, pipelines.Request{Values: values})
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		known := len(seen)
 		for _, o := range lo.Ternary(s.Failure() == nil, s.objects, nil) {
@@ -82,6 +83,8 @@ func basesOf(ctx context.Context, p *check.Pass) (bases []pipelines.Values, err 
 		}
 		if len(seen) > known {
 			bases = append(bases, values)
+		} else if len(p.Content(p.Own(values))) == 0 && slices.ContainsFunc(s.objects, func(o *object) bool { return len(o.secrets()) > 0 }) {
+			withSecrets = append(withSecrets, values)
 		}
 	}
 	for _, stage := range p.Stages {
@@ -90,7 +93,7 @@ func basesOf(ctx context.Context, p *check.Pass) (bases []pipelines.Values, err 
 			bases = append(bases, values)
 		}
 	}
-	return bases, nil
+	return bases, withSecrets, nil
 }
 
 // sound leaves out the changes that the target does not render with.
