@@ -94,6 +94,9 @@ func (d *Deployment) build(ctx context.Context, o overlay) (objects []*object, o
 		d.giveUp("it does not build")
 		return nil, false
 	}
+	if !incomplete {
+		b.noteRecipe(leaf.Edit)
+	}
 	for _, step := range b.Steps {
 		for _, one := range step.Directives {
 			// A Component's are meant to pick whatever its users have.

@@ -62,7 +62,9 @@ type Deployment struct {
 	release *release
 	// inflated are the entries of helmCharts in its build.
 	inflated []*Deployment
-	// entry is set for one of those.
+	recipe   *Recipe
+	// pullsTo and entry are set for an entry of helmCharts.
+	pullsTo string
 	entry   entryAt
 	objects []*object
 	// given are its variables, and directives its patches and the like.

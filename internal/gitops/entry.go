@@ -54,8 +54,12 @@ func (r *Repository) entries() []entry {
 	for _, file := range plain {
 		all = add(all, entry{path: r.folderOf(file, plain), files: []string{file}}, x.objects[file])
 	}
-	for i := range all {
-		r.relate(&all[i])
+	for _, o := range x.all() {
+		for _, a := range x.asks(o) {
+			for i := range all {
+				all[i].relate(inside(r.Root, a.path), r.Path(o.File), o.kind() == kustomizationKind)
+			}
+		}
 	}
 	for _, dir := range x.charts {
 		all = append(all, entry{path: dir, form: charted, files: []string{filepath.Join(dir, "Chart.yaml")}, deploys: true, covered: true})
@@ -112,18 +116,14 @@ func (r *Repository) folderOf(file string, plain []string) string {
 	return folder
 }
 
-// relate notes which declared paths hold an entry.
-func (r *Repository) relate(e *entry) {
-	for _, o := range r.index.all() {
-		for _, a := range r.index.asks(o) {
-			switch dir := inside(r.Root, a.path); {
-			case !within(dir, e.path):
-			case !within(e.path, r.Path(o.File)):
-				e.covered = true
-			case o.kind() == kustomizationKind:
-				e.own = dir
-			}
-		}
+// relate notes whether a folder, which a file asks for, holds the entry.
+func (e *entry) relate(dir, file string, byFlux bool) {
+	switch {
+	case !within(dir, e.path):
+	case !within(e.path, file):
+		e.covered = true
+	case byFlux:
+		e.own = dir
 	}
 }
 

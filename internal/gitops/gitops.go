@@ -9,6 +9,7 @@ import (
 	"context"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/files/localchart"
@@ -103,7 +104,8 @@ func inside(root, path string) string {
 	return filepath.Join(root, filepath.Clean(string(filepath.Separator)+filepath.FromSlash(path)))
 }
 
+// within takes clean, absolute paths.
 func within(dir, path string) bool {
-	relative, err := filepath.Rel(dir, path)
-	return err == nil && filepath.IsLocal(relative)
+	rest, ok := strings.CutPrefix(path, strings.TrimSuffix(dir, string(filepath.Separator)))
+	return ok && (rest == "" || rest[0] == filepath.Separator)
 }

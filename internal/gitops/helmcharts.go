@@ -29,7 +29,7 @@ func (d *Deployment) inflate(ctx context.Context, entry kustomize.Chart) (string
 		declared: &object{Object: pipelines.Object{Content: content}, locate: func(field model.Path) place {
 			return locate(lo.Ternary(field.HasPrefix(at("metadata")), at("name"), field))
 		}},
-		release: newRelease(cmp.Or(entry.ReleaseName, "release-name")), entry: entryAt{entry.File, entry.Index},
+		release: newRelease(cmp.Or(entry.ReleaseName, "release-name")), entry: entryAt{entry.File, entry.Index}, pullsTo: entry.Local,
 	}
 	r := chart.release
 	r.templated, r.inKustomization, r.kubeVersion, r.apiVersions = true, true, entry.KubeVersion, entry.ApiVersions

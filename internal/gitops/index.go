@@ -33,6 +33,8 @@ type index struct {
 	// asked holds the paths that are asked of each Git source, and whether they are here.
 	asked   map[string]map[string]bool
 	remotes []string
+	// addresses holds that of each GitRepository but the first, by its name.
+	addresses map[string]string
 }
 
 var (
@@ -92,6 +94,9 @@ func (r *Repository) readIndex() *index {
 			x.addAPIs(text)
 		}
 	}
+	x.addresses = lo.FilterSliceToMap(x.all(), func(o *object) (string, string, bool) {
+		return o.Name(), normalURL(o.text("spec", "url")), o.kind() == gitKind && o.Name() != bootstrapName
+	})
 	slices.Sort(x.apis)
 	x.apis = slices.Compact(x.apis)
 	return x

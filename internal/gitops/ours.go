@@ -53,16 +53,7 @@ func (x *index) asks(o *object) (all []ask) {
 func isRoot(dir string) bool { return path.Clean("/"+dir) == "/" }
 
 // address returns that of the GitRepository of a name, or the name if no file has it.
-func (x *index) address(name string) string {
-	for _, objects := range x.objects {
-		for _, o := range objects {
-			if o.kind() == "GitRepository"+sourceGroup && o.Name() == name && name != bootstrapName {
-				return cmp.Or(normalURL(o.text("spec", "url")), name)
-			}
-		}
-	}
-	return name
-}
+func (x *index) address(name string) string { return cmp.Or(x.addresses[name], name) }
 
 func (r *Repository) note(source, dir string) {
 	if r.index.asked[source] == nil {

@@ -45,7 +45,9 @@ type release struct {
 	templated bool
 	// inKustomization is true for an entry of helmCharts, whose objects are judged once that is built.
 	inKustomization bool
-	rendered        bool
+	// served holds the APIs that it was rendered for.
+	served   []string
+	rendered bool
 }
 
 func newRelease(name string) *release {
@@ -130,7 +132,7 @@ func (d *Deployment) render(ctx context.Context, apiVersions []string) *pipeline
 	_, failed := errors.AsType[*pipelines.Error](err)
 	switch _, missing := errors.AsType[*localchart.MissingError](err); {
 	case err == nil:
-		r.rendered = true
+		r.rendered, r.served = true, lo.Union(apiVersions, r.apiVersions)
 	case missing:
 		d.miss(err)
 	case !failed && !errors.Is(err, pipelines.ErrRefused):

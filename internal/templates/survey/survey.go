@@ -20,6 +20,8 @@ type Source struct {
 	Entries []Entry
 	// Defaults is the document of inputs that applies when none is set.
 	Defaults map[string]any
+	// Unsearched spares the ways to the branches, which only a search takes.
+	Unsearched bool
 }
 
 // An Entry is a template that the engine runs.
@@ -87,7 +89,9 @@ func Run(source Source) *Result {
 		effects:  make(map[string]effects, len(calls)),
 	}
 	for body, branch := range w.branches {
-		result.ways[body] = w.logic.conditions(w.logic.solve(or(branch.reach...), 0), branch.refusal)
+		if !source.Unsearched {
+			result.ways[body] = w.logic.conditions(w.logic.solve(or(branch.reach...), 0), branch.refusal)
+		}
 		result.prints[body] = slices.Sorted(maps.Keys(branch.prints))
 	}
 	for _, f := range w.facts {
