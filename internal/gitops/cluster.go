@@ -21,8 +21,8 @@ type cluster struct {
 	// objects holds what is known to be there, and read the files that deployments have read.
 	objects map[id]*object
 	read    map[string]bool
-	// blind is true if it also gets objects from a source that we cannot see.
-	blind bool
+	// blind is true if it also gets objects from a source that we cannot see, and broken if a build of ours has failed.
+	blind, broken bool
 
 	declared map[id]bool
 	pending  []*Deployment

@@ -67,7 +67,7 @@ func (d *Deployment) kustomization() {
 		}
 		objects, ok := d.buildFlux(ctx, spec)
 		if !ok {
-			d.step, d.cluster.blind = nil, true
+			d.step, d.cluster.blind, d.cluster.broken = nil, d.cluster.blind || len(d.slips) == 0, true
 			return true
 		}
 		// Others may take variables from these while this one waits for its own.

@@ -83,9 +83,10 @@ func (d *Deployment) expect(wanted id, field model.Path, consequence string) {
 			wanted.name == bootstrapName && wanted.namespace == bootstrapName {
 			return
 		}
-		// A source that the chain itself hangs from is made by hand.
 		other, near := c.meant(wanted)
-		if !near && (c.blind || strings.HasSuffix(wanted.kind, sourceGroup) && c.hangsFrom(wanted)) {
+		// A failed build may make it, and a source that the chain itself hangs from is made by hand.
+		written := slices.ContainsFunc(c.index.all(), func(o *object) bool { return o.kind() == wanted.kind && o.Name() == wanted.name })
+		if c.broken && written && other.name != wanted.name || !near && (c.blind || strings.HasSuffix(wanted.kind, sourceGroup) && c.hangsFrom(wanted)) {
 			return
 		}
 		advice := lo.Ternary(near, "Did you mean the "+other.String()+"?", "Add it to the repository, or correct the name.")
@@ -93,7 +94,7 @@ func (d *Deployment) expect(wanted id, field model.Path, consequence string) {
 	})
 }
 
-// hangsFrom reports whether a Kustomization that is applied by hand has a source, and no more than a few have another.
+// hangsFrom reports whether a Kustomization that is applied by hand has a source.
 func (c *cluster) hangsFrom(source id) bool {
 	byHand := lo.Filter(c.deployments, func(d *Deployment, _ int) bool { return d.maker == nil && d.declared.kind() == kustomizationKind })
 	return slices.ContainsFunc(byHand, func(d *Deployment) bool { return d.source == source })

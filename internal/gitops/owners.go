@@ -37,6 +37,9 @@ func (o *object) isShared() bool {
 		o.text("metadata", "annotations", "helm.sh/hook") != ""
 }
 
+// prerequisites are the kinds that each of their users may well bring along.
+var prerequisites = []string{"Namespace", model.DefinitionKind, "HelmRepository"}
+
 // findRivals reports each object that two owners make, on the last of them.
 func (c *cluster) findRivals() {
 	type address struct {
@@ -65,7 +68,7 @@ func (c *cluster) findRivals() {
 		last := rivals[0]
 		what := id{last.kind(), last.Namespace(), last.Name()}.String()
 		owners := lo.Map(rivals, func(o *object, _ int) string { return "the " + o.maker.title })
-		agreed := !slices.ContainsFunc(rivals, func(o *object) bool { return !reflect.DeepEqual(o.Content, last.Content) })
+		agreed := slices.Contains(prerequisites, last.Kind()) && !slices.ContainsFunc(rivals, func(o *object) bool { return !reflect.DeepEqual(o.Content, last.Content) })
 		last.maker.slips = append(last.maker.slips, model.Slip{
 			Kind: string(properties.NameCollision), Cause: string(twoOwners), Subject: what, Evidence: evidence.Set{}.If(agreed, evidence.Agreed),
 			Message: fmt.Sprintf("the %s is made by %s; each undoes the other's work, and either may prune it", what, strings.Join(owners, " and by ")),

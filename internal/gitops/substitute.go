@@ -160,6 +160,22 @@ func (d *Deployment) substituteIn(o *object, v *variables) *object {
 	return next
 }
 
+var variableUse = regexp.MustCompile(`\$\{#?(\w+)`)
+
+// Setters returns the lines that set the variables which a line of the deployment uses.
+func (d *Deployment) Setters(line pipelines.Origin) (all []pipelines.Origin) {
+	given := d.given
+	if d.release != nil && d.maker != nil {
+		given = d.maker.given
+	}
+	for _, use := range variableUse.FindAllStringSubmatch(d.cluster.quote(place{file: line.File, line: line.Line}).Text, -1) {
+		if last, _, ok := lo.FindLastIndexOf(given, func(g model.Given) bool { return g.Place == "variable "+use[1] }); ok {
+			all = append(all, last.Origin)
+		}
+	}
+	return all
+}
+
 // placeOf returns the first line of the object's texts that passes a test.
 func (o *object) placeOf(test func(string) bool) place {
 	var found []place

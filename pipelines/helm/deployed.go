@@ -3,6 +3,9 @@ package helm
 import (
 	"context"
 	"maps"
+	"slices"
+
+	"helm.sh/helm/v4/pkg/chart/common"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/files/localchart"
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
@@ -25,7 +28,10 @@ func (t *target) takeDeployed() error {
 // dropReplaced takes from the chart's own values those that count as the user's.
 func (t *target) dropReplaced() error {
 	if t.deployed != nil && t.deployed.Replaces != nil {
+		own := len(t.chart.Values)
 		maps.DeleteFunc(t.chart.Values, func(key string, _ any) bool { return t.deployed.Replaces(key) })
+		// Nor does the file then say what the chart offers, or what anyone may see.
+		t.chart.Raw = slices.DeleteFunc(t.chart.Raw, func(f *common.File) bool { return f.Name == "values.yaml" && len(t.chart.Values) < own })
 	}
 	return nil
 }

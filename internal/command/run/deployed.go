@@ -100,6 +100,7 @@ func (b *bench) verdictOn(ctx context.Context, t target, d *gitops.Deployment) v
 		if v.err == nil {
 			for i := range v.Findings {
 				v.Findings[i].Sites = sitesInRepository(d, v.Findings[i].Sites)
+				v.Findings[i].Sites = append(v.Findings[i].Sites, settersOf(d, v.Findings[i])...)
 			}
 		}
 		return v
@@ -168,6 +169,16 @@ func sitesInRepository(d *gitops.Deployment, sites []properties.Site) []properti
 		}
 		return move(site)
 	}), func(site properties.Site) string { return fmt.Sprint(site.File, site.Line, site.Object, site.Field) })
+}
+
+// settersOf returns the lines that set the variables in a value that is at fault. Either end may be the one to edit.
+func settersOf(d *gitops.Deployment, f properties.Finding) (sites []properties.Site) {
+	if len(f.Sites) == 0 || f.Kind != properties.TypeChanged && f.Kind != properties.ServerRejected {
+		return nil
+	}
+	return lo.Map(d.Setters(pipelines.Origin{File: f.Sites[0].File, Line: f.Sites[0].Line}), func(line pipelines.Origin, _ int) properties.Site {
+		return properties.Site{File: line.File, Line: line.Line}
+	})
 }
 
 // placed returns findings whose files are relative to the target.
