@@ -22,6 +22,9 @@ inputs:
   args:
     description: More arguments, one on each line.
     default: ""
+  fetch:
+    description: Fetch the charts and schemas that the targets need, and cache them between runs.
+    default: "true"
   corpus:
     description: The folder of saved findings, which is cached between runs.
     default: testdata/manifestfuzz
@@ -75,6 +78,28 @@ runs:
       run: |
         [ -x "$RUNNER_TEMP/manifestfuzz/bin/manifestfuzz" ] ||
           "$GITHUB_ACTION_PATH/scripts/install" "$VERSION" "$RUNNER_TEMP/manifestfuzz/bin"
+    - name: Cache the charts and schemas
+      if: inputs.fetch == 'true'
+      uses: actions/cache@v4
+      with:
+        path: |
+          ${{ runner.temp }}/manifestfuzz/charts
+          ${{ runner.temp }}/manifestfuzz/schemas
+        key: manifestfuzz-fetched-${{ steps.entry.outputs.name }}-${{ hashFiles('**/*.yaml', '**/*.yml', '**/Chart.lock') }}
+        restore-keys: manifestfuzz-fetched-${{ steps.entry.outputs.name }}-
+    # What cannot be fetched matters only if the run needs it, and the run then says so.
+    - name: Fetch
+      if: inputs.fetch == 'true'
+      shell: bash
+      env:
+        TARGETS: ${{ inputs.targets }}
+      run: |
+        arguments=()
+        while IFS= read -r line; do
+          [ -z "$line" ] || arguments+=("$line")
+        done <<< "$TARGETS"
+        MANIFESTFUZZ_CACHE="$RUNNER_TEMP/manifestfuzz" "$RUNNER_TEMP/manifestfuzz/bin/manifestfuzz" fetch "${arguments[@]}" ||
+          echo "::warning::manifestfuzz could not fetch all that the targets need"
     - name: Run
       id: run
       shell: bash

@@ -123,7 +123,7 @@ func (a *application) pathIn(source argoSource, name string, field model.Path) s
 	case !ours || unknown.In(name) || pinnedRevision.MatchString(source.TargetRevision):
 		a.giveUp("its source is not this checkout")
 	default:
-		a.slip(properties.DanglingReference, namesNothing, field, "the path "+name+" is not in the repository, so nothing is applied", a.cluster.suggestPath(path, a.cluster.Root))
+		a.slip(properties.DanglingReference, namesNothing, field, "the path "+name+" is not in the repository, so nothing is applied", suggestPath(path, a.cluster.Root))
 		a.giveUp("its path names nothing")
 	}
 	return ""

@@ -82,7 +82,7 @@ func (b *build) blameMissing() (found bool) {
 				continue
 			}
 			found = true
-			b.d.slipAt(properties.DanglingReference, namesNothing, l.path, b.locatorOf(step)(l.field), message, b.d.cluster.suggestPath(path, filepath.Dir(step.File)))
+			b.d.slipAt(properties.DanglingReference, namesNothing, l.path, b.locatorOf(step)(l.field), message, suggestPath(path, filepath.Dir(step.File)))
 		}
 	}
 	return found
@@ -196,33 +196,39 @@ func (b *build) mentioned(err error) place {
 
 var (
 	// wrapping matches what kustomize says on its way out of each folder.
-	wrapping = regexp.MustCompile(`^.*(?:accumulating (?:resources|components)(?: from '[^']*')?|recursed accumulation of path '[^']*'|accumulateDirectory): "?`)
+	wrapping = regexp.MustCompile(`(?s)^.*(?:accumulating (?:resources|components)(?: from '[^']*')?|recursed accumulation of path '[^']*'|accumulateDirectory|with config: .*\x60): "?`)
 	// quotation matches where kustomize goes on to quote a whole patch or object.
-	quotation = regexp.MustCompile(`(?s)(\[patch: |map\[|\{"|\n).*`)
+	quotation = regexp.MustCompile(`(?s)(\[patch: |map\[|\{\\*"|\n|\\n).*`)
 )
 
 // plainly returns the reason of a failed build, without the user's secrets and the path of the checkout.
 func (b *build) plainly(err error) string {
 	text := strings.ReplaceAll(err.Error(), b.d.cluster.Root+string(filepath.Separator), "")
 	text, _, _ = strings.Cut(text, ": must build at directory")
-	return b.d.guard().Text(strings.TrimRight(quotation.ReplaceAllString(wrapping.ReplaceAllString(text, ""), ""), `"': `))
+	return b.d.guard().Text(reasonOf(text))
+}
+
+func reasonOf(failure string) string {
+	return strings.TrimSuffix(strings.TrimRight(quotation.ReplaceAllString(wrapping.ReplaceAllString(failure, ""), ""), `"': `), " from")
 }
 
 // suggestPath returns advice on a path that is not there. from is where its writer starts.
-func (r *Repository) suggestPath(path, from string) string {
-	var rest []string
-	dir := path
-	for ; !exists(dir) && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		rest = append([]string{filepath.Base(dir)}, rest...)
-	}
-	// A folder that cannot be read suggests nothing.
-	entries, _ := os.ReadDir(dir)
-	if len(rest) > 0 {
-		rest[0] = nearest(rest[0], lo.Map(entries, func(entry os.DirEntry, _ int) string { return entry.Name() }))
-		meant := filepath.Join(dir, filepath.Join(rest...))
-		if relative, err := filepath.Rel(from, meant); rest[0] != "" && err == nil && exists(meant) {
-			return "Did you mean " + filepath.ToSlash(relative) + "?"
-		}
+func suggestPath(path, from string) string {
+	if relative, err := filepath.Rel(from, meantPath(path)); meantPath(path) != "" && err == nil {
+		return "Did you mean " + filepath.ToSlash(relative) + "?"
 	}
 	return "Correct the path, or commit what it names."
+}
+
+// meantPath returns the path that is there, and that a missing one is a slip of the pen for, or "".
+func meantPath(path string) string {
+	rest, dir := "", path
+	for !exists(filepath.Dir(dir)) && dir != filepath.Dir(dir) {
+		rest, dir = filepath.Join(filepath.Base(dir), rest), filepath.Dir(dir)
+	}
+	// A folder that cannot be read suggests nothing.
+	entries, _ := os.ReadDir(filepath.Dir(dir))
+	name := nearest(filepath.Base(dir), lo.Map(entries, func(entry os.DirEntry, _ int) string { return entry.Name() }))
+	meant := filepath.Join(filepath.Dir(dir), name, rest)
+	return lo.Ternary(name != "" && exists(meant), meant, "")
 }

@@ -164,7 +164,7 @@ func (s *applicationSet) fromGit(g *gitGenerator, field model.Path) (all []param
 	for _, i := range lo.Ternary(pinnedRevision.MatchString(g.Revision), nil, idle) {
 		if written := field.Key(key).Index(i).Key("path"); s.declared.get(written) == patterns[i].Path {
 			s.slip(properties.DanglingReference, namesNothing, written, "the path "+patterns[i].Path+" is not in the repository, so it gets no Application",
-				s.cluster.suggestPath(inside(s.cluster.Root, patterns[i].Path), s.cluster.Root))
+				suggestPath(inside(s.cluster.Root, patterns[i].Path), s.cluster.Root))
 		}
 	}
 	for _, name := range slices.Sorted(slices.Values(lo.Without(lo.Uniq(included), excluded...))) {

@@ -57,7 +57,7 @@ func (d *Deployment) mergeKustomize(entry kustomize.Chart) bool {
 			return false
 		}
 	case entry.Repo == "":
-		d.slip(properties.DanglingReference, namesNothing, at("name"), "the chart has no repo, and is not in "+d.cluster.relative(entry.Local), d.cluster.suggestPath(entry.Local, dir))
+		d.slip(properties.DanglingReference, namesNothing, at("name"), "the chart has no repo, and is not in "+d.cluster.relative(entry.Local), suggestPath(entry.Local, dir))
 		return false
 	default:
 		d.fetched(localchart.Ref{Repository: strings.TrimSuffix(entry.Repo, "/"), Name: entry.Name, Version: entry.Version})

@@ -60,7 +60,8 @@ func (r *Repository) note(source, dir string) {
 		r.index.asked[source] = map[string]bool{}
 	}
 	if !isRoot(dir) {
-		r.index.asked[source][path.Clean("/"+dir)] = exists(inside(r.Root, dir))
+		// A slip for a long path is a sign too.
+		r.index.asked[source][path.Clean("/"+dir)] = exists(inside(r.Root, dir)) || strings.Count(path.Clean("/"+dir), "/") > 1 && meantPath(inside(r.Root, dir)) != ""
 	}
 }
 

@@ -78,7 +78,7 @@ func (d *Deployment) finish(helms *pipelines.Output) (*pipelines.Output, error) 
 	}
 	for _, k := range r.postRenderers {
 		if _, err := postRender(&output, k); err != nil {
-			return nil, &pipelines.Error{Stage: pipelines.StageRender, Err: fmt.Errorf("a post-renderer fails: %s", quotation.ReplaceAllString(err.Error(), ""))}
+			return nil, &pipelines.Error{Stage: pipelines.StageRender, Err: fmt.Errorf("a post-renderer fails: %s", reasonOf(err.Error()))}
 		}
 	}
 	return &output, nil

@@ -62,7 +62,7 @@ func (d *Deployment) folderIn(source id, sourceField model.Path, dir string, dir
 	case !ours || pinned || found.rearranged:
 		d.giveUp("its source, the " + source.String() + ", is not this checkout")
 	default:
-		d.slip(properties.DanglingReference, namesNothing, dirField, "the path "+dir+" is not in the "+source.String()+", so nothing is applied", c.suggestPath(found.path, c.Root))
+		d.slip(properties.DanglingReference, namesNothing, dirField, "the path "+dir+" is not in the "+source.String()+", so nothing is applied", suggestPath(found.path, c.Root))
 		d.giveUp("its path names nothing")
 	}
 	return folder{}, false

@@ -118,7 +118,9 @@ func (d *Deployment) substitute(p *postBuild, objects []*object) (done []*object
 			done = append(done, next)
 		}
 	}
-	d.findUnused(p, v)
+	if len(done) == len(objects) {
+		d.findUnused(p, v)
+	}
 	return done
 }
 

@@ -83,7 +83,7 @@ func (d *Deployment) layerFile(path, from string, field model.Path) bool {
 	text, err := userfile.ReadText(path)
 	if err != nil {
 		message := "the values file " + d.cluster.relative(path) + " cannot be read, so the release is not rendered"
-		d.slip(properties.DanglingReference, namesNothing, field, message, d.cluster.suggestPath(path, from))
+		d.slip(properties.DanglingReference, namesNothing, field, message, suggestPath(path, from))
 		return false
 	}
 	d.use(path)

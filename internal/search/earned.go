@@ -35,7 +35,7 @@ func (s *Search) Earned() error {
 	case s.options.Server == nil:
 		return fmt.Errorf("%w: no input changes the output, and only an API server can judge the manifests as they stand", ErrNothingChecked)
 	case !s.Judge.HeardAny():
-		return fmt.Errorf("%w: there is no input to vary, and the server has no definition of %s (--crds supplies definitions)",
+		return fmt.Errorf("%w: there is no input to vary, and the server has no definition of %s (manifestfuzz fetch or --crds supplies definitions)",
 			ErrNothingChecked, strings.Join(s.Judge.Unserved(), ", "))
 	}
 	return nil

@@ -25,13 +25,26 @@ func Files(root string, o Options, named string) (all []string) {
 			}
 		}
 		for _, name := range dirs {
-			if path := filepath.Join(dir, name); within(path, named) || !w.leavesOut(path, at, true) && !isLink(path) {
+			if path := filepath.Join(dir, name); within(path, named) || !isLink(path) && w.enters(path, at) {
 				visit(path, at.into(name))
 			}
 		}
 	}
 	visit(root, start)
 	return all
+}
+
+// enters reports whether the search goes into a folder, at once or as [walker.enterHidden] does.
+func (w *walker) enters(dir string, at place) bool {
+	before := len(w.left)
+	if !w.leavesOut(dir, at, true) {
+		return true
+	}
+	if len(w.left) == before || w.left[before].Why != whyHidden {
+		return false
+	}
+	found, _ := holds(dir, isMarker)
+	return found
 }
 
 // renderers holds, by the name of their file, the tools whose output check reads from standard input.

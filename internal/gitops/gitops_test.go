@@ -1,0 +1,302 @@
+package gitops
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/samber/lo"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/tools/txtar"
+
+	"github.com/manifestfuzz/manifestfuzz/internal/model"
+	"github.com/manifestfuzz/manifestfuzz/internal/unknown"
+)
+
+// An edit replaces text in a file of the library, or with no old text writes the file.
+type edit struct{ file, old, new string }
+
+func library(t *testing.T, edits ...edit) *Repository {
+	t.Helper()
+	archive, err := txtar.ParseFile("testdata/library.txtar")
+	if err != nil {
+		t.Fatal(err)
+	}
+	files := lo.SliceToMap(archive.Files, func(f txtar.File) (string, string) { return f.Name, string(f.Data) })
+	for _, e := range edits {
+		if !strings.Contains(files[e.file], e.old) {
+			t.Fatalf("%s does not hold %q", e.file, e.old)
+		}
+		files[e.file] = lo.Ternary(e.old == "", e.new, strings.Replace(files[e.file], e.old, e.new, 1))
+	}
+	root := t.TempDir()
+	for name, text := range files {
+		if err := os.MkdirAll(filepath.Dir(filepath.Join(root, name)), 0o777); err != nil {
+			t.Fatal(err)
+		}
+		if err := os.WriteFile(filepath.Join(root, name), []byte(text), 0o666); err != nil {
+			t.Fatal(err)
+		}
+	}
+	r, err := Follow(t.Context(), root, root, Options{Files: func(dir string) (all []string) {
+		_ = filepath.WalkDir(dir, func(path string, _ fs.DirEntry, _ error) error {
+			all = append(all, lo.Ternary(strings.HasSuffix(path, ".yaml"), []string{path}, nil)...)
+			return nil
+		})
+		return all
+	}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return r
+}
+
+func (r *Repository) named(t *testing.T, title string) *Deployment {
+	t.Helper()
+	d, ok := lo.Find(r.Deployments, func(d *Deployment) bool { return strings.HasPrefix(d.Name(), title) })
+	if !ok {
+		t.Fatalf("there is no %s", title)
+	}
+	return d
+}
+
+func (d *Deployment) made(t *testing.T, kind string) *object {
+	t.Helper()
+	o, ok := lo.Find(d.objects, func(o *object) bool { return o.Kind() == kind })
+	if !ok {
+		t.Fatalf("%s makes no %s; slips: %v", d.Name(), kind, d.slips)
+	}
+	return o
+}
+
+// slips returns the cause and the first line of each.
+func (r *Repository) slips() (all []string) {
+	for _, d := range r.Deployments {
+		for _, s := range d.slips {
+			all = append(all, fmt.Sprintf("%s %s:%d%s", s.Cause, s.Origins[0].File, s.Origins[0].Line, lo.Ternary(len(s.Evidence) > 0, " in doubt", "")))
+		}
+	}
+	return slices.Sorted(slices.Values(lo.Uniq(all)))
+}
+
+func TestEachClusterHasItsDeployments(t *testing.T) {
+	r := library(t)
+	want := []string{
+		"Application argocd/notices in clusters/west",
+		"Application argocd/upper-maps in clusters/west",
+		"Application argocd/upper-music in clusters/west",
+		"ApplicationSet argocd/rooms in clusters/west",
+		"HelmRelease desk/reminders in clusters/east",
+		"Kustomization flux-system/argo in clusters/west",
+		"Kustomization flux-system/flux-system in clusters/east",
+		"Kustomization flux-system/loans in clusters/east",
+		"Kustomization flux-system/settings in clusters/east",
+		"Kustomization flux-system/settings in clusters/west",
+		"helmCharts music of Application argocd/upper-music in clusters/west",
+	}
+	if diff := cmp.Diff(want, slices.Sorted(slices.Values(lo.Map(r.Deployments, func(d *Deployment, _ int) string { return d.Name() })))); diff != "" {
+		t.Error(diff)
+	}
+	if slips := r.slips(); len(slips) > 0 {
+		t.Errorf("the sound repository has %v", slips)
+	}
+	if left := r.named(t, "ApplicationSet").unchecked; len(left) != 1 || !strings.Contains(left[0].Why, "clusters") {
+		t.Errorf("the generator that needs a cluster is not told: %v", left)
+	}
+}
+
+func TestFieldsAreMadeAsTheControllersMakeThem(t *testing.T) {
+	r := library(t)
+	const container = "spec.template.spec.containers[0]."
+	for _, test := range []struct{ deployment, kind, field, want, line string }{
+		{"Kustomization flux-system/loans", "Deployment", "metadata.namespace", "desk", ""},
+		{"Kustomization flux-system/loans", "Deployment", "metadata.labels.team", "desk", ""},
+		{"Kustomization flux-system/loans", "Deployment", container + "image", "example.org/loans:3.1", "apps/base/loans.yaml:11"},
+		{"Kustomization flux-system/loans", "Deployment", container + "env[0].value", "at nine", "apps/base/loans.yaml:14"},
+		{"Kustomization flux-system/loans", "Deployment", container + "env[1].value", "five", ""},
+		{"Kustomization flux-system/loans", "Deployment", container + "env[2].value", "${HOME}", ""},
+		{"Kustomization flux-system/loans", "Deployment", container + "env[3].value", "harbour", "clusters/east/apps.yaml:24"},
+		{"Kustomization flux-system/loans", "HelmRelease", "spec.values.greeting", "from the east", "apps/east/east.yaml:6"},
+		{"Kustomization flux-system/loans", "HelmRelease", "spec.values.token", "loses", "apps/base/reminders.yaml:17"},
+		{"Kustomization flux-system/loans", "Secret", "sops", "<nil>", ""},
+		{"HelmRelease", "ConfigMap", "metadata.name", "post-reminders", ""},
+		{"HelmRelease", "ConfigMap", "data.text", "from the east, kind regards", ""},
+		{"HelmRelease", "ConfigMap", "data.token", unknown.StandIn("data.token"), ""},
+		{"HelmRelease", "ConfigMap", "data.stamp", "second class", ""},
+		{"Application argocd/notices", "ConfigMap", "data.text", "from values, yours", ""},
+		{"Application argocd/notices", "ConfigMap", "data.token", "a,b for notices", "argo/notices.yaml:17"},
+		{"Application argocd/upper-music", "ConfigMap", "data.text", "from inline, in harmony", "rooms/music/kustomization.yaml:4"},
+		{"Application argocd/upper-music", "ConfigMap", "metadata.namespace", "<nil>", ""},
+		{"Application argocd/upper-maps", "ConfigMap", "metadata.name", "maps", "rooms/maps/room.yaml:3"},
+	} {
+		o := r.named(t, test.deployment).made(t, test.kind)
+		field := lo.Must(model.ParsePath(test.field))
+		if got := fmt.Sprint(o.get(field)); got != test.want {
+			t.Errorf("%s: %s is %s, want %s", test.deployment, test.field, got, test.want)
+		}
+		if where := o.locate(field); test.line != "" && fmt.Sprintf("%s:%d", where.file, where.line) != test.line {
+			t.Errorf("%s: %s is placed at %v, want %s", test.deployment, test.field, where, test.line)
+		}
+	}
+}
+
+func TestValuesKnowTheirLines(t *testing.T) {
+	r := library(t)
+	for title, want := range map[string][]string{
+		"HelmRelease": {
+			"apps/base/reminders-values.yaml:2", "apps/base/reminders-values.yaml:1", "apps/east/east.yaml:6", "apps/base/reminders.yaml:17", "apps/base/reminders.yaml:14",
+		},
+		"Application argocd/notices": {"values/notices.yaml:2", "values/notices.yaml:1", "argo/notices.yaml:15", "argo/notices.yaml:17"},
+		"helmCharts":                 {"rooms/music/music.yaml:2", "rooms/music/music.yaml:1", "rooms/music/kustomization.yaml:8"},
+	} {
+		if diff := cmp.Diff(want, lo.Map(r.named(t, title).release.values.Given, func(g model.Given, _ int) string { return g.Place })); diff != "" {
+			t.Errorf("%s: %s", title, diff)
+		}
+	}
+}
+
+const (
+	apps      = "clusters/east/apps.yaml"
+	loans     = "apps/base/loans.yaml"
+	reminders = "apps/base/reminders.yaml"
+	base      = "apps/base/kustomization.yaml"
+	hours     = "      - {kind: ConfigMap, name: opening-hours}\n"
+	elsewhere = "---\napiVersion: source.toolkit.fluxcd.io/v1\nkind: GitRepository\nmetadata: {name: vendor, namespace: flux-system}\nspec: {url: 'https://example.org/vendor'}\n" +
+		"---\napiVersion: kustomize.toolkit.fluxcd.io/v1\nkind: Kustomization\nmetadata: {name: vendor, namespace: flux-system}\nspec: {path: deploy, sourceRef: {kind: GitRepository, name: vendor}}\n"
+)
+
+func TestSlips(t *testing.T) {
+	for name, test := range map[string]struct {
+		edits []edit
+		want  string
+	}{
+		"path":                          {[]edit{{apps, "./apps/east", "./apps/esat"}}, "names-nothing " + apps + ":7"},
+		"path in another repository":    {[]edit{{"clusters/east/vendor.yaml", "", elsewhere}}, ""},
+		"source":                        {[]edit{{apps, "name: flux-system}\n  target", "name: fleet}\n  target"}}, "names-nothing " + apps + ":8"},
+		"dependency":                    {[]edit{{apps, "- name: settings", "- name: database"}}, "names-nothing " + apps + ":12"},
+		"dependency of another cluster": {[]edit{{apps, "- name: settings", "- name: argo"}}, "names-nothing " + apps + ":12"},
+		"dependency that may be made":   {[]edit{{apps, "- name: settings", "- name: database"}, {"clusters/east/vendor.yaml", "", elsewhere}}, ""},
+		"dependency on itself":          {[]edit{{apps, "- name: settings", "- name: loans"}}, "names-nothing " + apps + ":12"},
+		"component":                     {[]edit{{apps, "parts/labelled", "parts/labeled"}}, "names-nothing " + apps + ":14"},
+		"resource":                      {[]edit{{base, "token.yaml", "tokens.yaml"}}, "names-nothing " + base + ":4"},
+		"remote resource":               {[]edit{{base, "token.yaml", "https://example.org/token.yaml"}}, ""},
+		"key of a kustomization":        {[]edit{{base, "configMapGenerator", "configMapGenerators"}}, "unbuilt " + base + ":5"},
+		"file that is no YAML":          {[]edit{{loans, "  template:", "\ttemplate:"}}, "layout " + loans + ":6"},
+		"key twice":                     {[]edit{{loans, "  template:", "  selector: {}\n  template:"}}, "unbuilt " + loans + ":6"},
+		"patch that fails":              {[]edit{{apps, "containers/0", "containers/4"}}, "unbuilt " + apps + ":18"},
+		"patch for no object":           {[]edit{{"apps/east/east.yaml", "reminders", "reminder"}}, "unbuilt apps/east/east.yaml:1"},
+		"helmCharts under Flux":         {[]edit{{base, "configMapG", "helmCharts: [{name: letter}]\nconfigMapG"}}, "unbuilt " + base + ":5"},
+		"no decryption":                 {[]edit{{apps, "  decryption: {provider: sops}\n", ""}}, "unbuilt " + apps + ":4"},
+		"no namespace":                  {[]edit{{"settings/extra.yaml", "", "apiVersion: v1\nkind: Secret\nmetadata: {name: a}"}}, "installer settings/extra.yaml:3"},
+		"unset variable":                {[]edit{{loans, "${OPENS}", "${LUNCH}"}}, "unset " + loans + ":14"},
+		"variable of the cluster's":     {[]edit{{loans, "${OPENS}", "${LUNCH}"}, {apps, hours, hours + "      - {kind: Secret, name: by-hand}\n"}}, ""},
+		"variable that is left alone": {[]edit{
+			{"apps/base/token.yaml", "{name: token}", "{name: token, annotations: {a: '${X}', kustomize.toolkit.fluxcd.io/substitute: disabled}}"},
+		}, ""},
+		"expression":                  {[]edit{{loans, "${OPENS}", "${hours[0]}"}}, "unbuilt " + loans + ":14"},
+		"variable that breaks YAML":   {[]edit{{apps, "harbour", "'a: b'"}}, "unquoted " + apps + ":24"},
+		"variable that is a number":   {[]edit{{apps, "harbour", "7"}}, "wrong-type " + apps + ":27"},
+		"misspelt optional variable":  {[]edit{{apps, "harbour\n", "harbour\n      CLOSE: six\n"}}, "unused-variable " + apps + ":28"},
+		"spare variable":              {[]edit{{apps, "harbour\n", "harbour\n      SPARE: six\n"}}, "unused-variable " + apps + ":28 in doubt"},
+		"source of variables":         {[]edit{{apps, "opening-hours", "opening-hour"}}, "names-nothing " + apps + ":29"},
+		"generated name with a hash":  {[]edit{{base, "true", "false"}}, "names-nothing " + reminders + ":13"},
+		"values only in the cluster":  {[]edit{{reminders, "name: reminders-values", "name: by-hand"}}, ""},
+		"key of values":               {[]edit{{reminders, "valuesKey: token", "valuesKey: tokn"}}, "names-nothing " + reminders + ":14"},
+		"values that are no YAML":     {[]edit{{"apps/base/reminders-values.yaml", "kind regards", "a: b"}}, "layout apps/base/reminders-values.yaml:2"},
+		"chart":                       {[]edit{{reminders, "charts/letter", "charts/leter"}}, "names-nothing " + reminders + ":9"},
+		"post-renderer for no object": {[]edit{{reminders, "{kind: ConfigMap}", "{kind: Secret}"}}, "unmatched " + reminders + ":21"},
+		"two owners":                  {[]edit{{"rooms/maps/room.yaml", "{name: maps}", "{name: notices, namespace: desk}"}}, "two-owners rooms/maps/room.yaml:3"},
+		"one name in two namespaces":  {[]edit{{"rooms/maps/room.yaml", "{name: maps}", "{name: notices}"}}, ""},
+		"two owners that agree":       {[]edit{{"rooms/maps/room.yaml", "", "apiVersion: v1\nkind: Namespace\nmetadata: {name: desk}"}}, "two-owners rooms/maps/room.yaml:3 in doubt"},
+		"Application's path":          {[]edit{{"argo/notices.yaml", "charts/letter", "charts/letters"}}, "names-nothing argo/notices.yaml:10"},
+		"path at a pinned revision":   {[]edit{{"argo/notices.yaml", "charts/letter", "charts/letters\n      targetRevision: v1.2.0"}}, ""},
+		"values file":                 {[]edit{{"argo/notices.yaml", "values/notices", "values/notice"}}, "names-nothing argo/notices.yaml:13"},
+		"values file that may be missing": {[]edit{
+			{"argo/notices.yaml", "values/notices.yaml", "values/notice.yaml\n        ignoreMissingValueFiles: true"},
+		}, ""},
+		"ref":                        {[]edit{{"argo/notices.yaml", "ref: fleet", "ref: own"}}, "names-nothing argo/notices.yaml:13"},
+		"values beside valuesObject": {[]edit{{"argo/notices.yaml", "        parameters", "        valuesObject: {closing: bye}\n        parameters"}}, "replaced argo/notices.yaml:14"},
+		"generator's folder":         {[]edit{{"argo/rooms.yaml", "rooms/*", "rooms/*\n                - path: rooms/attic"}}, "names-nothing argo/rooms.yaml:14"},
+		"set's template":             {[]edit{{"argo/rooms.yaml", ".path.path", ".folder"}}, "unbuilt argo/rooms.yaml:27"},
+		"two Applications of a name": {[]edit{{"argo/rooms.yaml", "-{{ .path.basename }}", ""}}, "two-owners argo/rooms.yaml:21"},
+		"values file of helmCharts":  {[]edit{{"rooms/music/kustomization.yaml", "music.yaml", "muzak.yaml"}}, "names-nothing rooms/music/kustomization.yaml:6"},
+	} {
+		if got := strings.Join(library(t, test.edits...).slips(), "; "); got != test.want {
+			t.Errorf("%s: got %q, want %q", name, got, test.want)
+		}
+	}
+}
+
+func TestGeneratorsOfTheOlderTemplates(t *testing.T) {
+	r := library(t, edit{"sites/north.json", "", `{"site": {"name": "North"}, "size": "small"}`}, edit{"argo/rooms.yaml", "", `
+apiVersion: argoproj.io/v1alpha1
+kind: ApplicationSet
+metadata: {name: sites}
+spec:
+  generators:
+    - merge:
+        mergeKeys: [site.name]
+        generators:
+          - git: {repoURL: "https://git.example.org/library/fleet.git", files: [{path: "sites/*.json"}], values: {at: "{{path[0]}}"}}
+          - list: {elements: [{site.name: North, size: large}, {site.name: South, size: tiny}]}
+  template:
+    metadata: {name: "{{path.filenameNormalized}}-{{ size }}-{{values.at}}"}
+    spec:
+      destination: {name: in-cluster}
+      source: {repoURL: "https://git.example.org/library/fleet.git", path: rooms/maps}
+`})
+	if made := r.named(t, "ApplicationSet").objects; len(made) != 1 || made[0].Name() != "north.json-large-sites" {
+		t.Errorf("got %v", lo.Map(made, func(o *object, _ int) string { return o.Name() }))
+	}
+}
+
+func TestGeneratedArtifactsLeadToTheCheckout(t *testing.T) {
+	r := library(t, edit{"clusters/west/argo.yaml", "path: settings, sourceRef: {kind: GitRepository, name: flux-system}}", `path: ., sourceRef: {kind: ExternalArtifact, name: part}}
+---
+apiVersion: source.extensions.fluxcd.io/v1beta1
+kind: ArtifactGenerator
+metadata: {name: parts, namespace: flux-system}
+spec:
+  sources: [{alias: all, kind: GitRepository, name: flux-system}]
+  artifacts: [{name: part, copy: [{from: "@all/settings/**", to: "@artifact/"}]}]`})
+	r.named(t, "Kustomization flux-system/settings in clusters/west").made(t, "Namespace")
+}
+
+func TestFilesAsPeopleSaveThem(t *testing.T) {
+	want := library(t).named(t, "Application argocd/notices").Digest()
+	const values = "greeting: loses\r\nclosing: yours\r\n"
+	for name, text := range map[string]string{"BOM": "\ufeff" + values, "UTF-16": lo.Must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(values))} {
+		if library(t, edit{"values/notices.yaml", "", text}).named(t, "Application argocd/notices").Digest() != want {
+			t.Errorf("%s changes the release", name)
+		}
+	}
+}
+
+func TestDigestsChangeWithWhatAChangeReaches(t *testing.T) {
+	before := lo.SliceToMap(library(t).Deployments, func(d *Deployment) (string, [32]byte) { return d.Name(), d.Digest() })
+	for e, want := range map[edit]string{
+		{loans, "kind: Deployment", "# a comment\nkind: Deployment"}: "",
+		{"settings/hours.yaml", "nine", "ten"}:                       "Kustomization flux-system/loans, Kustomization flux-system/settings, Kustomization flux-system/settings",
+		{"values/notices.yaml", "yours", "mine"}:                     "Application argocd/notices",
+	} {
+		changed := lo.FilterMap(library(t, e).Deployments, func(d *Deployment, _ int) (string, bool) { return d.title, d.Digest() != before[d.Name()] })
+		if got := strings.Join(slices.Sorted(slices.Values(changed)), ", "); got != want {
+			t.Errorf("%v reaches %q, want %q", e, got, want)
+		}
+	}
+}
+
+func TestAFailedBuildQuotesNoPatch(t *testing.T) {
+	for _, patch := range []string{`"[{op: add, path: /a, value: hunter2}]"`, `"- {op: add, path: /no/such/field, value: hunter2}"`, `"{kind: Nothing, data: hunter2}"`} {
+		d := library(t, edit{"apps/east/kustomization.yaml", "path: east.yaml", "{patch: " + patch + lo.Ternary(patch[1] == '{', "}", ", target: {kind: Secret}}")}).named(t, "Kustomization flux-system/loans")
+		if len(d.slips) != 1 || strings.Contains(d.slips[0].Message, "hunter2") || d.slips[0].Origins[0].Line != 3 {
+			t.Errorf("%s: got %v", patch, d.slips)
+		}
+		t.Log(d.slips[0].Message)
+	}
+}
