@@ -100,6 +100,9 @@ type logic struct {
 	defaults map[string]any
 	atoms    []*atom
 	known    map[model.Condition]*formula
+	// marks holds the last round in which each literal was marked.
+	marks []int
+	round int
 }
 
 // test returns the formula for a test of an input. The operand must be a scalar.
@@ -176,31 +179,71 @@ func (l *logic) solve(f *formula, negated int) []way {
 	return ways
 }
 
-func (l *logic) product(as, bs []way) []way {
-	var ways []way
-	for _, a := range as {
-		for _, b := range bs {
-			if both, ok := l.join(a, b); ok {
-				ways = append(ways, both)
+// product returns the cheapest ways to take one of each list. It ranks the pairs first, since few are ever joined.
+func (l *logic) product(as, bs []way) (kept []way) {
+	if len(as) == 1 && len(as[0].literals) == 0 {
+		return bs
+	}
+	type pair struct{ a, b, cost, length int }
+	pairs := make([]pair, 0, maxWays*maxWays)
+	for i, a := range as {
+		l.mark(a)
+		for j, b := range bs {
+			p := pair{i, j, a.cost, len(a.literals)}
+			for _, x := range b.literals {
+				if !l.isMarked(x) {
+					p.cost, p.length = p.cost+l.atoms[x/2].cost[x%2], p.length+1
+				}
 			}
+			pairs = append(pairs, p)
 		}
 	}
-	return cheapest(ways)
-}
-
-func (l *logic) join(a, b way) (way, bool) {
-	both := way{slices.Clip(a.literals), a.cost}
-	for _, x := range b.literals {
-		if slices.Contains(a.literals, x) {
+	slices.SortFunc(pairs, func(p, q pair) int { return cmp.Or(p.cost-q.cost, p.length-q.length, p.a-q.a, p.b-q.b) })
+	for _, p := range pairs {
+		if len(kept) == maxWays {
+			break
+		}
+		a, b := as[p.a], bs[p.b]
+		if l.mark(a, b); slices.ContainsFunc(kept, l.isAllMarked) {
 			continue
 		}
-		for _, y := range a.literals {
-			if x^1 == y || l.excludes(x, y) || l.excludes(y, x) {
-				return way{}, false
-			}
+		if both, ok := l.join(a, b); ok {
+			kept = append(kept, way{both, p.cost})
 		}
-		both.literals = append(both.literals, x)
-		both.cost += l.atoms[x/2].cost[x%2]
+	}
+	return kept
+}
+
+// mark makes a set of the literals of some ways, in place of the last one.
+func (l *logic) mark(ways ...way) {
+	l.marks = append(l.marks, make([]int, 2*len(l.atoms)-len(l.marks))...)
+	l.round++
+	for _, w := range ways {
+		for _, x := range w.literals {
+			l.marks[x] = l.round
+		}
+	}
+}
+
+func (l *logic) isMarked(x literal) bool { return l.marks[x] == l.round }
+
+func (l *logic) isAllMarked(w way) bool {
+	return !slices.ContainsFunc(w.literals, func(x literal) bool { return !l.isMarked(x) })
+}
+
+func (l *logic) join(a, b way) ([]literal, bool) {
+	l.mark(a)
+	for _, x := range b.literals {
+		rivals := func(y literal) bool { return l.excludes(x, y) || l.excludes(y, x) }
+		if !l.isMarked(x) && (l.isMarked(x^1) || l.atoms[x/2].Input != "" && slices.ContainsFunc(a.literals, rivals)) {
+			return nil, false
+		}
+	}
+	both := slices.Grow(slices.Clip(a.literals), len(b.literals))
+	for _, x := range b.literals {
+		if !l.isMarked(x) {
+			both = append(both, x)
+		}
 	}
 	return both, true
 }

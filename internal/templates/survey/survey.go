@@ -20,8 +20,6 @@ type Source struct {
 	Entries []Entry
 	// Defaults is the document of inputs that applies when none is set.
 	Defaults map[string]any
-	// Unsearched spares the ways to the branches, which only a search takes.
-	Unsearched bool
 }
 
 // An Entry is a template that the engine runs.
@@ -89,9 +87,7 @@ func Run(source Source) *Result {
 		effects:  make(map[string]effects, len(calls)),
 	}
 	for body, branch := range w.branches {
-		if !source.Unsearched {
-			result.ways[body] = w.logic.conditions(w.logic.solve(or(branch.reach...), 0), branch.refusal)
-		}
+		result.ways[body] = w.logic.conditions(w.logic.solve(or(branch.reach...), 0), branch.refusal)
 		result.prints[body] = slices.Sorted(maps.Keys(branch.prints))
 	}
 	for _, f := range w.facts {
