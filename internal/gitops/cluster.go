@@ -48,7 +48,7 @@ func (r *Repository) follow(ctx context.Context, e entry) *cluster {
 	c := &cluster{Repository: r, entry: e, objects: map[id]*object{}, read: map[string]bool{}, declared: map[id]bool{}}
 	seeds := c.seeds(ctx)
 	for _, o := range seeds {
-		c.objects[o.id()] = o
+		c.objects[o.id()], c.blind = o, c.blind || o.kind() == resourceSetKind
 	}
 	// What a deployment makes of a file counts, and not the file as it stands.
 	own := func(o *object) bool {

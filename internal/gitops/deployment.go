@@ -90,9 +90,6 @@ func (d *Deployment) Home() pipelines.Origin {
 	return pipelines.Origin{File: d.File}
 }
 
-// IsByHand reports whether no other deployment makes the object that declares it.
-func (d *Deployment) IsByHand() bool { return d.maker == nil }
-
 // FileOf returns the repository's file for one of the pipeline's output, unless that is a third party's.
 func (d *Deployment) FileOf(name string) (string, bool) {
 	if d.Chart == "" {
@@ -101,9 +98,6 @@ func (d *Deployment) FileOf(name string) (string, bool) {
 	path := filepath.Join(d.Chart, filepath.FromSlash(name))
 	return d.cluster.relative(path), name != "" && !d.Foreign && exists(path)
 }
-
-// Reads returns the absolute paths of the files that go into it.
-func (d *Deployment) Reads() []string { return d.reads }
 
 // Concerns reports whether the deployment is declared or built below a path, or reads something
 // there. What such a deployment declares is meant too, unless it only reads there.

@@ -15,7 +15,7 @@ type entry struct {
 	form form
 	// files are those that make it an entry. If another chain reads them all, it is none.
 	files []string
-	// deploys is true if it leads to further folders, and covered if some declared path holds it.
+	// deploys is true if it leads to further folders, and covered if it lies in a folder that is built without it.
 	deploys, covered bool
 	// own is the path of its Flux Kustomization that deploys the entry itself, or "".
 	own string
@@ -33,7 +33,13 @@ func deploysFolders(o *object) bool {
 	return slices.Contains([]string{kustomizationKind, applicationKind, applicationSetKind}, o.kind())
 }
 
-func declares(o *object) bool { return deploysFolders(o) || o.kind() == helmReleaseKind }
+func declares(o *object) bool {
+	return deploysFolders(o) || o.kind() == helmReleaseKind && !isPatchOfRelease(o)
+}
+
+func isPatchOfRelease(o *object) bool {
+	return o.maker == nil && o.get(at("spec", "chartRef")) == nil && o.get(at("spec", "chart", "spec", "chart")) == nil
+}
 
 // entries returns all that may be one, the likeliest first.
 func (r *Repository) entries() []entry {
@@ -53,6 +59,12 @@ func (r *Repository) entries() []entry {
 	}
 	for _, file := range plain {
 		all = add(all, entry{path: r.folderOf(file, plain), files: []string{file}}, x.objects[file])
+	}
+	for i, e := range all {
+		// What lies below a kustomization that does not list it is switched off.
+		for dir := filepath.Dir(e.path); within(r.Root, dir) && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+			all[i].covered = all[i].covered || kustomizationIn(dir) != ""
+		}
 	}
 	for _, o := range x.all() {
 		for _, a := range x.asks(o) {

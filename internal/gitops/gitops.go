@@ -69,6 +69,9 @@ func Follow(ctx context.Context, top, path string, o Options) (*Repository, erro
 	return r, ctx.Err()
 }
 
+// Deploys reports whether a file, by its resolved path, goes into a deployment's build.
+func (r *Repository) Deploys(file string) bool { return r.reaches(entry{files: []string{file}}, nil) }
+
 // reaches reports whether the clusters, but for one, deploy all of an entry.
 func (r *Repository) reaches(e entry, but *cluster) bool {
 	return !slices.ContainsFunc(e.files, func(file string) bool {

@@ -181,20 +181,24 @@ func TestSlips(t *testing.T) {
 		"dependency":                    {[]edit{{apps, "- name: settings", "- name: database"}}, "names-nothing " + apps + ":12"},
 		"dependency of another cluster": {[]edit{{apps, "- name: settings", "- name: argo"}}, "names-nothing " + apps + ":12"},
 		"dependency that may be made":   {[]edit{{apps, "- name: settings", "- name: database"}, {"clusters/east/vendor.yaml", "", elsewhere}}, ""},
-		"dependency on itself":          {[]edit{{apps, "- name: settings", "- name: loans"}}, "names-nothing " + apps + ":12"},
-		"component":                     {[]edit{{apps, "parts/labelled", "parts/labeled"}}, "names-nothing " + apps + ":14"},
-		"resource":                      {[]edit{{base, "token.yaml", "tokens.yaml"}}, "names-nothing " + base + ":4"},
-		"remote resource":               {[]edit{{base, "token.yaml", "https://example.org/token.yaml"}}, ""},
-		"key of a kustomization":        {[]edit{{base, "configMapGenerator", "configMapGenerators"}}, "unbuilt " + base + ":5"},
-		"file that is no YAML":          {[]edit{{loans, "  template:", "\ttemplate:"}}, "layout " + loans + ":6"},
-		"key twice":                     {[]edit{{loans, "  template:", "  selector: {}\n  template:"}}, "unbuilt " + loans + ":6"},
-		"patch that fails":              {[]edit{{apps, "containers/0", "containers/4"}}, "unbuilt " + apps + ":18"},
-		"patch for no object":           {[]edit{{"apps/east/east.yaml", "reminders", "reminder"}}, "unbuilt apps/east/east.yaml:1"},
-		"helmCharts under Flux":         {[]edit{{base, "configMapG", "helmCharts: [{name: letter}]\nconfigMapG"}}, "unbuilt " + base + ":5"},
-		"no decryption":                 {[]edit{{apps, "  decryption: {provider: sops}\n", ""}}, "unbuilt " + apps + ":4"},
-		"no namespace":                  {[]edit{{"settings/extra.yaml", "", "apiVersion: v1\nkind: Secret\nmetadata: {name: a}"}}, "installer settings/extra.yaml:3"},
-		"unset variable":                {[]edit{{loans, "${OPENS}", "${LUNCH}"}}, "unset " + loans + ":14"},
-		"variable of the cluster's":     {[]edit{{loans, "${OPENS}", "${LUNCH}"}, {apps, hours, hours + "      - {kind: Secret, name: by-hand}\n"}}, ""},
+		"dependency of a file that is switched off": {[]edit{
+			{"apps/base/spare/spare.yaml", "", "apiVersion: kustomize.toolkit.fluxcd.io/v1\nkind: Kustomization\nmetadata: {name: a, namespace: flux-system}\n" +
+				"spec: {path: settings, dependsOn: [{name: made-elsewhere}], sourceRef: {kind: GitRepository, name: flux-system}}"},
+		}, ""},
+		"dependency on itself":      {[]edit{{apps, "- name: settings", "- name: loans"}}, "names-nothing " + apps + ":12"},
+		"component":                 {[]edit{{apps, "parts/labelled", "parts/labeled"}}, "names-nothing " + apps + ":14"},
+		"resource":                  {[]edit{{base, "token.yaml", "tokens.yaml"}}, "names-nothing " + base + ":4"},
+		"remote resource":           {[]edit{{base, "token.yaml", "https://example.org/token.yaml"}}, ""},
+		"key of a kustomization":    {[]edit{{base, "configMapGenerator", "configMapGenerators"}}, "unbuilt " + base + ":5"},
+		"file that is no YAML":      {[]edit{{loans, "  template:", "\ttemplate:"}}, "layout " + loans + ":6"},
+		"key twice":                 {[]edit{{loans, "  template:", "  selector: {}\n  template:"}}, "unbuilt " + loans + ":6"},
+		"patch that fails":          {[]edit{{apps, "containers/0", "containers/4"}}, "unbuilt " + apps + ":18"},
+		"patch for no object":       {[]edit{{"apps/east/east.yaml", "reminders", "reminder"}}, "unbuilt apps/east/east.yaml:1"},
+		"helmCharts under Flux":     {[]edit{{base, "configMapG", "helmCharts: [{name: letter}]\nconfigMapG"}}, "unbuilt " + base + ":5"},
+		"no decryption":             {[]edit{{apps, "  decryption: {provider: sops}\n", ""}}, "unbuilt " + apps + ":4"},
+		"no namespace":              {[]edit{{"settings/extra.yaml", "", "apiVersion: v1\nkind: Secret\nmetadata: {name: a}"}}, "installer settings/extra.yaml:3"},
+		"unset variable":            {[]edit{{loans, "${OPENS}", "${LUNCH}"}}, "unset " + loans + ":14"},
+		"variable of the cluster's": {[]edit{{loans, "${OPENS}", "${LUNCH}"}, {apps, hours, hours + "      - {kind: Secret, name: by-hand}\n"}}, ""},
 		"variable that is left alone": {[]edit{
 			{"apps/base/token.yaml", "{name: token}", "{name: token, annotations: {a: '${X}', kustomize.toolkit.fluxcd.io/substitute: disabled}}"},
 		}, ""},
@@ -298,5 +302,16 @@ func TestAFailedBuildQuotesNoPatch(t *testing.T) {
 			t.Errorf("%s: got %v", patch, d.slips)
 		}
 		t.Log(d.slips[0].Message)
+	}
+}
+
+func TestWhatIsAppliedByHandStaysATarget(t *testing.T) {
+	r := library(t, edit{"by-hand/release.yaml", "", `apiVersion: helm.toolkit.fluxcd.io/v2
+kind: HelmRelease
+metadata: {name: own}
+spec: {values: {greeting: hi}, chart: {spec: {chart: charts/letter, sourceRef: {kind: GitRepository, name: flux-system}}}}`})
+	r.named(t, "HelmRelease own").made(t, "ConfigMap")
+	if r.Deploys(r.Path("by-hand/release.yaml")) || !r.Deploys(r.Path(reminders)) {
+		t.Error("only a file that some build reads is judged with it")
 	}
 }

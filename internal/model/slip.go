@@ -1,6 +1,10 @@
 package model
 
-import "github.com/manifestfuzz/manifestfuzz/internal/evidence"
+import (
+	"errors"
+
+	"github.com/manifestfuzz/manifestfuzz/internal/evidence"
+)
 
 // A Slip is a fault in the way to the objects, which a pipeline sees by itself: a path that names nothing.
 type Slip struct {
@@ -19,3 +23,6 @@ type Unchecked struct {
 	What string `json:"what"`
 	Why  string `json:"why"`
 }
+
+// ErrNoManifests is wrapped by the error of a folder that holds only patches and the like.
+var ErrNoManifests = errors.New("nothing to check: no Kubernetes manifest")

@@ -110,7 +110,7 @@ func readManifests(root string) (*manifests, error) {
 		}
 	}
 	if len(m.files) == 0 {
-		return nil, fmt.Errorf("%s: %s", root, strings.Join(append([]string{"nothing to check: no Kubernetes manifest"}, m.notes()...), "; "))
+		return nil, fmt.Errorf("%s: %w%s", root, model.ErrNoManifests, strings.Join(append([]string{""}, m.notes()...), "; "))
 	}
 	return m, nil
 }

@@ -28,7 +28,7 @@ func (t *target) describe() error {
 	t.description = &pipelines.Description{Kind: "helm", Name: t.chart.Name(), Deliveries: []string{viaFile, viaSet}, Installer: t.installer()}
 	t.description.Given, t.description.Public = t.secrets, t.publicText()
 	winners := t.definitions(func(*part) bool { return true })
-	source := survey.Source{Trees: map[string]*parse.Tree{}, Defaults: asInput(t.defaults).(map[string]any), Unsearched: t.deployed != nil}
+	source := survey.Source{Trees: map[string]*parse.Tree{}, Defaults: asInput(t.defaults).(map[string]any)}
 	for name, f := range winners {
 		source.Trees[name] = f.trees[name]
 	}

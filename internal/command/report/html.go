@@ -142,7 +142,7 @@ func newPageTarget(t *Target) pageTarget {
 	if len(t.Suppressed) > 0 {
 		view.Extent += "; " + Count(len(t.Suppressed), "finding") + " ignored or already known"
 	}
-	for _, note := range t.Notes {
+	for _, note := range t.remarks() {
 		view.Notes = append(view.Notes, Plain(note))
 	}
 	for _, gap := range t.Unreached {

@@ -99,7 +99,7 @@ func searchCase(t *Target) junitCase {
 	case t.Unchanged:
 		test.Skipped = &junitDetail{Message: "unchanged from the base"}
 	default:
-		lines := append([]string{extent(t)}, t.Notes...)
+		lines := append([]string{extent(t)}, t.remarks()...)
 		for _, f := range t.Fixed {
 			lines = append(lines, fmt.Sprintf("fixed since the last run: %s %s %s", f.ID, f.Kind, f.Input))
 		}

@@ -42,6 +42,9 @@ func SARIF(w io.Writer, r *Report, o Options) error {
 			invocation.Notifications = append(invocation.Notifications, sarifNotification{"error", sarifMessage(PlainLines(t.Problem()))})
 		}
 	}
+	for _, g := range unchecked(r) {
+		invocation.Notifications = append(invocation.Notifications, sarifNotification{"note", sarifMessage(Plain("Not checked: " + strings.Join(g.whats, ", ") + ": " + g.why))})
+	}
 	for _, s := range r.Skipped {
 		invocation.Notifications = append(invocation.Notifications, sarifNotification{"note", sarifMessage(Plain("Skipped " + s.Path + ": " + s.Why))})
 	}

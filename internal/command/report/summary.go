@@ -29,7 +29,7 @@ func (p *printer) summary(r *Report) {
 			p.coverage(t, p.Verbose || len(r.Targets) == 1)
 		}
 	}
-	if judged := lo.Filter(deployed, func(t Target, _ int) bool { return t.Stats.Renders > 0 }); len(judged) > 0 {
+	if judged := lo.Filter(deployed, func(t Target, _ int) bool { return t.Stats.Cases+t.Stats.ServerRequests > 0 }); len(judged) > 0 {
 		p.line("Checked %s as given: %s, %s (--verbose lists them)", Count(len(judged), "deployment"),
 			Count(lo.SumBy(judged, func(t Target) int { return t.Stats.Cases }), "value"),
 			Count(lo.SumBy(judged, func(t Target) int { return t.Stats.ServerRequests }), "server request"))

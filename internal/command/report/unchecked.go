@@ -26,6 +26,11 @@ func unchecked(r *Report) []uncheckedGroup {
 	return groups
 }
 
+// remarks returns all that went unchecked in a target, as lines.
+func (t *Target) remarks() []string {
+	return append(lo.Map(t.Unchecked, func(u model.Unchecked, _ int) string { return "Not checked: " + u.What + ": " + u.Why }), t.Notes...)
+}
+
 func countUnchecked(r *Report) int {
 	return lo.SumBy(unchecked(r), func(g uncheckedGroup) int { return len(g.whats) })
 }

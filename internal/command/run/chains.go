@@ -22,8 +22,6 @@ type chain struct {
 	path string
 	// judged is false where the argument is searched as a target of its own.
 	judged bool
-	// read holds the files that deployments read.
-	read map[string]bool
 }
 
 // CacheDir returns the folder of what fetch has got, or "" if there is none.
@@ -70,7 +68,7 @@ func (o *Options) follow(ctx context.Context) error {
 		c := &chain{path: gitops.Resolved(path), judged: isTree || o.AsGiven}
 		// Arguments mostly share their repository.
 		if other, ok := lo.Find(lo.Values(o.chains), func(other *chain) bool { return len(other.Deployments) > 0 && within(other.Root, c.path) }); ok {
-			c.Repository, c.read = other.Repository, other.read
+			c.Repository = other.Repository
 		} else if err := o.read(ctx, c, config.Lineage(c.path)[0], nil); err != nil {
 			return errInterrupted
 		}
@@ -93,17 +91,8 @@ func (o *Options) read(ctx context.Context, c *chain, top string, earlier *gitop
 			return !within(path, c.path) && (slices.Contains(others, path) || excludes(&configs, path))
 		}}, c.path)
 	}
-	if c.Repository, err = gitops.Follow(ctx, top, c.path, options); err != nil {
-		return err
-	}
-	c.read = map[string]bool{}
-	for _, d := range c.Deployments {
-		for _, file := range d.Reads() {
-			// An entry of helmCharts in a kustomization that nothing deploys leaves that a target.
-			c.read[file] = c.read[file] || !d.IsByHand() || d.Tool != discover.Kustomize
-		}
-	}
-	return nil
+	c.Repository, err = gitops.Follow(ctx, top, c.path, options)
+	return err
 }
 
 // excludes leaves a broken configuration to be reported with the targets that it governs.
@@ -118,7 +107,7 @@ func within(dir, path string) bool {
 }
 
 // deploys reports whether a deployment reads a file. The nil chain has none.
-func (c *chain) deploys(file string) bool { return c != nil && c.read[gitops.Resolved(file)] }
+func (c *chain) deploys(file string) bool { return c != nil && c.Deploys(gitops.Resolved(file)) }
 
 // targets returns the deployments that the argument is about.
 func (c *chain) targets(argument string, configs *config.Loader) (all []target) {

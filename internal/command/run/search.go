@@ -14,6 +14,7 @@ import (
 	"github.com/manifestfuzz/manifestfuzz/internal/command/fix"
 	"github.com/manifestfuzz/manifestfuzz/internal/command/report"
 	"github.com/manifestfuzz/manifestfuzz/internal/gitops"
+	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/internal/search"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 	"github.com/manifestfuzz/manifestfuzz/properties"
@@ -82,7 +83,7 @@ func Search(ctx context.Context, o Options) (*report.Report, error) {
 				merge(out, result, len(versions) > 1)
 			}
 			if err != nil {
-				out.Error, idle[t.Path] = err.Error(), t.met && errors.Is(err, search.ErrNothingChecked)
+				out.Error, idle[t.Path] = err.Error(), t.met && (errors.Is(err, search.ErrNothingChecked) || errors.Is(err, model.ErrNoManifests))
 				continue
 			}
 			if round == 0 && s.UpgradeFrom != "" && t.earlier == "" {
