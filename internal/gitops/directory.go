@@ -11,6 +11,7 @@ import (
 
 	"github.com/manifestfuzz/manifestfuzz/internal/files/userfile"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
+	"github.com/manifestfuzz/manifestfuzz/properties"
 )
 
 type argoDirectory struct {
@@ -60,7 +61,10 @@ func (a *application) readManifests(path string) (objects []*object) {
 			a.refuse(d, d.Err.Stage != pipelines.StageYAML, false)
 		}
 		for _, o := range objectsIn(d) {
-			if o.Content["metadata"] != nil || meant {
+			if strings.HasPrefix(o.APIVersion(), "kustomize.config.k8s.io/") {
+				message := "Argo CD takes " + o.File + " for a manifest, and no cluster has that kind"
+				a.slipAt(properties.ServerRejected, properties.CauseInstaller, o.File, a.declared.locate(a.field.Key("directory")), message, "Remove directory, so that kustomize builds the folder, or exclude the file.")
+			} else if o.Content["metadata"] != nil || meant {
 				objects = append(objects, o.decrypted())
 			}
 		}

@@ -3,6 +3,7 @@ package gitops
 import (
 	"fmt"
 	"io/fs"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
@@ -202,6 +203,12 @@ func TestSlips(t *testing.T) {
 		"variable that is left alone": {[]edit{
 			{"apps/base/token.yaml", "{name: token}", "{name: token, annotations: {a: '${X}', kustomize.toolkit.fluxcd.io/substitute: disabled}}"},
 		}, ""},
+		"variable without a postBuild": {[]edit{{"settings/namespace.yaml", "desk}", "desk, annotations: {a: '${BRANCH}'}}"}}, "unset settings/namespace.yaml:3"},
+		"another program's variable":   {[]edit{{"settings/namespace.yaml", "desk}", "desk, annotations: {a: '${HOME} $${BRANCH}'}}"}}, ""},
+		"kustomization in a directory": {[]edit{
+			{"argo/rooms.yaml", "{{ .path.path }}\"", "rooms\"\n        directory: {recurse: true, include: '*/kustomization.yaml'}"},
+			{"rooms/music/kustomization.yaml", "namespace:", "apiVersion: kustomize.config.k8s.io/v1beta1\nkind: Kustomization\nnamespace:"},
+		}, "installer argo/rooms.yaml:28"},
 		"expression":                  {[]edit{{loans, "${OPENS}", "${hours[0]}"}}, "unbuilt " + loans + ":14"},
 		"variable that breaks YAML":   {[]edit{{apps, "harbour", "'a: b'"}}, "unquoted " + apps + ":24"},
 		"variable that is a number":   {[]edit{{apps, "harbour", "7"}}, "wrong-type " + apps + ":27"},
@@ -313,5 +320,28 @@ spec: {values: {greeting: hi}, chart: {spec: {chart: charts/letter, sourceRef: {
 	r.named(t, "HelmRelease own").made(t, "ConfigMap")
 	if r.Deploys(r.Path("by-hand/release.yaml")) || !r.Deploys(r.Path(reminders)) {
 		t.Error("only a file that some build reads is judged with it")
+	}
+}
+
+func TestAnyDamageIsToldAtALineThatExists(t *testing.T) {
+	random, files := rand.New(rand.NewPCG(1, 2)), lo.Must(txtar.ParseFile("testdata/library.txtar")).Files
+	for range 25 {
+		file := files[random.IntN(len(files))]
+		if other := files[random.IntN(len(files))]; len(other.Data) > len(file.Data) {
+			file = other
+		}
+		lines := strings.SplitAfter(string(file.Data), "\n")
+		i := random.IntN(len(lines) - 1)
+		key, _, _ := strings.Cut(lines[i], ":")
+		lines[i] = []string{"", key + ":\n", key + ": 7\n", key + ": [[], null]\n", key + ": {}\n", key + ": ../..\n", lines[i] + lines[i]}[random.IntN(7)]
+		r := library(t, edit{file.Name, "", strings.Join(lines, "")})
+		for _, d := range r.Deployments {
+			for _, slip := range d.slips {
+				text, err := os.ReadFile(r.Path(slip.Origins[0].File))
+				if line := slip.Origins[0].Line; err != nil || line < 1 || line > strings.Count(string(text), "\n")+1 {
+					t.Errorf("with %q at %s:%d, %q is placed at %v", lines[i], file.Name, i+1, slip.Message, slip.Origins[0])
+				}
+			}
+		}
 	}
 }

@@ -21,8 +21,9 @@ import (
 // An index is what a repository's files say before anything is built. Its paths are absolute.
 type index struct {
 	files []string
-	// objects are those of Flux and Argo CD as they are written, by file.
+	// objects are those of Flux and Argo CD as they are written, by file and by name.
 	objects map[string][]*object
+	named   map[string][]*object
 	// users holds the folders whose kustomization lists a path, and components those that are a Component.
 	users      map[string][]string
 	components map[string]bool
@@ -94,6 +95,7 @@ func (r *Repository) readIndex() *index {
 			x.addAPIs(text)
 		}
 	}
+	x.named = lo.GroupBy(x.all(), (*object).Name)
 	x.addresses = lo.FilterSliceToMap(x.all(), func(o *object) (string, string, bool) {
 		return o.Name(), normalURL(o.text("spec", "url")), o.kind() == gitKind && o.Name() != bootstrapName
 	})

@@ -34,8 +34,8 @@ func (c *cluster) find(wanted id) *object {
 	if o := cmp.Or(c.objects[wanted], c.objects[id{wanted.kind, "", wanted.name}]); o != nil || c.entry.own != "" {
 		return o
 	}
-	o, _ := lo.Find(c.index.all(), func(o *object) bool {
-		return o.Name() == wanted.name && o.kind() == wanted.kind && (o.Namespace() == wanted.namespace || o.Namespace() == "" || wanted.namespace == "") &&
+	o, _ := lo.Find(c.index.named[wanted.name], func(o *object) bool {
+		return o.kind() == wanted.kind && (o.Namespace() == wanted.namespace || o.Namespace() == "" || wanted.namespace == "") &&
 			!c.read[c.Path(o.File)] && (!c.isWhole() || !c.isCovered(c.Path(o.File)) && len(c.index.users[c.Path(o.File)]) == 0)
 	})
 	return o
@@ -85,7 +85,7 @@ func (d *Deployment) expect(wanted id, field model.Path, consequence string) {
 		}
 		other, near := c.meant(wanted)
 		// A failed build may make it, and a source that the chain itself hangs from is made by hand.
-		written := slices.ContainsFunc(c.index.all(), func(o *object) bool { return o.kind() == wanted.kind && o.Name() == wanted.name })
+		written := slices.ContainsFunc(c.index.named[wanted.name], func(o *object) bool { return o.kind() == wanted.kind })
 		if c.broken && written && other.name != wanted.name || !near && (c.blind || strings.HasSuffix(wanted.kind, sourceGroup) && c.hangsFrom(wanted)) {
 			return
 		}

@@ -141,6 +141,9 @@ func (d *Deployment) render(ctx context.Context, apiVersions []string) *pipeline
 			break
 		}
 		where := wholeFile(d.cluster.relative(filepath.Join(d.Chart, chartutil.ChartfileName)))
+		if !exists(d.cluster.Path(where.file)) {
+			where = d.declared.locate(at("spec"))
+		}
 		if named := templateLine.FindStringSubmatch(err.Error()); named != nil && exists(filepath.Join(d.Chart, named[1])) {
 			where.file = d.cluster.relative(filepath.Join(d.Chart, named[1]))
 			where.line, _ = strconv.Atoi(named[2])

@@ -1,6 +1,7 @@
 package gitops
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"regexp"
@@ -104,15 +105,13 @@ func withStandIns(o *object) *object {
 
 // substitute works on each object's text as the build gives it, so the author's quotes are gone.
 func (d *Deployment) substitute(p *postBuild, objects []*object) (done []*object) {
-	if p == nil {
-		return objects
-	}
-	v := d.variablesOf(p)
-	if len(v.values)+len(v.unseen) == 0 && p.SubstituteStrategy != "Always" {
+	v := d.variablesOf(cmp.Or(p, &postBuild{}))
+	if len(v.values)+len(v.unseen) == 0 && (p == nil || p.SubstituteStrategy != "Always") {
+		d.cluster.later = append(d.cluster.later, func() { d.findUnsubstituted(p != nil) })
 		return objects
 	}
 	for _, o := range objects {
-		if o.is("kustomize.toolkit.fluxcd.io/substitute", "disabled") || !strings.Contains(o.Document.Text, "$") {
+		if o.isLeftAlone() || !strings.Contains(o.Document.Text, "$") {
 			done = append(done, o)
 		} else if next := d.substituteIn(o, v); next != nil {
 			done = append(done, next)
@@ -239,5 +238,40 @@ func (d *Deployment) findUnused(p *postBuild, v *variables) {
 		d.slipAt(properties.ValueIgnored, properties.CauseUnusedVariable, name, where, "no object uses the variable "+name,
 			lo.Ternary(meant == "", "Remove it.", "Did you mean "+meant+"?"))
 		d.slips[len(d.slips)-1].Evidence = evidence.Set{}.If(meant == "", evidence.Harmless)
+	}
+}
+
+func (o *object) isLeftAlone() bool {
+	return o.is("kustomize.toolkit.fluxcd.io/substitute", "disabled")
+}
+
+var (
+	unescapedUse = regexp.MustCompile(`(?:^|[^$])\$\{(\w+)(:=)?`)
+	// programsOwn matches the fields whose text a shell or another program may expand.
+	programsOwn = regexp.MustCompile(`(?i)(^|\.)(data|stringData|args|command|script|patches|postBuild)\b`)
+)
+
+// findUnsubstituted reports, where Flux substitutes nothing, the variables that are surely meant for
+// it: those that the cluster's other Kustomizations set, or that count on a postBuild for their default.
+func (d *Deployment) findUnsubstituted(hasPostBuild bool) {
+	isSet := func(name string) bool {
+		return slices.ContainsFunc(d.cluster.deployments, func(other *Deployment) bool {
+			return slices.ContainsFunc(other.given, func(g model.Given) bool { return g.Place == "variable "+name })
+		})
+	}
+	for _, o := range d.objects {
+		if o.isLeftAlone() || !strings.Contains(o.Document.Text, "${") || o.Kind() == model.DefinitionKind {
+			continue
+		}
+		model.Walk(o.Content, func(field model.Path, value any) {
+			text, _ := value.(string)
+			use := unescapedUse.FindStringSubmatch(text)
+			if use == nil || strings.Contains(text, "\n") || programsOwn.MatchString(field.String()) || !isSet(use[1]) && (!hasPostBuild || use[2] == "") {
+				return
+			}
+			d.slipAt(properties.ValueIgnored, unset, use[1], o.locate(field), "the variable "+use[1]+" stays as it is written, because the "+d.title+" has no variables",
+				"Give it a postBuild that sets one: Flux substitutes nothing otherwise, and no parent's counts.")
+			d.slips[len(d.slips)-1].Origins = append(d.slips[len(d.slips)-1].Origins, d.declared.locate(at("spec", "postBuild")).origin())
+		})
 	}
 }
