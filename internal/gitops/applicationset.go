@@ -74,7 +74,8 @@ func (s *applicationSet) instantiate(generator map[string]any, p parameters) *ob
 		}
 	}
 	filled, field, err := s.fill(template, p)
-	if patch := ""; err == nil && s.spec.TemplatePatch != "" {
+	if err == nil && s.spec.TemplatePatch != "" {
+		var patch string
 		var changes map[string]any
 		if patch, err = s.replace(s.spec.TemplatePatch, p); err == nil && strings.TrimSpace(patch) != "" && parse(patch).Decode(&changes) != nil {
 			err = errors.New("the templatePatch is no YAML")

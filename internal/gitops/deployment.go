@@ -112,7 +112,7 @@ func (d *Deployment) descendsFrom(path string) bool {
 
 // Definitions returns those of its cluster, after those of the repository's other clusters.
 func (d *Deployment) Definitions() []map[string]any {
-	return slices.Concat(d.cluster.Repository.Definitions(), d.cluster.definitions())
+	return slices.Concat(d.cluster.Definitions(), d.cluster.definitions())
 }
 
 // Definitions returns the CustomResourceDefinitions that any cluster gets.

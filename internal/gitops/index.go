@@ -135,7 +135,7 @@ func (x *index) addKustomization(path, text string) {
 		x.inflating = append(x.inflating, path)
 	}
 	patches := lo.Map(k.Patches, func(p types.Patch, _ int) string { return p.Path })
-	for _, patch := range k.PatchesStrategicMerge {
+	for _, patch := range k.PatchesStrategicMerge { //nolint:staticcheck // Repositories still use it.
 		patches = append(patches, string(patch))
 	}
 	for _, listed := range lo.Compact(slices.Concat(k.Resources, k.Components, patches)) {

@@ -40,13 +40,13 @@ func (b *build) readPatches() (all []patch) {
 				all = append(all, patch{d, target})
 			}
 		}
-		for i, p := range step.PatchesStrategicMerge {
+		for i, p := range step.PatchesStrategicMerge { //nolint:staticcheck // Repositories still use it.
 			add(at("patchesStrategicMerge").Index(i), string(p), lo.Ternary(strings.Contains(string(p), "\n"), "", string(p)), nil)
 		}
 		for i, p := range step.Patches {
 			add(at("patches").Index(i).Key("patch"), p.Patch, p.Path, p.Target)
 		}
-		for i, p := range step.PatchesJson6902 {
+		for i, p := range step.PatchesJson6902 { //nolint:staticcheck // Repositories still use it.
 			add(at("patchesJson6902").Index(i).Key("patch"), p.Patch, p.Path, p.Target)
 		}
 	}

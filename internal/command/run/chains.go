@@ -54,12 +54,12 @@ func (o *Options) follow(ctx context.Context) error {
 	}
 	o.charts, o.chains = o.store(), map[string]*chain{}
 	for _, argument := range o.Targets {
-		path, isTree := argument, filepath.Base(argument) == "..."
-		if isTree {
-			path = filepath.Dir(argument)
-		} else if t, err := discover.One(argument, ""); err != nil || !t.Reader().Deployable || !o.AsGiven && t.Pipeline != discover.Kustomize {
-			continue
-		} else {
+		path, isTree := filepath.Dir(argument), filepath.Base(argument) == "..."
+		if !isTree {
+			t, err := discover.One(argument, "")
+			if err != nil || !t.Reader().Deployable || !o.AsGiven && t.Pipeline != discover.Kustomize {
+				continue
+			}
 			path = t.Path
 		}
 		if _, err := os.Stat(path); err != nil || o.forced() != "" {
