@@ -42,7 +42,7 @@ type Check struct {
 	// Settle is like Weigh for what takes work to learn. It is called once, for the
 	// first site of a finding that is shrunk and confirmed. It may be nil.
 	Settle func(context.Context, *Pass, Case, judge.Fault, properties.Site) (evidence.Set, error)
-	// Reproduce returns a shell command that shows the fault of a case with earlier steps. It may be nil.
+	// Reproduce returns a shell command that shows the fault of a case, where one rendering and a dry run do not. It may be nil.
 	Reproduce func(context.Context, *Pass, Case) (string, error)
 	// Conclude returns notes on what went unchecked. It may be nil.
 	Conclude func(*Pass) []string

@@ -76,6 +76,9 @@ func runTwins(t *testing.T, c *check.Check, twins map[string]twin) {
 			if got := strings.TrimSpace(fmt.Sprint(f.Severity, " ", f.Kind, " ", f.Sites[0].Object, " ", f.Input)); got != w.want || !f.Confirmed || f.Sites[0].Line == 0 {
 				t.Errorf("got %s, want %s: %+v", got, w.want, f)
 			}
+			if f.Kind == properties.PodRejected && (!strings.Contains(f.Reproduce, "helm install ") || !strings.Contains(f.Reproduce, "FailedCreate")) {
+				t.Errorf("no dry run shows it, but the command is %s", f.Reproduce)
+			}
 			for status, pipeline := range map[search.Status]pipelines.Pipeline{search.Fails: broken, search.Passes: w.chart(t, w.sound[0])} {
 				again, err := search.Replay(t.Context(), pipeline, options, []corpus.Entry{search.Entry("", "helm", f)})
 				if err != nil || again[0].Status != status || status == search.Fails && again[0].Finding.ID != f.ID {

@@ -119,14 +119,14 @@ func (s *prover) reproduce(ctx context.Context, sus suspect, request pipelines.R
 	return command, nil
 }
 
-// command asks the check itself where a case has several steps.
+// command asks the check first. The judge has none for a case of several steps.
 func (s *prover) command(ctx context.Context, sus suspect, request pipelines.Request) (string, error) {
 	switch c := sus.Case; {
-	case len(c.Before) == 0:
-		return s.Judge.Reproduce(ctx, request, sus.faults[0])
 	case sus.check.Reproduce != nil:
 		c.Needs = lo.Assign(c.Needs, request.Values.Without(c.Input.Name))
 		return sus.check.Reproduce(ctx, s.Pass, c)
+	case len(c.Before) == 0:
+		return s.Judge.Reproduce(ctx, request, sus.faults[0])
 	}
 	return "", nil
 }

@@ -26,9 +26,16 @@ is made from it: a space around an image, a bad label for a CronJob's Jobs, and 
 most of a StatefulSet's pod and claims.
 
 A workload that is itself refused is a server-rejected.`}),
-	Inspect: inspect,
-	Cases:   cases,
-	Run:     run,
+	Inspect:   inspect,
+	Cases:     cases,
+	Run:       run,
+	Reproduce: reproduce,
+}
+
+// reproduce needs a cluster with controllers: a dry run takes the workload.
+func reproduce(ctx context.Context, p *check.Pass, c check.Case) (string, error) {
+	install, err := p.Judge.InstallCommand(ctx, c.Request())
+	return lo.Ternary(install == "", "", install+" && sleep 5 && kubectl get events --all-namespaces --field-selector reason=FailedCreate"), err
 }
 
 func inspect(ctx context.Context, p *check.Pass, scene check.Scene) ([]judge.Fault, error) {

@@ -28,6 +28,10 @@ func (c change) over(base pipelines.Values) any {
 	case []any:
 		given, _ := base[c.input.Name].([]any)
 		return slices.Concat(given, value)
+	case int64:
+		// A step to the same count is no change.
+		given, _ := base[c.input.Name].(int64)
+		return max(value, given+1)
 	}
 	return c.value
 }

@@ -276,6 +276,20 @@ func TestAChangeTakesNothingAway(t *testing.T) {
 	}
 }
 
+func TestAChangeIsNotBlamedForWhatTheSameValuesDo(t *testing.T) {
+	target := folder(t, map[string]string{
+		"Chart.yaml":       "{apiVersion: v2, name: shop, version: 1.0.0}",
+		"values.yaml":      "replicas: 1",
+		"templates/a.yaml": secret("s", "", "randAlphaNum 9"),
+		"templates/b.yaml": "{{ if gt (int .Values.replicas) 1 }}\n" + object("ServiceAccount", "a", "", "") + "{{ end }}",
+	})
+	options := options(t, "")
+	options.Exhaustive = true
+	if found := find(t, target, options).Findings; len(found) != 1 || found[0].Input != "" {
+		t.Errorf("got %+v", found)
+	}
+}
+
 func TestKustomizationsAreApplied(t *testing.T) {
 	of := func(labels, manifest string) string {
 		return folder(t, map[string]string{"a.yaml": manifest, "kustomization.yaml": "resources: [a.yaml]\nlabels: [{includeSelectors: true, pairs: " + labels + "}]"})
