@@ -37,10 +37,13 @@ func weigh(p *check.Pass, c check.Case, fault judge.Fault) evidence.Set {
 var missingField = regexp.MustCompile(`can't evaluate field [a-z]\w* in type (string|interface)`)
 
 // isRegardless reports whether a fault would be the same with any other content: the
-// template fails for any, or a field is unknown where we gave only scalars that are not its key.
+// template fails for any, only switches are set, or a field is unknown where we gave only scalars that are not its key.
 func isRegardless(content pipelines.Values, fault judge.Fault) bool {
-	if fault.Kind == properties.RenderError {
+	switch fault.Kind {
+	case properties.RenderError:
 		return model.FailsForAnyValue(fault.Message)
+	case properties.ParseError:
+		return len(content) == 0
 	}
 	return fault.Reason == properties.ReasonUnknownField && lo.EveryBy(lo.Values(content), func(value any) bool {
 		return model.IsScalar(value) && !strings.Contains(judge.Printed(value), ":") && !strings.Contains(fault.Field.LastKey(), judge.Printed(value))
@@ -140,7 +143,7 @@ func lacksValue(fault judge.Fault) bool {
 	if fault.Kind == properties.RenderError {
 		return nullArgument.MatchString(fault.Message)
 	}
-	return fault.Kind == properties.ServerRejected && (fault.Reason == properties.ReasonMissing || fault.Reason == properties.ReasonOptionalAPI ||
+	return fault.Reason == properties.ReasonWrongType && fault.Got == nil && len(fault.Field) > 0 || fault.Kind == properties.ServerRejected && (fault.Reason == properties.ReasonMissing || fault.Reason == properties.ReasonOptionalAPI ||
 		fault.Got == "" || fault.Got == nil && fault.Reason == properties.ReasonInvalid)
 }
 

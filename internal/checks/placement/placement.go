@@ -32,7 +32,8 @@ var Check = &check.Check{
 
 func vary(p *check.Pass, traced check.Traced) []check.Case {
 	word, moves := traced.Trace.Mover()
-	if !moves {
+	// A word in the place of an address, say, breaks more than names.
+	if !moves || !traced.Domain.Legal(word) {
 		return nil
 	}
 	return lo.Map(append([]any{word}, ownWords(p, traced)...), func(word any, _ int) check.Case { return traced.With(traced.Trace, word, "") })
