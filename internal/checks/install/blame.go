@@ -151,6 +151,9 @@ func lacksValue(fault judge.Fault) bool {
 // nothing stands in for. The user must give those along with a switch.
 func settle(ctx context.Context, p *check.Pass, c check.Case, fault judge.Fault, _ properties.Site) (evidence.Set, error) {
 	given := c.Request().Values
+	if fault.Kind == properties.ParseError {
+		return settleParse(ctx, p, given)
+	}
 	if fault.Reason != properties.ReasonWrongType || len(p.Own(given)) == 0 {
 		return nil, nil
 	}

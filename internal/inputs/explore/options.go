@@ -123,7 +123,9 @@ func (e *explorer) candidates(d draft, want demand, others []demand, in model.In
 			return list
 		}
 	case model.IsType:
-		return slices.Concat(fill(), asText(now), guesses("example", int64(1), true, []any{"example"}, map[string]any{"example": "example"}, nil))
+		// A template that asks for a list, and prints its items, takes one of words.
+		words := content.Candidate{Value: []any{"example"}, Sure: want.Value == model.List && in.Uses&(model.Ranged|model.Serialized) == model.Ranged}
+		return slices.Concat(fill(), asText(now), []content.Candidate{words}, guesses("example", int64(1), true, map[string]any{"example": "example"}, nil))
 	case model.InRange:
 		return slices.Concat(sure(in.Enum...), versions(fmt.Sprint(want.Value), now))
 	}

@@ -198,6 +198,7 @@ func (w *walker) entries(collection value) []entry {
 	var spelled []entry
 	var keys, items []value
 	var filled []*formula
+	visits := map[*record]int{}
 	var add func(v value, when *formula)
 	add = func(v value, when *formula) {
 		for _, t := range v.terms {
@@ -211,6 +212,13 @@ func (w *walker) entries(collection value) []entry {
 				filled = append(filled, and(when, w.truthy(single(t))))
 				continue
 			}
+			// Merges lead to one record in countless ways. The second stands for all the others.
+			if visits[r]++; visits[r] > 2 {
+				continue
+			}
+			if visits[r] == 2 {
+				when = always
+			}
 			for _, key := range slices.Sorted(maps.Keys(r.fields)) {
 				spelled = append(spelled, entry{constantOf(key), r.fields[key], and(when, exists(r.fields[key]))})
 			}
@@ -221,11 +229,7 @@ func (w *walker) entries(collection value) []entry {
 				keys, items = append(keys, single(w.derive("a key"))), append(items, r.rest.given(when))
 				filled = append(filled, and(when, exists(r.rest)))
 			}
-			if !r.busy {
-				r.busy = true
-				add(r.bases, when)
-				r.busy = false
-			}
+			add(r.bases, when)
 		}
 	}
 	add(collection, always)
