@@ -154,7 +154,7 @@ var checks = []struct {
 	{"a block that no content can fill", properties.ParseError, properties.High, "extraSpec",
 		"extraSpec: {}", pod + "  hostname: shop\n{{- with .Values.extraSpec }}\n  {{ toYaml . | HERE 2 }}{{ end }}", "indent", "nindent", nil},
 	{"a line that breaks beside guessed content", properties.ParseError, properties.High, "keystore",
-		"keystore: []", pod + "{{ range .Values.keystore }}      workingDir: /keys/{{ .secretName | toString | sha256sum }}\n      command:\nHERE[]\n{{ break }}{{ end }}", "      ", "        ", nil},
+		"keystore: []", pod + "{{ range .Values.keystore }}      workingDir: /keys/{{ .secretName | toString | sha256sum }}\n      command: HERE\n{{ break }}{{ end }}", "a: b", "[a]", nil},
 	{"arguments as a map", properties.StructureChanged, properties.Medium, "extraArgs.extra-args-a",
 		"extraArgs: {}", pod + "      args:\n{{- range $key, $value := .Values.extraArgs }}\n        - {{ print \"--\" $key \"=\" $value HERE }}{{ end }}", "", "| quote", nil},
 	{"two features that each open the list", properties.DuplicateKey, properties.Medium, "trust",
