@@ -254,6 +254,11 @@ func (d *Deployment) guard() *secret.Guard {
 // publicText holds the names that a report shows anyway.
 func (d *Deployment) publicText() string {
 	words := lo.Map(d.reads, func(path string, _ int) string { return d.cluster.relative(path) })
+	for _, s := range d.slips {
+		if s.Cause == string(unset) || s.Cause == string(properties.CauseUnusedVariable) {
+			words = append(words, s.Subject)
+		}
+	}
 	if d.release != nil {
 		words = append(words, lo.Map(d.release.values.Given, func(g model.Given, _ int) string { return g.Input })...)
 	}

@@ -189,6 +189,8 @@ func TestSlips(t *testing.T) {
 		"dependency on itself":      {[]edit{{apps, "- name: settings", "- name: loans"}}, "names-nothing " + apps + ":12"},
 		"component":                 {[]edit{{apps, "parts/labelled", "parts/labeled"}}, "names-nothing " + apps + ":14"},
 		"resource":                  {[]edit{{base, "token.yaml", "tokens.yaml"}}, "names-nothing " + base + ":4"},
+		"no resources yet":          {[]edit{{"settings/kustomization.yaml", "", "resources: []"}}, ""},
+		"no manifests yet":          {[]edit{{"settings/hours.yaml", "", "# soon"}, {"settings/namespace.yaml", "", "# soon"}}, ""},
 		"remote resource":           {[]edit{{base, "token.yaml", "https://example.org/token.yaml"}}, ""},
 		"key of a kustomization":    {[]edit{{base, "configMapGenerator", "configMapGenerators"}}, "unbuilt " + base + ":5"},
 		"file that is no YAML":      {[]edit{{loans, "  template:", "\ttemplate:"}}, "layout " + loans + ":6"},

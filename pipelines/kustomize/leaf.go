@@ -112,10 +112,8 @@ func (t *tree) visitLeaf(l Leaf) (root kustomization, err error) {
 	if l.Edit != nil {
 		l.Edit(root.Kustomization)
 	}
-	// A controller builds an empty kustomization to nothing, where kustomize would refuse it.
-	if root.CheckEmpty() != nil {
-		root.Namespace = "none"
-	}
+	// A controller builds an empty kustomization to nothing, where kustomize would refuse it. This changes no object.
+	root.SortOptions = &types.SortOptions{Order: types.FIFOSortOrder}
 	source, err := json.Marshal(root.Kustomization)
 	if err != nil {
 		return root, err
