@@ -47,7 +47,7 @@ func (r *Repository) entries() []entry {
 	var all []entry
 	var plain []string
 	for _, file := range x.files {
-		if !slices.ContainsFunc(x.objects[file], declares) && !slices.Contains(x.inflating, file) {
+		if !slices.ContainsFunc(x.objects[file], declares) && !slices.Contains(x.opaque, file) {
 			continue
 		}
 		if len(x.users[file]) == 0 && !isKustomization(file) {

@@ -27,8 +27,8 @@ type index struct {
 	// users holds the folders whose kustomization lists a path, and components those that are a Component.
 	users      map[string][]string
 	components map[string]bool
-	// inflating are the kustomizations with helmCharts, and charts the folders of those that may make Applications.
-	inflating, charts []string
+	// opaque are the kustomizations with helmCharts or a resource outside the root, and charts the folders of those that may make Applications.
+	opaque, charts []string
 	// apis are the custom kinds that the files use, as a cluster lists them.
 	apis []string
 	// asked holds the paths that are asked of each Git source, and whether they are here.
@@ -83,7 +83,7 @@ func (r *Repository) readIndex() *index {
 		chart, inChart := lo.Find(charts, func(dir string) bool { return within(dir, path) })
 		switch {
 		case isKustomization(path):
-			x.addKustomization(path, text)
+			x.addKustomization(r.Root, path, text)
 		case inChart && (within(filepath.Join(chart, "templates"), path) || filepath.Base(path) == "values.yaml"):
 			if strings.Contains(text, "repoURL") && !slices.Contains(x.charts, chart) {
 				x.charts = append(x.charts, chart)
@@ -123,7 +123,7 @@ func exists(path string) bool {
 	return err == nil
 }
 
-func (x *index) addKustomization(path, text string) {
+func (x *index) addKustomization(root, path, text string) {
 	var k types.Kustomization
 	if aliases.Check(text) != nil || k.Unmarshal([]byte(text)) != nil {
 		return
@@ -131,8 +131,8 @@ func (x *index) addKustomization(path, text string) {
 	k.FixKustomization()
 	dir := filepath.Dir(path)
 	x.components[dir] = k.Kind == types.ComponentKind
-	if len(k.HelmCharts) > 0 {
-		x.inflating = append(x.inflating, path)
+	if len(k.HelmCharts) > 0 || slices.ContainsFunc(k.Resources, func(listed string) bool { return !within(root, filepath.Join(dir, listed)) }) {
+		x.opaque = append(x.opaque, path)
 	}
 	patches := lo.Map(k.Patches, func(p types.Patch, _ int) string { return p.Path })
 	for _, patch := range k.PatchesStrategicMerge { //nolint:staticcheck // Repositories still use it.

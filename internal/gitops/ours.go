@@ -38,6 +38,17 @@ func (x *index) asks(o *object) (all []ask) {
 		if o.text("spec", "chart", "spec", "sourceRef", "kind") == "GitRepository" {
 			all = append(all, ask{x.address(o.text("spec", "chart", "spec", "sourceRef", "name")), o.text("spec", "chart", "spec", "chart")})
 		}
+	case generatorKind:
+		var spec generatorSpec
+		// The server tells what is wrong with it.
+		_, _ = decode(o.Content["spec"], &spec)
+		for _, artifact := range spec.Artifacts {
+			for _, rule := range artifact.Copy {
+				if _, from, _ := strings.Cut(rule.From, "/"); len(spec.Sources) == 1 && strings.HasSuffix(from, "/**") {
+					all = append(all, ask{x.address(spec.Sources[0].Name), strings.TrimSuffix(from, "/**")})
+				}
+			}
+		}
 	case applicationKind, applicationSetKind:
 		model.Walk(o.Content["spec"], func(field model.Path, value any) {
 			if url, _ := value.(string); field.LastKey() == "repoURL" {

@@ -34,6 +34,12 @@ func Files(root string, o Options, named string) (all []string) {
 	return all
 }
 
+// IsSmall reports whether a folder holds few enough files to be read whole.
+func IsSmall(dir string) bool {
+	_, whole := holds(dir, func(string) bool { return false })
+	return whole
+}
+
 // enters reports whether the search goes into a folder, at once or as [walker.enterHidden] does.
 func (w *walker) enters(dir string, at place) bool {
 	before := len(w.left)

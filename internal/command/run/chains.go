@@ -69,12 +69,22 @@ func (o *Options) follow(ctx context.Context) error {
 		// Arguments mostly share their repository.
 		if other, ok := lo.Find(lo.Values(o.chains), func(other *chain) bool { return len(other.Deployments) > 0 && within(other.Root, c.path) }); ok {
 			c.Repository = other.Repository
-		} else if err := o.read(ctx, c, config.Lineage(c.path)[0], nil); err != nil {
+		} else if err := o.read(ctx, c, topOf(c.path, argument), nil); err != nil {
 			return errInterrupted
 		}
 		o.chains[argument] = c
 	}
 	return nil
+}
+
+// topOf returns the folder that is read for a path. Outside a Git checkout, the working directory
+// counts only if the argument starts from it, and it is no larger than a repository.
+func topOf(path, argument string) string {
+	lineage := config.Lineage(path)
+	if _, err := os.Lstat(filepath.Join(lineage[0], ".git")); err == nil || !filepath.IsAbs(argument) && discover.IsSmall(lineage[0]) {
+		return lineage[0]
+	}
+	return lineage[len(lineage)-1]
 }
 
 func (o *Options) read(ctx context.Context, c *chain, top string, earlier *gitops.Repository) (err error) {

@@ -198,7 +198,7 @@ func (s *searcher) placed(t target, findings []properties.Finding) []properties.
 
 // checkLine returns the command that judges a deployment again.
 func (o *Options) checkLine(t target) string {
-	words := []string{"manifestfuzz", "check", t.Path, "--as-given"}
+	words := []string{"manifestfuzz", "check", t.Root, "--as-given"}
 	for flag, values := range map[string][]string{"--charts": o.Charts, "--crds": o.CRDs, "--kube-version": o.KubeVersions, "--api-versions": o.APIVersions} {
 		words = append(words, lo.Map(values, func(value string, _ int) string { return flag + "=" + value })...)
 	}
