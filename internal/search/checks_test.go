@@ -234,6 +234,9 @@ func TestWhatIsMeantIsNoFinding(t *testing.T) {
 		"a value that selects a branch": {"mode: fast", configMap + `data: {speed: {{ if eq .Values.mode "fast" }}"9"{{ else }}"1"{{ end }}}`},
 		"content of another shape than a loop wants": {"groups: {}", configMap + "data: {all: {{ toYaml .Values.groups | quote }}}\n{{ range .Values.groups }}{{ include \"first\" (list .) }}{{ end }}" +
 			`{{ define "first" }}{{ range . }}# {{ .members }}{{ end }}{{ end }}`},
+		"a name that only looks like a number's": {"hostport: ''", configMap + "data: {address: {{ b64enc .Values.hostport | toString | quote }}}"},
+		"a null that lets a fallback through": {"context: {web: {runAsUser: 1}, api: {runAsUser: 2}}", pod + "      args: [{{ toJson .Values.context.api | quote }}]\n" +
+			"      securityContext: {{ if .Values.context.web }}{{ toJson .Values.context.web }}{{ else }}{{ toJson .Values.context }}{{ end }}"},
 		"a switch that needs a value":      {"tls: false\ncert:", configMap + "{{ if .Values.tls }}data: {cert: {{ b64enc .Values.cert | quote }}}{{ end }}"},
 		"a field that the template writes": {"spread: []", pod + "  topologySpreadConstraints:\n{{- range .Values.spread }}\n    - labelSelector: {matchLabels: {a: b}}\n{{- toYaml . | nindent 6 }}{{ end }}"},
 		"a hash":                           {"password: secret", configMap + "data: {sum: {{ .Values.password | toString | sha256sum | quote }}}"},

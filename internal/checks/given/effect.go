@@ -114,7 +114,7 @@ func (v value) switchesFor(way []model.Condition) (switched pipelines.Values, wo
 		_, isSwitch := now.(bool)
 		switch {
 		case c.Test == model.Truthy && (isSwitch || now == nil):
-			switched[c.Input], words = !c.Not, append(words, fmt.Sprintf("%s is %t", c.Input, !c.Not))
+			switched[c.Input], words = !c.Not, append(words, lo.Ternary(isSwitch || c.Not, fmt.Sprintf("%s is %t", c.Input, !c.Not), c.Input+" is set"))
 		case c.Test == model.Equals && !c.Not:
 			switched[c.Input], words = c.Value, append(words, fmt.Sprintf("%s is %v", c.Input, c.Value))
 		case c.Input == survey.APIVersions && !c.Not:

@@ -32,9 +32,9 @@ func weigh(p *check.Pass, c check.Case, fault judge.Fault) evidence.Set {
 		If(lacksValue(fault) || isPlaceholder(p.Inputs, fault), evidence.WantsMore)
 }
 
-// missingField matches a template's look at a field that our content lacks. One in
+// missingField matches a template's look at a field or an item that our content lacks. A field in
 // capitals is a field of the root, which the template has lost.
-var missingField = regexp.MustCompile(`can't evaluate field [a-z]\w* in type (string|interface)`)
+var missingField = regexp.MustCompile(`can't evaluate field [a-z]\w* in type (string|interface)|range can't iterate over`)
 
 // isRegardless reports whether a fault would be the same with any other content: the
 // template fails for any, only switches are set, or a field is unknown where we gave only scalars that are not its key.
@@ -46,7 +46,7 @@ func isRegardless(content pipelines.Values, fault judge.Fault) bool {
 		return len(content) == 0
 	}
 	return fault.Reason == properties.ReasonUnknownField && lo.EveryBy(lo.Values(content), func(value any) bool {
-		return model.IsScalar(value) && !strings.Contains(judge.Printed(value), ":") && !strings.Contains(fault.Field.LastKey(), judge.Printed(value))
+		return model.IsScalar(value) && model.IsTruthy(value) && !strings.Contains(judge.Printed(value), ":") && !strings.Contains(fault.Field.LastKey(), judge.Printed(value))
 	})
 }
 
@@ -102,7 +102,7 @@ func isOurs(inputs *catalogue.Catalogue, own pipelines.Values, fault judge.Fault
 			// A default of false often means "not set", for a number or an address.
 			return true
 		case value == input.Default || slices.Contains(input.Compared, value):
-		case wrongType && isText && value == fault.Got:
+		case wrongType && isText && value == strings.TrimSpace(judge.Printed(fault.Got)):
 			return true
 		case fault.Reason != properties.ReasonUnknownField, fromExample(inputs, own, name):
 		case alone && input.Default == nil && inputs.PassedThrough(name) && strings.HasSuffix(name, "."+fault.Field.LastKey()),

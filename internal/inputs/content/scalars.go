@@ -64,7 +64,8 @@ func (s subject) scalar(at *site) []draft {
 	}
 	limit := s.trustInScalar()
 	if sh != nil && s.allows(sh.kind()) && (declared&^model.String == 0 || declared == sh.kind()) {
-		if declared != sh.kind() && trusted < plain {
+		// A name alone does not make a number of what the author writes as text.
+		if declared != sh.kind() && (trusted < plain || declared == model.String && trusted < evident) {
 			limit = min(limit, plausible)
 		}
 		return []draft{{value: sh.first(s), trust: limit, source: "well-known field"}}

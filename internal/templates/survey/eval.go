@@ -111,11 +111,10 @@ func (w *walker) field(v value, key string) value {
 			return single(t.below(t.path.Key(key)))
 		case dict:
 			r := t.record
-			if r.busy {
+			if !w.selecting.enter(r) {
 				return value{}
 			}
-			r.busy = true
-			defer func() { r.busy = false }()
+			defer w.selecting.leave(r)
 			own, ok := r.fields[key]
 			if ok && len(r.rest.terms)+len(r.bases.terms) == 0 {
 				return own
@@ -197,9 +196,8 @@ func (w *walker) anyItem(v value) value {
 			return single(t.below(t.path.Every()))
 		case t.kind == derived:
 			return single(t.part(""))
-		case r != nil && !r.busy:
-			r.busy = true
-			defer func() { r.busy = false }()
+		case r != nil && w.listing.enter(r):
+			defer w.listing.leave(r)
 			all := append([]value{r.rest, w.anyItem(r.bases)}, r.items...)
 			for _, key := range slices.Sorted(maps.Keys(r.fields)) {
 				all = append(all, r.fields[key])

@@ -102,9 +102,8 @@ func (w *walker) truthy(v value) *formula {
 			return w.test(t.path, model.Truthy, nil)
 		case t.kind == length:
 			return w.truthy(*t.inner)
-		case r != nil && !r.busy:
-			r.busy = true
-			defer func() { r.busy = false }()
+		case r != nil && w.testing.enter(r):
+			defer w.testing.leave(r)
 			parts := []*formula{truthOf(len(r.items) > 0), exists(r.rest), w.truthy(r.bases)}
 			for _, key := range slices.Sorted(maps.Keys(r.fields)) {
 				parts = append(parts, exists(r.fields[key]))

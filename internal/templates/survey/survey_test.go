@@ -241,3 +241,15 @@ func TestPlainTemplateReadsTheDot(t *testing.T) {
 		t.Errorf("got %+v", inputs)
 	}
 }
+
+// Each level doubles the ways to the first map, so this ends only if they are not all followed.
+func TestMapsThatAreMergedInCountlessWays(t *testing.T) {
+	text := `{{ $a0 := dict "a" .Values.first }}{{ $b0 := dict "b" .Values.second }}`
+	for i := range 40 {
+		text += strings.NewReplacer("N", fmt.Sprint(i+1), "M", fmt.Sprint(i)).Replace(`{{ $aN := merge dict $aM $bM }}{{ $bN := merge dict $bM $aM }}`)
+	}
+	result, _ := run(t, text+`{{ toYaml $a40 }}{{ range $b40 }}{{ . }}{{ end }}`)
+	if first, third := (model.Path{}.Key("first")), (model.Path{}.Key("third")); !result.MayUse(first) || result.MayUse(third) {
+		t.Errorf("may use first: %t, third: %t", result.MayUse(first), result.MayUse(third))
+	}
+}

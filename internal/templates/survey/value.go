@@ -188,9 +188,13 @@ func (w *walker) derive(reason Unknown, args ...value) term {
 	for _, arg := range args {
 		w.absorb(&result, arg, nil)
 	}
-	result.sources = distinct(result.sources)
+	// The term may live long, and must not hold on to the room of the repeats.
+	result.sources = slices.Clone(distinct(result.sources))
 	return result
 }
+
+// manySources is the size from which a term forgets under which keys its sources stand. Those are only hints.
+const manySources = 500
 
 func (w *walker) absorb(into *term, v value, keys model.Path) {
 	for _, t := range v.terms {
@@ -211,7 +215,10 @@ func (w *walker) absorb(into *term, v value, keys model.Path) {
 				into.reason = Lookup
 			}
 			for _, s := range t.sources {
-				if len(keys) > 0 {
+				switch {
+				case len(into.sources) > manySources:
+					s.keys = nil
+				case len(keys) > 0:
 					s.keys = slices.Concat(keys, s.keys)
 				}
 				into.sources = append(into.sources, s)
@@ -221,17 +228,16 @@ func (w *walker) absorb(into *term, v value, keys model.Path) {
 }
 
 func (w *walker) absorbRecord(into *term, r *record, keys model.Path) {
-	if r.busy {
+	if !w.absorbing.enter(r) {
 		return
 	}
-	r.busy = true
+	defer w.absorbing.leave(r)
 	for _, key := range slices.Sorted(maps.Keys(r.fields)) {
 		w.absorb(into, r.fields[key], keys.Key(key))
 	}
 	for _, v := range append([]value{r.rest, r.bases}, r.items...) {
 		w.absorb(into, v, keys)
 	}
-	r.busy = false
 }
 
 func distinct(sources []source) []source {
@@ -246,7 +252,7 @@ func distinct(sources []source) []source {
 	}
 	seen := make(map[identity]bool, len(sources))
 	return slices.DeleteFunc(sources, func(s source) bool {
-		id := identity{name: s.name, use: s.use, depth: len(s.keys)}
+		id := identity{name: s.name, use: s.use, depth: min(len(s.keys), 4)}
 		if len(s.keys) > 0 {
 			id.first, id.last = s.keys[0], s.keys[len(s.keys)-1]
 		}
@@ -263,22 +269,28 @@ func (w *walker) newRecord(k kind, r record) value {
 }
 
 // copyOf returns a value that shares nothing with v.
-func (w *walker) copyOf(v value) value {
+func (w *walker) copyOf(v value) value { return w.copyWith(v, map[*record]value{}) }
+
+// copyWith copies each record once, however many ways lead to it.
+func (w *walker) copyWith(v value, copies map[*record]value) value {
 	return w.each(v, func(t term) value {
 		r := t.record
-		if r == nil || r.busy {
+		if r == nil {
 			return single(t)
 		}
-		r.busy = true
-		defer func() { r.busy = false }()
-		fresh := record{fields: map[string]value{}, rest: w.copyOf(r.rest), bases: w.copyOf(r.bases)}
+		if copied, ok := copies[r]; ok {
+			return copied
+		}
+		copies[r] = w.newRecord(t.kind, record{fields: map[string]value{}})
+		fresh := copies[r].terms[0].record
+		fresh.rest, fresh.bases = w.copyWith(r.rest, copies), w.copyWith(r.bases, copies)
 		for _, key := range slices.Sorted(maps.Keys(r.fields)) {
-			fresh.fields[key] = w.copyOf(r.fields[key])
+			fresh.fields[key] = w.copyWith(r.fields[key], copies)
 		}
 		for _, item := range r.items {
-			fresh.items = append(fresh.items, w.copyOf(item))
+			fresh.items = append(fresh.items, w.copyWith(item, copies))
 		}
-		return w.newRecord(t.kind, fresh)
+		return copies[r]
 	})
 }
 
@@ -297,10 +309,9 @@ func (w *walker) fingerprint(out *strings.Builder, v value) {
 			for _, s := range t.sources {
 				fmt.Fprint(out, " ", s.name, s.use, s.keys)
 			}
-		case r.born == 0 || r.busy:
+		case r.born == 0 || !w.printing.enter(r):
 			fmt.Fprint(out, " ", w.number(r), w.dotChanges)
 		default:
-			r.busy = true
 			for _, key := range slices.Sorted(maps.Keys(r.fields)) {
 				out.WriteString(" " + key)
 				w.fingerprint(out, r.fields[key])
@@ -309,7 +320,7 @@ func (w *walker) fingerprint(out *strings.Builder, v value) {
 				out.WriteByte(',')
 				w.fingerprint(out, part)
 			}
-			r.busy = false
+			w.printing.leave(r)
 		}
 		out.WriteByte(')')
 	}

@@ -14,6 +14,9 @@ const maxSteps = 200_000
 
 // A walker runs templates on symbols.
 type walker struct {
+	// Each sort of traversal keeps its own count.
+	absorbing, printing, selecting, listing, testing traversal
+
 	Source
 	logic    *logic
 	facts    map[string]*fact
@@ -212,11 +215,11 @@ func (w *walker) entries(collection value) []entry {
 				filled = append(filled, and(when, w.truthy(single(t))))
 				continue
 			}
-			// Merges lead to one record in countless ways. The second stands for all the others.
-			if visits[r]++; visits[r] > 2 {
+			if visits[r]++; visits[r] > maxVisits {
 				continue
 			}
-			if visits[r] == 2 {
+			// The last way stands for all the others.
+			if visits[r] == maxVisits {
 				when = always
 			}
 			for _, key := range slices.Sorted(maps.Keys(r.fields)) {
