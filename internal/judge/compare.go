@@ -171,7 +171,8 @@ func (c comparison) objectFaults(marked Object) []Fault {
 			faults = append(faults, c.at(fault, s))
 		}
 	}
-	if len(faults) == 0 && c.actual.sameBranches(c.marked) && !Harmless(c.Value) && !c.arrives(actual, sinks) {
+	// An empty text means "not set", and may well leave its place out.
+	if len(faults) == 0 && c.actual.sameBranches(c.marked) && !Harmless(c.Value) && c.Value != "" && !c.arrives(actual, sinks) {
 		if fault, ok := c.structureFault(marked, actual, sinks); ok {
 			faults = append(faults, fault)
 		}

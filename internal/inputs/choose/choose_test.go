@@ -107,6 +107,7 @@ func TestDomain(t *testing.T) {
 		{in: input{Name: "command[1]"}, domain: "argument", certainty: fromSinks, common: "--config=kind: Pod"},
 		{in: input{Name: "iopsPerGB", Default: int64(10)}, domain: "integer", certainty: fromSinks, unlikely: int64(0)},
 		{in: input{Name: "weight", Default: int64(10)}, domain: "integer", certainty: fromSinks, common: int64(0)},
+		{in: input{Name: "customConfig[0]"}, sinks: block("", `data["redis.conf"]`, "\n"), domain: "word", certainty: guessed},
 		{in: input{Name: "vpcId", Default: ""}, domain: "word", certainty: guessed},
 		{in: input{Name: "generateId", Default: "Off"}, domain: "word", certainty: guessed},
 		{in: input{Name: "bindAddr", Default: ""}, domain: "address", certainty: fromSinks, common: "::"},

@@ -107,7 +107,7 @@ func (e *evidence) hasScalarPurpose() bool {
 		return false
 	}
 	// The items of a loop inside a file are its lines.
-	isLine := !e.own.has("file config script snippet") || !slices.ContainsFunc(e.sinks, func(s Sink) bool { return strings.TrimSpace(s.Before+s.After) == "" })
+	isLine := !e.own.has("file script snippet") && (e.indexed || !e.own.has("config")) || !slices.ContainsFunc(e.sinks, func(s Sink) bool { return strings.TrimSpace(s.Before+s.After) == "" })
 	return e.item && isLine ||
 		e.own.endsIn(passwordWords+" token user username name id url uri host path port version")
 }
