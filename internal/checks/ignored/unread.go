@@ -37,7 +37,9 @@ func unreadCases(p *check.Pass) (cases []check.Case) {
 			seen[name] = true
 			offered := p.Inputs.Input(name)
 			offered.Origin, offered.Doc = input.Origin, input.Doc
-			value := path[len(block):].With(nil, check.Others(input.Default)[0])
+			// A schema may allow only a few values.
+			other := lo.FindOrElse(input.Enum, check.Others(input.Default)[0], func(choice any) bool { return model.IsScalar(choice) && choice != input.Default })
+			value := path[len(block):].With(nil, other)
 			cases = append(cases, check.Case{Case: judge.Case{Needs: p.Base.Values, Input: offered, Value: value}})
 		}
 	}
