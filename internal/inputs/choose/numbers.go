@@ -35,6 +35,7 @@ var (
 	percentFields = fieldEnding("maxUnavailable maxSurge minAvailable")
 	replicaFields = fieldEnding("replicas minReplicas maxReplicas parallelism completions")
 	userFields    = fieldEnding("runAsUser runAsGroup fsGroup supplementalGroups")
+	zeroFields    = fieldEnding("*Seconds *Limit *AfterFinished priority weight partition")
 	periodFields  = fieldEnding("periodSeconds timeoutSeconds successThreshold failureThreshold progressDeadlineSeconds activeDeadlineSeconds averageUtilization")
 )
 
@@ -91,7 +92,7 @@ func chooseAnyNumber(e *evidence) choice {
 		return likely(positiveCounts)
 	case e.own.has("max min limit"):
 		return likely(properties.Counts)
-	case number > 0 && !e.own.has("weight verbosity level index db database") && !zeroMentioned.MatchString(e.Doc):
+	case number > 0 && !e.own.has("weight verbosity level index db database") && !zeroMentioned.MatchString(e.Doc) && !e.fills(zeroFields):
 		// Nothing says that zero is legal for an amount of unknown purpose.
 		return likely(properties.Integers.WithCommon(int64(1), int64(100)))
 	}
