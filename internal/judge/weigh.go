@@ -105,12 +105,19 @@ func (h hearing) ask(ctx context.Context, id objectID, content map[string]any) (
 		}
 	}
 	complaints := slices.DeleteFunc(ownComplaints(verdict), func(c properties.Complaint) bool {
-		return slices.Contains(anyway.Complaints, c) || !h.concerns(id, c) &&
-			slices.ContainsFunc(anyway.Complaints, func(old properties.Complaint) bool {
-				return old.Reason == c.Reason && old.Field == c.Field
-			})
+		return slices.ContainsFunc(anyway.Complaints, func(old properties.Complaint) bool {
+			return old.Reason == c.Reason && old.Field == c.Field && (ruleOf(old) == ruleOf(c) || !h.concerns(id, c))
+		})
 	})
 	return answer{verdict, complaints}, err
+}
+
+// ruleOf returns a complaint without the block that it quotes, which follows every input that shows there.
+func ruleOf(c properties.Complaint) string {
+	if end := strings.LastIndex(c.Message, "}: "); end >= 0 {
+		return c.Message[end:]
+	}
+	return c.Message
 }
 
 func (h hearing) concerns(id objectID, complaint properties.Complaint) bool {
