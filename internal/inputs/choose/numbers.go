@@ -92,7 +92,7 @@ func chooseAnyNumber(e *evidence) choice {
 		return likely(positiveCounts)
 	case e.own.has("max min limit"):
 		return likely(properties.Counts)
-	case number > 0 && !e.own.has("weight verbosity level index db database") && !zeroMentioned.MatchString(e.Doc) && !e.fills(zeroFields):
+	case number > 0 && !e.own.has("weight verbosity level index db database grace") && !zeroMentioned.MatchString(e.Doc) && !e.fills(zeroFields):
 		// Nothing says that zero is legal for an amount of unknown purpose.
 		return likely(properties.Integers.WithCommon(int64(1), int64(100)))
 	}
