@@ -28,6 +28,9 @@ linters:
       # Users' kustomizations still hold the deprecated fields.
       - path: pipelines/kustomize/
         text: SA1019
+      # The table of rules is a list of facts.
+      - path: internal/rank/
+        text: ST1001
 formatters:
   enable:
     - gofmt

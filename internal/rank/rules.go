@@ -3,7 +3,7 @@ package rank
 import (
 	"slices"
 
-	. "github.com/manifestfuzz/manifestfuzz/internal/evidence" //nolint:staticcheck // The table is a list of facts.
+	. "github.com/manifestfuzz/manifestfuzz/internal/evidence"
 	"github.com/manifestfuzz/manifestfuzz/properties"
 )
 

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"testing"
 
-	. "github.com/manifestfuzz/manifestfuzz/internal/evidence" //nolint:staticcheck // The table is a list of facts.
+	. "github.com/manifestfuzz/manifestfuzz/internal/evidence"
 	"github.com/manifestfuzz/manifestfuzz/properties"
 )
 
