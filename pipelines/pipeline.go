@@ -10,6 +10,7 @@ package pipelines
 
 import (
 	"context"
+	"iter"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/internal/templates/godata"
@@ -59,6 +60,9 @@ type Description struct {
 	// MayUse reports whether anything may use the value at a path. It says no only on
 	// proof from the source. It may be nil.
 	MayUse func(Path) bool
+	// WaysTo yields the sets of conditions under which the value at a path is used. It may be
+	// nil. Where the values are taken as given, Inputs and Branches may leave their Ways to it.
+	WaysTo func(Path) iter.Seq[[]model.Condition]
 	// Unmatched returns the target's directives that apply to nothing. It may be nil.
 	Unmatched func() ([]Unmatched, error)
 	// Slips and Unchecked are set for what Flux or Argo CD deploys. Partial is true there

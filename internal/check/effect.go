@@ -3,7 +3,9 @@ package check
 import (
 	"context"
 	"slices"
+	"sync"
 
+	"github.com/manifestfuzz/manifestfuzz/internal/judge"
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 )
@@ -12,15 +14,9 @@ import (
 // A failure is a change too. An exact request compares only the objects that come
 // out the same twice, since random functions are live in it.
 func (p *Pass) HasEffect(ctx context.Context, request pipelines.Request, input string, values ...any) (bool, error) {
-	control, err := p.Render(ctx, request)
+	control, again, err := p.Control(ctx, request)
 	if err != nil {
 		return false, err
-	}
-	again := control
-	if request.Exact {
-		if again, err = p.Render(ctx, request); err != nil {
-			return false, err
-		}
 	}
 	for _, value := range values {
 		other := request
@@ -35,6 +31,34 @@ func (p *Pass) HasEffect(ctx context.Context, request pipelines.Request, input s
 		}
 	}
 	return false, nil
+}
+
+// exactDefaults holds two renderings of the user's own values by the unmodified engine.
+type exactDefaults struct {
+	once           sync.Once
+	control, again *judge.Rendering
+	err            error
+}
+
+// Control returns two renderings of a request, which differ only where an exact one is random.
+// Those of the user's own values are made once.
+func (p *Pass) Control(ctx context.Context, request pipelines.Request) (control, again *judge.Rendering, err error) {
+	twice := func() (control, again *judge.Rendering, err error) {
+		if control, err = p.Render(ctx, request); err != nil || !request.Exact {
+			return control, control, err
+		}
+		again, err = p.Render(ctx, request)
+		return control, again, err
+	}
+	switch {
+	case !p.AsGiven || len(request.Values) > 0 || request.Loose || request.Via != "":
+		return twice()
+	case !request.Exact:
+		return p.Defaults, p.Defaults, nil
+	}
+	kept := State[exactDefaults](p)
+	kept.once.Do(func() { kept.control, kept.again, kept.err = twice() })
+	return kept.control, kept.again, kept.err
 }
 
 // Others returns values that differ from one, and that a template would tell from it.

@@ -102,7 +102,7 @@ func (d *Deployment) abandon() {
 func (d *Deployment) helmOptions(kubeVersion string, apiVersions []string) []helm.Option {
 	r := d.release
 	return []helm.Option{
-		helm.ReleaseName(r.name), helm.Namespace(d.namespace), helm.Deployed(r.values), helm.Dependencies(d.cluster.options.Charts),
+		helm.ReleaseName(r.name), helm.Namespace(d.namespace), helm.Deployed(r.values), helm.AsGiven(true), helm.Dependencies(d.cluster.options.Charts),
 		helm.KubeVersion(lo.CoalesceOrEmpty(r.kubeVersion, kubeVersion)), helm.APIVersions(lo.Union(apiVersions, r.apiVersions)...),
 	}
 }

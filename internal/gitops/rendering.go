@@ -89,6 +89,9 @@ const hookKey = "helm.sh/hook"
 // withoutHooks keeps the other documents on their lines.
 func (r *release) withoutHooks(text string) string {
 	for _, part := range pipelines.Split(text) {
+		if !strings.Contains(part.Text, hookKey) {
+			continue
+		}
 		for _, o := range pipelines.DecodeDocument(part.Text).Objects("") {
 			if events, _ := at("metadata", "annotations", hookKey).Get(o.Content); events != nil && (r.skipHooks || strings.Contains(fmt.Sprint(events), "test")) {
 				text = strings.Replace(text, part.Text, strings.Repeat("\n", strings.Count(part.Text, "\n")), 1)

@@ -15,6 +15,9 @@ import (
 // Dependencies takes the dependencies that charts/ lacks from a store. It serves the command.
 func Dependencies(store *localchart.Store) Option { return func(s *settings) { s.store = store } }
 
+// AsGiven leaves out of the description what only a search needs. It serves the command.
+func AsGiven(is bool) Option { return func(s *settings) { s.asGiven = is } }
+
 // Deployed gives the values that a controller has merged, in place of files and assignments. It serves the command.
 func Deployed(values model.DeployedValues) Option {
 	return func(s *settings) { s.deployed = &values }

@@ -3,6 +3,7 @@ package helm
 import (
 	"bytes"
 	"fmt"
+	"iter"
 	"maps"
 	"os"
 	"path"
@@ -12,6 +13,7 @@ import (
 	"strings"
 	"text/template/parse"
 
+	"github.com/samber/lo"
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/files/userfile"
@@ -39,7 +41,7 @@ func (t *target) describe() error {
 		}
 	}
 	undo := t.inlineFiles()
-	surveyed := survey.Run(source)
+	surveyed := lo.Ternary(t.asGiven, survey.Skim, survey.Run)(source)
 	undo()
 	for _, f := range t.files {
 		if f.runs {
@@ -54,7 +56,9 @@ func (t *target) describe() error {
 	t.description.MayUse = t.mayUse(surveyed)
 	t.addProbes(winners)
 	t.listBranches(surveyed)
-	t.listStarts()
+	if !t.asGiven {
+		t.listStarts()
+	}
 	for _, p := range t.parts {
 		if p.schema == nil {
 			continue
@@ -123,23 +127,45 @@ func (t *target) listBranches(surveyed *survey.Result) {
 			}
 		}
 	}
-	branches := slices.Clone(t.program.Branches)
+	waysInto := func(body *parse.ListNode) [][]model.Condition {
+		ways := surveyed.Ways(body)
+		if p := owners[body]; p != nil {
+			switches := lo.Map(p.switches, func(s model.Path, _ int) model.Condition {
+				return model.Condition{Input: s.String(), Test: model.Truthy}
+			})
+			ways = slices.Clone(ways)
+			for i, way := range ways {
+				ways[i] = slices.Concat(switches, way)
+			}
+		}
+		return ways
+	}
+	t.description.Branches = slices.Clone(t.program.Branches)
 	for i, body := range t.program.Bodies {
-		branches[i].Ways, branches[i].Prints = surveyed.Ways(body), surveyed.Prints(body)
-		p := owners[body]
-		if p == nil {
-			continue
-		}
-		var switches []model.Condition
-		for _, s := range p.switches {
-			switches = append(switches, model.Condition{Input: s.String(), Test: model.Truthy})
-		}
-		branches[i].Ways = slices.Clone(branches[i].Ways)
-		for j, way := range branches[i].Ways {
-			branches[i].Ways[j] = slices.Concat(switches, way)
+		branch := &t.description.Branches[i]
+		if branch.Prints = surveyed.Prints(body); !t.asGiven {
+			branch.Ways = waysInto(body)
 		}
 	}
-	t.description.Branches = branches
+	t.description.WaysTo = func(input model.Path) iter.Seq[[]model.Condition] { return t.waysTo(input, surveyed, waysInto) }
+}
+
+// waysTo yields the ways to an input and to the blocks that hold it, and then those of the branches that test it.
+func (t *target) waysTo(input model.Path, surveyed *survey.Result, waysInto func(*parse.ListNode) [][]model.Condition) iter.Seq[[]model.Condition] {
+	return func(yield func([]model.Condition) bool) {
+		for n := len(input); n > 0; n-- {
+			if !lo.EveryBy(surveyed.WaysTo(input[:n]), yield) {
+				return
+			}
+		}
+		name := input.String()
+		tests, mayTest := func(c model.Condition) bool { return c.Input == name }, surveyed.MayTest(name)
+		for _, body := range t.program.Bodies {
+			if mayTest(body) && !lo.EveryBy(waysInto(body), func(way []model.Condition) bool { return !slices.ContainsFunc(way, tests) || yield(way) }) {
+				return
+			}
+		}
+	}
 }
 
 func eachBody(list *parse.ListNode, visit func(*parse.ListNode)) {

@@ -14,6 +14,7 @@ import (
 	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
 	helmrelease "helm.sh/helm/v4/pkg/release/v1"
 	releaseutil "helm.sh/helm/v4/pkg/release/v1/util"
+	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/yaml"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
@@ -147,9 +148,16 @@ func (t *target) record(req pipelines.Request, output *pipelines.Output) (pipeli
 	}
 	stored.Manifest = manifest.String()
 	var packed bytes.Buffer
-	packer, _ := gzip.NewWriterLevel(&packed, gzip.BestCompression)
-	if err := errors.Join(json.NewEncoder(packer).Encode(stored), packer.Close()); err != nil {
-		return pipelines.Object{}, err
+	// Helm's own level is slow, and matters only near the limit of a Secret.
+	for _, level := range []int{gzip.BestSpeed, gzip.BestCompression} {
+		packed.Reset()
+		packer, _ := gzip.NewWriterLevel(&packed, level)
+		if err := errors.Join(json.NewEncoder(packer).Encode(stored), packer.Close()); err != nil {
+			return pipelines.Object{}, err
+		}
+		if base64.StdEncoding.EncodedLen(packed.Len()) < corev1.MaxSecretSize*9/10 {
+			break
+		}
 	}
 	encoded := base64.StdEncoding.EncodeToString(packed.Bytes())
 	return pipelines.Object{File: chartutil.ChartfileName, Content: map[string]any{

@@ -42,8 +42,7 @@ func (v value) isAloneIn(holder string) bool {
 
 func (v value) suggestion() string {
 	real := lo.Filter(v.Inputs.Listed(), func(input pipelines.Input, _ int) bool {
-		path, _ := pipelines.ParsePath(input.Name)
-		return !input.Ambient && (input.Origin.File != "" || input.Uses != 0) && (v.Description.MayUse == nil || v.Description.MayUse(path))
+		return !input.Ambient && (input.Origin.File != "" || input.Uses != 0) && mayBeRead(v.Pass, input.Name)
 	})
 	for _, name := range lo.Uniq([]string{v.name, v.Input}) {
 		if meant, ok := catalogue.Nearest(name, real); ok {
@@ -57,16 +56,12 @@ func (v value) suggestion() string {
 const mostSwitches, mostWays = 3, 12
 
 // idle explains a key that a template may read, and that changes nothing here.
-func (v value) idle(ctx context.Context, others []any) ([]judge.Fault, error) {
+func (v value) idle(ctx context.Context) ([]judge.Fault, error) {
 	harmless := evidence.Set{}.If(v.repeatsDefault() || !model.IsTruthy(v.Value), evidence.Harmless)
-	for _, way := range v.ways() {
-		switched, words := v.switchesFor(way)
-		if len(switched) == 0 || len(switched) > mostSwitches {
-			continue
-		}
+	for switched, words := range v.switchings {
 		on := v.request
 		on.Values, on.Loose = lo.Assign(on.Values, switched), true
-		if effect, err := v.HasEffect(ctx, on, v.Input, others...); err != nil {
+		if effect, err := v.HasEffect(ctx, on, v.Input, v.others()...); err != nil {
 			return nil, err
 		} else if !effect {
 			continue
@@ -87,19 +82,22 @@ func (v value) idle(ctx context.Context, others []any) ([]judge.Fault, error) {
 	return []judge.Fault{ignored(v.Given, needless, v.Input+" changes no object with these values", "", evidence.Harmless)}, nil
 }
 
-// ways returns those that lead to the value, or to a block that holds it.
-func (v value) ways() (ways [][]model.Condition) {
+// switchings yields each set of a few switches under which the value may be used, and its words.
+func (v value) switchings(yield func(pipelines.Values, []string) bool) {
+	if v.Description.WaysTo == nil {
+		return
+	}
 	path, _ := pipelines.ParsePath(v.Input)
-	for n := len(path); n > 0; n-- {
-		ways = append(ways, v.Inputs.Input(path[:n].String()).Ways...)
+	var tried [][]string
+	for way := range v.Description.WaysTo(path) {
+		switched, words := v.switchesFor(way)
+		if len(switched) == 0 || len(switched) > mostSwitches || slices.ContainsFunc(tried, func(old []string) bool { return slices.Equal(old, words) }) {
+			continue
+		}
+		if tried = append(tried, words); !yield(switched, words) || len(tried) == mostWays {
+			return
+		}
 	}
-	// A switch may be one of several that a branch asks for.
-	for _, branch := range v.Description.Branches {
-		ways = append(ways, lo.Filter(branch.Ways, func(way []model.Condition, _ int) bool {
-			return len(ways) < mostWays && slices.ContainsFunc(way, func(c model.Condition) bool { return c.Input == v.Input })
-		})...)
-	}
-	return ways
 }
 
 // switchesFor returns values for the conditions of a way that do not hold, and each in words.

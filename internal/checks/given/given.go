@@ -13,6 +13,7 @@ import (
 
 	"github.com/manifestfuzz/manifestfuzz/internal/check"
 	"github.com/manifestfuzz/manifestfuzz/internal/evidence"
+	"github.com/manifestfuzz/manifestfuzz/internal/inputs/catalogue"
 	"github.com/manifestfuzz/manifestfuzz/internal/judge"
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
@@ -62,26 +63,32 @@ func filedUnder(p *check.Pass, g pipelines.Given) string {
 }
 
 func run(ctx context.Context, p *check.Pass, c check.Case) (judge.Verdict, error) {
-	r, err := p.Render(ctx, c.Request())
-	if err != nil {
-		return judge.Verdict{}, err
+	layers := lo.Filter(p.Description.Given, func(g pipelines.Given, _ int) bool {
+		return g.Origin.File != "" && catalogue.Below(g.Input, c.Input.Name) && filedUnder(p, g) == c.Input.Name
+	})
+	verdict := judge.Verdict{Judged: len(layers) > 0}
+	for _, g := range lo.Filter(layers, func(g pipelines.Given, _ int) bool { return g.OverriddenBy != "" }) {
+		verdict.Faults = append(verdict.Faults, ignored(g, overridden, g.Input+" is overridden by "+g.OverriddenBy, "", evidence.Layered))
+	}
+	last, stays := lo.Find(layers, func(g pipelines.Given) bool { return g.OverriddenBy == "" })
+	v := value{Pass: p, Given: last, name: c.Input.Name, request: c.Request()}
+	// No engine has a say in what the files alone tell.
+	switch {
+	case c.Input.Name != "" && !stays, c.About != nil && c.About.Cause == overridden:
+		return verdict, nil
+	case c.About != nil && c.About.Message == v.repeated().Message:
+		return judge.Verdict{Judged: true, Faults: []judge.Fault{v.repeated()}}, nil
+	}
+	var err error
+	if v.rendering, _, err = p.Control(ctx, v.request); err != nil {
+		return verdict, err
 	}
 	if c.Input.Name == "" {
-		return judge.Verdict{Faults: refusal(r)}, nil
+		return judge.Verdict{Faults: refusal(v.rendering)}, nil
 	}
-	var faults []judge.Fault
-	layers := lo.Filter(p.Description.Given, func(g pipelines.Given, _ int) bool { return g.Origin.File != "" && filedUnder(p, g) == c.Input.Name })
-	for _, g := range lo.Filter(layers, func(g pipelines.Given, _ int) bool { return g.OverriddenBy != "" }) {
-		faults = append(faults, ignored(g, overridden, g.Input+" is overridden by "+g.OverriddenBy, "", evidence.Layered))
-	}
-	if g, ok := lo.Find(layers, func(g pipelines.Given) bool { return g.OverriddenBy == "" }); ok {
-		found, err := value{Pass: p, Given: g, name: c.Input.Name, request: c.Request(), rendering: r}.faults(ctx)
-		if err != nil {
-			return judge.Verdict{}, err
-		}
-		faults = append(faults, found...)
-	}
-	return judge.Verdict{Judged: len(layers) > 0, Faults: faults}, nil
+	found, err := v.faults(ctx)
+	verdict.Faults = append(verdict.Faults, found...)
+	return verdict, err
 }
 
 // refusal makes a fault of the target's own no. To a user who installs, that is the answer.
@@ -112,30 +119,48 @@ type value struct {
 	rendering *judge.Rendering
 }
 
+func mayBeRead(p *check.Pass, input string) bool {
+	path, _ := pipelines.ParsePath(input)
+	return p.Description.MayUse == nil || p.Description.MayUse(path)
+}
+
 func (v value) faults(ctx context.Context) ([]judge.Fault, error) {
-	if path, _ := pipelines.ParsePath(v.Input); v.Description.MayUse != nil && !v.Description.MayUse(path) {
+	if !mayBeRead(v.Pass, v.Input) {
 		return v.dead(ctx)
 	}
 	// What does not render shows neither an effect nor its lack.
 	if v.rendering.Failure() != nil {
 		return nil, nil
 	}
+	arrival, err := v.arrival(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if arrival == judge.Unproved {
+		if effect, err := v.HasEffect(ctx, v.request, v.Input, slices.Concat(v.others(), v.Inputs.Input(v.Input).Compared)...); err != nil {
+			return nil, err
+		} else if !effect {
+			return v.idle(ctx)
+		}
+	}
+	faults, err := v.mangled(ctx, arrival)
+	if len(faults) == 0 && v.repeatsDefault() {
+		faults = append(faults, v.repeated())
+	}
+	return faults, err
+}
+
+// others returns the values that are tried in its place.
+func (v value) others() []any {
 	others := check.Others(v.Value)
 	if v.Holder == v.Input && model.IsScalar(v.Preset) && v.Preset != v.Value {
 		others = append(others, v.Preset)
 	}
-	effect, err := v.HasEffect(ctx, v.request, v.Input, slices.Concat(others, v.Inputs.Input(v.Input).Compared)...)
-	switch {
-	case err != nil:
-		return nil, err
-	case !effect:
-		return v.idle(ctx, others)
-	}
-	faults, err := v.mangled(ctx)
-	if len(faults) == 0 && v.repeatsDefault() {
-		faults = append(faults, ignored(v.Given, needless, v.Input+" only repeats the default", "", evidence.Harmless))
-	}
-	return faults, err
+	return others
+}
+
+func (v value) repeated() judge.Fault {
+	return ignored(v.Given, needless, v.Input+" only repeats the default", "", evidence.Harmless)
 }
 
 func (v value) repeatsDefault() bool {

@@ -74,7 +74,7 @@ func findings(t *testing.T, files ...string) []properties.Finding {
 			t.Fatal(err)
 		}
 	}
-	pipeline := helm.Chart(filepath.Join(dir, "shop"), helm.ValuesFiles(names...))
+	pipeline := helm.Chart(filepath.Join(dir, "shop"), helm.ValuesFiles(names...), helm.AsGiven(true))
 	result, err := search.Check(t.Context(), pipeline, search.Options{Server: envtest.Shared(t), AsGiven: true})
 	if err != nil {
 		t.Fatal(err)

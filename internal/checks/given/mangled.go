@@ -20,8 +20,12 @@ import (
 
 // mangled finds a value that has an effect, and not the one that was written. What
 // the server refuses is the install's fault, so only the silent ones are here.
-func (v value) mangled(ctx context.Context) ([]judge.Fault, error) {
-	for _, find := range []func(context.Context) ([]judge.Fault, error){v.readOtherwise, v.quotedSwitch, v.printedByGo, v.changedOnTheWay} {
+func (v value) mangled(ctx context.Context, arrival judge.Arrival) ([]judge.Fault, error) {
+	finders := []func(context.Context) ([]judge.Fault, error){v.readOtherwise, v.quotedSwitch, v.printedByGo}
+	if isFragile(v.Value) && arrival != judge.Intact {
+		finders = append(finders, v.changedOnTheWay)
+	}
+	for _, find := range finders {
 		if faults, err := find(ctx); err != nil || len(faults) > 0 {
 			return faults, err
 		}
@@ -84,11 +88,16 @@ func (v value) printedByGo(context.Context) ([]judge.Fault, error) {
 	return v.retyped(v.Holder+" is a mapping, and the target prints it as text, in Go's notation", "Give it a plain value."), nil
 }
 
+// isFragile reports whether a careless template could change a value that it prints.
+func isFragile(value any) bool {
+	if text, isText := value.(string); isText {
+		return text != "" && !judge.Harmless(text) && !model.HasTemplateSyntax(text)
+	}
+	return value != nil && value != true
+}
+
 // changedOnTheWay holds the value against a marker, as the search does with one of its own.
 func (v value) changedOnTheWay(ctx context.Context) ([]judge.Fault, error) {
-	if model.TypeOf(v.Value) == model.String && judge.Harmless(v.Value) || v.Value == nil || v.Value == true || model.HasTemplateSyntax(v.Value) || v.Value == "" {
-		return nil, nil
-	}
 	input := v.Inputs.Input(v.Input)
 	if input.Default = v.Value; v.Holder == v.Input && model.TypeOf(v.Preset) == model.TypeOf(v.Value) {
 		input.Default = v.Preset

@@ -54,7 +54,8 @@ func (t Target) Reader() reader.Reader {
 var helmReader = reader.Reader{
 	Name: Helm,
 	Open: func(path string, s reader.Settings) pipelines.Pipeline {
-		return helm.Chart(path, helm.KubeVersion(s.KubeVersion), helm.APIVersions(s.APIVersions...), helm.ValuesFiles(s.ValuesFiles...), helm.Set(s.Set...), helm.Dependencies(s.Charts))
+		return helm.Chart(path, helm.KubeVersion(s.KubeVersion), helm.APIVersions(s.APIVersions...), helm.ValuesFiles(s.ValuesFiles...), helm.Set(s.Set...),
+			helm.Dependencies(s.Charts), helm.AsGiven(s.AsGiven))
 	},
 	Folder: func(_ string, files []string) bool { return slices.Contains(files, chartFile) },
 	File:   isArchive,

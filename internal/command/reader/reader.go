@@ -51,6 +51,8 @@ type Settings struct {
 	Charts *localchart.Store
 	// Deployed is true for a target that Flux or Argo CD deploys.
 	Deployed bool
+	// AsGiven is true where nothing is searched.
+	AsGiven bool
 }
 
 // Definitions says where to look for CustomResourceDefinitions.

@@ -29,7 +29,7 @@ func (o *Options) open(t discover.Target, kubeVersion string, apiVersions []stri
 	if open := t.Reader().Open; open != nil {
 		return open(t.Path, reader.Settings{
 			KubeVersion: kubeVersion, APIVersions: slices.Concat(apiVersions, o.APIVersions), ValuesFiles: o.ValuesFiles, Set: o.Set,
-			Charts: o.store(), Deployed: lo.SomeBy(lo.Values(o.chains), func(c *chain) bool { return c.deploys(t.Home()) }),
+			Charts: o.store(), AsGiven: o.AsGiven, Deployed: lo.SomeBy(lo.Values(o.chains), func(c *chain) bool { return c.deploys(t.Home()) }),
 		}), nil
 	}
 	return nil, fmt.Errorf("unknown pipeline %q", t.Pipeline)

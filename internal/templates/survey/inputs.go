@@ -24,7 +24,8 @@ type fact struct {
 	demands   []string
 	// outputs are the places that print it or loop over it, mentions all others.
 	outputs, mentions []site
-	ways              [][]model.Condition
+	// ways is nil until they are asked for.
+	ways [][]model.Condition
 }
 
 // A site is an action, and the conditions under which it runs.
@@ -41,24 +42,6 @@ func (w *walker) visit(sites []site, node parse.Node, when *formula) []site {
 	}
 	sites[i].reach = append(sites[i].reach, and(w.frame.reach, w.frame.here, when))
 	return sites
-}
-
-// findWays picks the best way to each of the first places that use an input.
-func (w *walker) findWays(f *fact) {
-	sites := f.outputs
-	if len(sites) == 0 {
-		sites = f.mentions
-	}
-	var best []way
-	for _, s := range sites {
-		if ways := w.logic.solve(or(s.reach...), 0); len(ways) > 0 {
-			best = append(best, ways[0])
-		}
-	}
-	slices.SortStableFunc(best, func(a, b way) int { return a.cost - b.cost })
-	best = slices.CompactFunc(best, func(a, b way) bool { return slices.Equal(a.literals, b.literals) })
-	f.ways = w.logic.conditions(best[:min(len(best), maxSites)], nil)
-	f.outputs, f.mentions = nil, nil
 }
 
 func (w *walker) fact(path model.Path) *fact {
@@ -134,14 +117,10 @@ func (r *Result) Inputs(known []model.Input) []model.Input {
 	}
 	names := slices.Sorted(maps.Keys(r.facts))
 	parents := map[string]bool{}
-	var patterns []*fact
 	for _, name := range names {
 		f := r.facts[name]
 		for n := range f.path {
 			parents[f.path[:n].String()] = true
-		}
-		if slices.ContainsFunc(f.path, model.Step.Wildcard) {
-			patterns = append(patterns, f)
 		}
 	}
 	for _, name := range names {
@@ -150,7 +129,7 @@ func (r *Result) Inputs(known []model.Input) []model.Input {
 		}
 	}
 	for i := range inputs {
-		r.describe(&inputs[i], patterns)
+		r.describe(&inputs[i])
 	}
 	return inputs
 }
@@ -171,33 +150,42 @@ func (r *Result) newInput(f *fact, isParent bool) (model.Input, bool) {
 	return in, true
 }
 
-func (r *Result) describe(in *model.Input, patterns []*fact) {
-	path := pathOf(in.Name)
+// factsOf returns those about an input, and about each block that is serialized with it.
+func (r *Result) factsOf(path model.Path) (all []*fact) {
 	for n := len(path); n > 0; n-- {
 		facts := []*fact{r.facts[path[:n].String()]}
-		for _, f := range patterns {
+		for _, f := range r.patterns {
 			if len(f.path) == n && f != facts[0] && generalizes(f.path, path) {
 				facts = append(facts, f)
 			}
 		}
 		for _, f := range facts {
-			switch {
-			case f == nil:
-			case n == len(path):
-				in.Uses |= f.uses
-				in.Compared = appendNew(in.Compared, f.compared...)
-				in.Fragments = appendNew(in.Fragments, f.fragments...)
-				in.Keys = appendNew(in.Keys, f.keys...)
-				in.Demands = appendNew(in.Demands, f.demands...)
-				in.Ways = append(slices.Clip(in.Ways), f.ways...)
-			case f.uses&model.Serialized != 0:
-				in.Uses |= f.uses & (model.Serialized | model.Templated)
-				in.Ways = append(slices.Clip(in.Ways), f.ways...)
-				for _, key := range f.keys {
-					in.Keys = appendNew(in.Keys, extend(key, path[n:]))
-				}
+			if f != nil && (n == len(path) || f.uses&model.Serialized != 0) {
+				all = append(all, f)
 			}
 		}
+	}
+	return all
+}
+
+func (r *Result) describe(in *model.Input) {
+	path := pathOf(in.Name)
+	for _, f := range r.factsOf(path) {
+		if len(f.path) < len(path) {
+			in.Uses |= f.uses & (model.Serialized | model.Templated)
+			for _, key := range f.keys {
+				in.Keys = appendNew(in.Keys, extend(key, path[len(f.path):]))
+			}
+			continue
+		}
+		in.Uses |= f.uses
+		in.Compared = appendNew(in.Compared, f.compared...)
+		in.Fragments = appendNew(in.Fragments, f.fragments...)
+		in.Keys = appendNew(in.Keys, f.keys...)
+		in.Demands = appendNew(in.Demands, f.demands...)
+	}
+	if r.ways.logic == nil {
+		in.Ways = append(slices.Clip(in.Ways), r.WaysTo(path)...)
 	}
 	in.Keys = in.Keys[:min(len(in.Keys), maxKeys)]
 }

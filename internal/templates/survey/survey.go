@@ -58,7 +58,9 @@ type Result struct {
 	defaults map[string]any
 	charts   []model.Path
 	facts    map[string]*fact
-	ways     map[*parse.ListNode][][]model.Condition
+	// patterns are the facts whose path has a wildcard.
+	patterns []*fact
+	ways     *solver
 	prints   map[*parse.ListNode][]string
 	effects  map[string]effects
 	// used and lost are those of all entries together.
@@ -73,6 +75,14 @@ type effects struct {
 
 // Run surveys the templates. It leaves the trees as they are.
 func Run(source Source) *Result {
+	r := Skim(source)
+	r.solveAll()
+	return r
+}
+
+// Skim is like [Run], but works out a way only when it is asked for, and gives the inputs none.
+// The ways are often most of the work.
+func Skim(source Source) *Result {
 	w := newWalker(source)
 	calls := make([]*call, len(source.Entries))
 	for i, entry := range source.Entries {
@@ -82,16 +92,17 @@ func Run(source Source) *Result {
 		defaults: source.Defaults,
 		charts:   w.charts,
 		facts:    w.facts,
-		ways:     make(map[*parse.ListNode][][]model.Condition, len(w.branches)),
+		ways:     &solver{logic: w.logic, branches: w.branches, solved: map[*parse.ListNode][][]model.Condition{}},
 		prints:   make(map[*parse.ListNode][]string, len(w.branches)),
 		effects:  make(map[string]effects, len(calls)),
 	}
 	for body, branch := range w.branches {
-		result.ways[body] = w.logic.conditions(w.logic.solve(or(branch.reach...), 0), branch.refusal)
 		result.prints[body] = slices.Sorted(maps.Keys(branch.prints))
 	}
-	for _, f := range w.facts {
-		w.findWays(f)
+	for _, name := range slices.Sorted(maps.Keys(w.facts)) {
+		if f := w.facts[name]; slices.ContainsFunc(f.path, model.Step.Wildcard) {
+			result.patterns = append(result.patterns, f)
+		}
 	}
 	for i, entry := range source.Entries {
 		result.effects[entry.Name] = w.effectsOf(calls[i])
@@ -103,13 +114,6 @@ func Run(source Source) *Result {
 	}
 	return result
 }
-
-// Ways returns the known ways to reach the body of a branch, those nearest to
-// the defaults first. It returns nil if no entry calls the body's template, and
-// an empty list if the conditions around the body contradict each other.
-//
-// A condition without an Input holds an [Unknown] or a [Refusal].
-func (r *Result) Ways(body *parse.ListNode) [][]model.Condition { return r.ways[body] }
 
 // Prints returns the inputs that the body of a branch prints, or assigns to a variable.
 func (r *Result) Prints(body *parse.ListNode) []string { return r.prints[body] }
