@@ -6,6 +6,7 @@ import (
 
 	"github.com/samber/lo"
 
+	"github.com/manifestfuzz/manifestfuzz/internal/inputs/explore"
 	"github.com/manifestfuzz/manifestfuzz/internal/judge"
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
@@ -18,6 +19,13 @@ func (p *Pass) Content(values pipelines.Values) pipelines.Values {
 		input := p.Inputs.Input(name)
 		chosen := model.TypeOf(value) == model.Boolean || model.IsScalar(value) && (slices.Contains(input.Compared, value) || slices.Contains(input.Enum, value))
 		return input.Ambient || chosen && !p.Inputs.Unheeded(name)
+	})
+}
+
+// Guesses returns the content that may not be legal.
+func (p *Pass) Guesses(values pipelines.Values) pipelines.Values {
+	return lo.PickBy(p.Content(p.Own(values)), func(name string, _ any) bool {
+		return slices.ContainsFunc(p.Scenes, func(scene explore.Scene) bool { return slices.Contains(scene.Guessed, name) })
 	})
 }
 

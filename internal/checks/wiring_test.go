@@ -30,6 +30,8 @@ type twin struct {
 	// want is the slip's one shown finding: its severity, kind, object and input.
 	want  string
 	sound []string
+	// unmended is true where the look-alikes are excused, and the slip's saved case still fails in them.
+	unmended bool
 }
 
 func (w twin) chart(t *testing.T, here string) pipelines.Pipeline {
@@ -79,7 +81,11 @@ func runTwins(t *testing.T, c *check.Check, twins map[string]twin) {
 			if f.Kind == properties.PodRejected && (!strings.Contains(f.Reproduce, "helm install ") || !strings.Contains(f.Reproduce, "FailedCreate")) {
 				t.Errorf("no dry run shows it, but the command is %s", f.Reproduce)
 			}
-			for status, pipeline := range map[search.Status]pipelines.Pipeline{search.Fails: broken, search.Passes: w.chart(t, w.sound[0])} {
+			replays := map[search.Status]pipelines.Pipeline{search.Fails: broken}
+			if !w.unmended {
+				replays[search.Passes] = w.chart(t, w.sound[0])
+			}
+			for status, pipeline := range replays {
 				again, err := search.Replay(t.Context(), pipeline, options, []corpus.Entry{search.Entry("", "helm", f)})
 				if err != nil || again[0].Status != status || status == search.Fails && again[0].Finding.ID != f.ID {
 					t.Errorf("want a replay that %s, got %+v, %v", status, again, err)
@@ -257,6 +263,17 @@ func TestPlacement(t *testing.T) {
 	})
 }
 
+func TestNamesThatWeMadeEqualProveNothing(t *testing.T) {
+	name := `{{ $name := printf "%s-%s" .Release.Name (.Values.nameOverride | default "web") }}` +
+		`{{ if contains (.Values.nameOverride | default .Chart.Name) .Release.Name }}{{ $name = .Release.Name }}{{ end }}`
+	chart := twin{values: "nameOverride: ''", manifests: list{
+		name + object("Service", "{{ $name }}", "spec: {ports: [{port: 80}]}") + "---\n" + ingress("REL", "number: 80"),
+	}}.chart(t, "")
+	if found := shown(t, chart, search.Options{Server: envtest.Shared(t), Checks: []*check.Check{placement.Check}}); len(found) > 0 {
+		t.Errorf("the Ingress may be for a Service of the user's, but got %+v", found)
+	}
+}
+
 func TestSelectors(t *testing.T) {
 	const release = "{release: REL }"
 	worker := workload("Deployment", "REL-worker", "{app: worker, release: REL }", "containers: [{name: a, image: worker}]")
@@ -302,6 +319,11 @@ func TestPods(t *testing.T) {
 			manifests: list{object("ConfigMap", "c", `data: {a: {{ toYaml .Values.config | quote }} }`), workload("StatefulSet", "db", webLabels, `containers: [{name: a, image: a}, {{ if HERE }} `+mount+` {{ end }}],
   {{ if .Values.config.enabled }} volumes: [{name: config, emptyDir: {}}] {{ end }}`)},
 			slip: ".Values.reloader", want: "high server-rejected StatefulSet config.enabled", sound: list{"and .Values.reloader .Values.config.enabled"},
+		},
+		"a mount that one switch leaves without its volume": {
+			values:    "{config: false, stdin: false}",
+			manifests: list{workload("Deployment", "web", webLabels, `containers: [{name: a, image: HERE, stdin: {{ .Values.stdin }} }, {{ if .Values.config }} `+mount+` {{ end }}]`)},
+			slip:      `"web "`, want: "high pod-rejected Deployment", sound: list{"web"},
 		},
 		"a label for a CronJob's Jobs": {
 			manifests: list{object("CronJob", "backup", `spec: {schedule: "@daily", jobTemplate: {metadata: {labels: {chart: HERE}},

@@ -38,6 +38,7 @@ const (
 	Blocks   Fact = "the install fails"
 	NoDryRun Fact = "only a real install shows it"
 	Unheard  Fact = "the object is refused anyway, which hides the server's answer"
+	OneValue Fact = "the doubled key holds a scalar"
 	Warned   Fact = "the server only warns"
 )
 
@@ -54,6 +55,7 @@ const (
 	ToolsOwn       Fact = "the kind is unknown, and may be some tool's own"
 	Incomplete     Fact = "the object lacks fields that something else may add"
 	Alternatives   Fact = "the objects are never there at the same time"
+	TwoWays        Fact = "two inputs are each a way to set the one field"
 	WiredByHand    Fact = "the user may be meant to keep the reference up"
 	MayBelong      Fact = "the object may belong where it stays"
 	Absent         Fact = "the object is not rendered at all"
@@ -84,8 +86,9 @@ const (
 	Switches        Fact = "only switches are set, if anything is"
 	Content         Fact = "an input has content that the target does not name"
 	OwnText         Fact = "an input has text that the target does not name"
+	OwnItems        Fact = "an input has a list of several items that we made"
 	GuessedContent  Fact = "an input has content that is a guess"
-	Regardless      Fact = "any content in those inputs would show the fault"
+	Regardless      Fact = "the guesses have no part in the fault"
 	GuessedRequired Fact = "a value that the target requires is a guess"
 	Combined        Fact = "several features are on at once"
 	OtherCluster    Fact = "the inputs pretend to another version of Kubernetes"

@@ -76,9 +76,11 @@ func (j *Judge) repeatsAndDrifts(r, base *Rendering) []Fault {
 				continue
 			}
 			field := duplicate.Field[len(object.Item):]
+			kept, _ := field.Get(object.Content)
 			faults = append(faults, Fault{
 				Kind: properties.DuplicateKey, Stage: pipelines.StageYAML, Cause: properties.CauseRepeated,
-				Message: fmt.Sprintf("the key %s is written twice: Helm and kubectl keep the last, and strict readers refuse it", shown(field.LastKey())),
+				Evidence: evidence.Set{}.If(model.IsScalar(kept), evidence.OneValue),
+				Message:  fmt.Sprintf("the key %s is written twice: Helm and kubectl keep the last, and strict readers refuse it", shown(field.LastKey())),
 			}.In(r, object, field))
 		}
 	}

@@ -62,12 +62,25 @@ func (h hearing) legal(ctx context.Context) (bool, error) {
 		if signature := h.signature(marked.id); !asked[signature] && h.validated(marked.id) {
 			asked[signature] = true
 			answer, err := h.ask(ctx, marked.id, h.intended(marked, h.Value))
-			if err != nil || len(answer.complaints) > 0 {
+			if err != nil {
+				return false, err
+			}
+			if own, err := h.aboutValue(ctx, marked, answer.complaints); err != nil || own {
 				return false, err
 			}
 		}
 	}
 	return true, nil
+}
+
+// aboutValue reports whether any complaint says that the value is illegal. One that the
+// marker draws as well, word for word and in another field, asks for another input to go with it.
+func (h hearing) aboutValue(ctx context.Context, marked Object, complaints []properties.Complaint) (bool, error) {
+	if len(complaints) == 0 || slices.ContainsFunc(complaints, func(c properties.Complaint) bool { return c.Field == "" || h.concerns(marked.id, c) }) {
+		return len(complaints) > 0, nil
+	}
+	control, err := h.ask(ctx, marked.id, marked.Content)
+	return slices.ContainsFunc(complaints, func(c properties.Complaint) bool { return !slices.Contains(control.complaints, c) }), err
 }
 
 // signature is equal for objects of which the server would say the same.

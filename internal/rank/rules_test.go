@@ -18,6 +18,7 @@ const (
 // sides holds, for each rule, a fault that it takes and a look-alike that ranks otherwise.
 var sides = map[string][2]Fault{
 	"our-content":          {fault(rejected, Content), fault(changed, Content)},
+	"two-ways":             {fault(properties.DuplicateKey, Content, TwoWays), fault(properties.DuplicateKey, Content)},
 	"our-pod":              {fault(properties.PodRejected, Content), fault(properties.PodRejected, Switches)},
 	"from-elsewhere":       {fault(properties.DanglingReference, Switches, MadeLater), fault(properties.DanglingReference, Switches)},
 	"works-without":        {fault(properties.DanglingReference, Switches, Dispensable), fault(properties.DanglingReference, Switches)},

@@ -3,6 +3,7 @@ package absence
 
 import (
 	"context"
+	"reflect"
 	"slices"
 
 	"github.com/samber/lo"
@@ -15,8 +16,8 @@ import (
 	"github.com/manifestfuzz/manifestfuzz/properties"
 )
 
-// Check looks only for a failure to render or parse. Whether an object still makes
-// sense without the content is the affair of whoever takes it away.
+// Check looks only for a failure to render or parse. Nobody takes away content
+// that the server requires.
 var Check = &check.Check{
 	Name:  "absence",
 	Doc:   "The target still renders when a filled list is emptied, or an optional block is set to null.",
@@ -29,9 +30,10 @@ func cases(_ context.Context, p *check.Pass) (all []check.Case, _ error) {
 	if p.AsGiven || p.Space != nil {
 		return nil, nil
 	}
+	stages := lo.Slice(p.BareStages(), 0, 2)
 	for _, input := range p.Inputs.Listed() {
 		absent, ok := absenceOf(p, input)
-		for _, needs := range lo.Ternary(ok, lo.Slice(p.BareStages(), 0, 2), nil) {
+		for _, needs := range lo.Ternary(ok, stages, nil) {
 			if !slices.ContainsFunc(needs.Names(), func(name string) bool { return catalogue.Related(name, input.Name) }) {
 				all = append(all, check.Case{Case: judge.Case{Needs: needs, Input: input, Value: absent}})
 			}
@@ -41,17 +43,23 @@ func cases(_ context.Context, p *check.Pass) (all []check.Case, _ error) {
 }
 
 // absenceOf returns how a user takes an input's default away. A block is optional
-// if a template both tests it and passes it on whole.
+// if a template both tests it and passes it on whole. One with a switch is switched off instead.
 func absenceOf(p *check.Pass, input pipelines.Input) (absent any, ok bool) {
-	path, _ := pipelines.ParsePath(input.Name)
-	filled, _ := path.Get(p.Inputs.Defaults())
+	filled := defaultOf(p, input)
+	block, _ := filled.(map[string]any)
 	switch {
-	case input.Ambient || !model.IsTruthy(filled):
+	case input.Ambient || !model.IsTruthy(filled) || lo.HasKey(block, "enabled") || lo.HasKey(block, "enable"):
 		return nil, false
 	case model.TypeOf(filled) == model.List:
 		return []any{}, input.Uses&(model.Serialized|model.Ranged) != 0
 	}
 	return nil, model.TypeOf(filled) == model.Map && input.Uses&model.Tested != 0 && input.Uses&model.Serialized != 0
+}
+
+func defaultOf(p *check.Pass, input pipelines.Input) any {
+	path, _ := pipelines.ParsePath(input.Name)
+	value, _ := path.Get(p.Inputs.Defaults())
+	return value
 }
 
 func run(ctx context.Context, p *check.Pass, c check.Case) (judge.Verdict, error) {
@@ -63,8 +71,37 @@ func run(ctx context.Context, p *check.Pass, c check.Case) (judge.Verdict, error
 	if err != nil || emptied.Refused() || emptied.Failure() == nil {
 		return judge.Verdict{}, err
 	}
+	if needed, err := isNeeded(ctx, p, filled, defaultOf(p, c.Input)); err != nil || needed {
+		return judge.Verdict{}, err
+	}
 	// A template that takes the first item of a list may rightly count on one.
 	return judge.Verdict{Judged: true, Faults: lo.Filter(p.Judge.Inspect(emptied, nil), func(f judge.Fault, _ int) bool {
 		return f.Kind == properties.ParseError || f.Kind == properties.RenderError && c.Value == nil
 	})}, nil
+}
+
+// isNeeded reports whether the server refuses an object without the field that the content fills.
+func isNeeded(ctx context.Context, p *check.Pass, r *judge.Rendering, content any) (bool, error) {
+	for _, object := range r.Objects() {
+		var field pipelines.Path
+		model.Walk(object.Content, func(leaf pipelines.Path, _ any) {
+			for n := 1; n < len(leaf) && field == nil; n++ {
+				if block, _ := leaf[:n].Get(object.Content); reflect.DeepEqual(block, content) {
+					field = slices.Clone(leaf[:n])
+				}
+			}
+		})
+		if field == nil {
+			continue
+		}
+		with, err := p.Judge.Ask(ctx, r, object.Content)
+		if err != nil {
+			return false, err
+		}
+		without, err := p.Judge.Ask(ctx, r, field.With(object.Content, nil).(map[string]any))
+		if err != nil || len(without) > len(with) {
+			return true, err
+		}
+	}
+	return false, nil
 }

@@ -20,35 +20,29 @@ import (
 
 // weigh says whose the refused value is: the target's, ours, or one that the user has yet to give.
 func weigh(p *check.Pass, c check.Case, fault judge.Fault) evidence.Set {
+	own := p.Own(c.Request().Values)
 	if p.Space != nil {
-		return weighTyped(p, p.Own(c.Request().Values), fault)
+		return weighTyped(p, own, fault)
 	}
-	content := p.Content(p.Own(c.Request().Values))
+	content := p.Content(own)
 	return madeUp(p, fault).
-		If(isRegardless(content, fault), evidence.Regardless).
+		If(isRegardless(p.Guesses(own), fault), evidence.Regardless).
 		If(len(content) > 0 && fault.Kind == properties.RenderError && missingField.MatchString(fault.Message), evidence.Ours).
-		If(isOurs(p.Inputs, p.Own(c.Request().Values), fault), evidence.Ours).
-		If(repeatsBlock(p.Inputs, p.Own(c.Request().Values), fault), evidence.GuessedContent).
+		If(isOurs(p.Inputs, own, fault), evidence.Ours).
+		If(lo.SomeBy(lo.Values(content), hasSeveralItems), evidence.OwnItems).
+		If(len(content) > 1 && fault.Evidence.Has(evidence.OneValue), evidence.TwoWays).
+		If(repeatsBlock(p.Inputs, own, fault), evidence.GuessedContent).
 		If(lacksValue(fault) || isPlaceholder(p.Inputs, fault), evidence.WantsMore)
+}
+
+func hasSeveralItems(content any) bool {
+	items, _ := content.([]any)
+	return len(items) > 1
 }
 
 // missingField matches a template's look at a field or an item that our content lacks. A field in
 // capitals is a field of the root, which the template has lost.
 var missingField = regexp.MustCompile(`can't evaluate field [a-z]\w* in type (string|interface)|range can't iterate over`)
-
-// isRegardless reports whether a fault would be the same with any other content: the
-// template fails for any, only switches are set, or a field is unknown where we gave only scalars that are not its key.
-func isRegardless(content pipelines.Values, fault judge.Fault) bool {
-	switch fault.Kind {
-	case properties.RenderError:
-		return model.FailsForAnyValue(fault.Message)
-	case properties.ParseError:
-		return len(content) == 0
-	}
-	return fault.Reason == properties.ReasonUnknownField && lo.EveryBy(lo.Values(content), func(value any) bool {
-		return model.IsScalar(value) && model.IsTruthy(value) && !strings.Contains(judge.Printed(value), ":") && !strings.Contains(fault.Field.LastKey(), judge.Printed(value))
-	})
-}
 
 // repeatsBlock reports whether a doubled key is a block of our content that the template
 // writes itself. Its users leave that block out, unless the author's example has it.
@@ -140,34 +134,24 @@ var nullArgument = regexp.MustCompile(`invalid value; expected|expected string; 
 
 // lacksValue reports whether a function or the server only misses a value, or a kind that other clusters have.
 func lacksValue(fault judge.Fault) bool {
-	if fault.Kind == properties.RenderError {
+	switch fault.Kind {
+	case properties.RenderError:
 		return nullArgument.MatchString(fault.Message)
+	case properties.TypeChanged:
+		return fault.Reason == properties.ReasonWrongType && fault.Got == nil && len(fault.Field) > 0
+	case properties.ServerRejected:
+		isEmpty := fault.Got == "" || fault.Got == nil && fault.Reason == properties.ReasonInvalid
+		return isEmpty || fault.Reason == properties.ReasonMissing || fault.Reason == properties.ReasonOptionalAPI
 	}
-	return fault.Reason == properties.ReasonWrongType && fault.Got == nil && len(fault.Field) > 0 || fault.Kind == properties.ServerRejected && (fault.Reason == properties.ReasonMissing || fault.Reason == properties.ReasonOptionalAPI ||
-		fault.Got == "" || fault.Got == nil && fault.Reason == properties.ReasonInvalid)
+	return false
 }
 
-// settle tries whether a wrong type goes away with text in the empty inputs that
-// nothing stands in for. The user must give those along with a switch.
 func settle(ctx context.Context, p *check.Pass, c check.Case, fault judge.Fault, _ properties.Site) (evidence.Set, error) {
-	given := c.Request().Values
-	if fault.Kind == properties.ParseError {
-		return settleParse(ctx, p, given)
+	switch {
+	case fault.Kind == properties.ParseError:
+		return settleParse(ctx, p, c.Request().Values)
+	case fault.Evidence.Has(evidence.Refused) && fault.Reason != properties.ReasonUnknownField:
+		return settleRefusal(ctx, p, c, fault)
 	}
-	if fault.Reason != properties.ReasonWrongType || len(p.Own(given)) == 0 {
-		return nil, nil
-	}
-	filled := given
-	for _, input := range p.Inputs.Listed() {
-		if _, isSet := given[input.Name]; input.Default == "" && !isSet && input.Uses == model.Printed && slices.Contains(input.Keys, fault.Place.Field) &&
-			!slices.ContainsFunc(slices.Concat(input.Ways...), func(c model.Condition) bool { return c.Input == input.Name }) {
-			filled = filled.With(input.Name, "example")
-		}
-	}
-	if len(filled) == len(given) {
-		return nil, nil
-	}
-	verdict, err := run(ctx, p, check.Case{Case: judge.Case{Needs: filled, Exact: c.Exact}, About: &fault})
-	remains := slices.ContainsFunc(verdict.Faults, func(f judge.Fault) bool { return f.Cause == fault.Cause || f.Hides() })
-	return evidence.Set{}.If(!remains, evidence.WantsMore), err
+	return nil, nil
 }

@@ -5,21 +5,45 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"github.com/manifestfuzz/manifestfuzz/internal/check"
 	"github.com/manifestfuzz/manifestfuzz/internal/evidence"
 	"github.com/manifestfuzz/manifestfuzz/internal/inputs/catalogue"
 	"github.com/manifestfuzz/manifestfuzz/internal/judge"
+	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
+	"github.com/manifestfuzz/manifestfuzz/properties"
 )
 
-// settleParse tries whether our content has any part in a parse error. It has none if
-// the templates only paste its plain words into values, where YAML is not expected.
+// isRegardless reports whether our guesses have no part in a fault: the template fails
+// for any value, or they are plain scalars that are neither the refused key nor the refused value.
+func isRegardless(guesses pipelines.Values, fault judge.Fault) bool {
+	var refused string
+	switch {
+	case fault.Kind == properties.RenderError:
+		return model.FailsForAnyValue(fault.Message)
+	case fault.Reason == properties.ReasonUnknownField:
+		refused = fault.Field.LastKey()
+	case fault.Reason == properties.ReasonWrongType && fault.Got != nil:
+		refused = judge.Printed(fault.Got)
+	default:
+		return false
+	}
+	return lo.EveryBy(lo.Values(guesses), func(value any) bool {
+		text := judge.Printed(value)
+		return model.IsScalar(value) && model.IsTruthy(value) && !strings.Contains(text, ":") && !strings.Contains(refused, text)
+	})
+}
+
+// settleParse tries whether our guesses have any part in a parse error. They have none if
+// the templates only paste their plain words into values, where YAML is not expected.
 func settleParse(ctx context.Context, p *check.Pass, given pipelines.Values) (evidence.Set, error) {
 	r, err := p.Render(ctx, pipelines.Request{Values: given})
 	if err != nil || r.Err != nil {
 		return nil, err
 	}
-	for name, value := range catalogue.Leaves(p.Content(p.Own(given))) {
+	for name, value := range catalogue.Leaves(p.Guesses(given)) {
 		word := judge.Printed(value)
 		if p.Inputs.PassedThrough(name) || strings.ContainsAny(word, " \n\"'[]{}") ||
 			slices.ContainsFunc(r.Output.Files, func(f pipelines.File) bool { return standsForYAML(f.Text, word) }) {

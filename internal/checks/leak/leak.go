@@ -30,7 +30,7 @@ const shared properties.Cause = "shared-map"
 // cases proposes the content of each component's map, by itself and where all components run.
 func cases(_ context.Context, p *check.Pass) (all []check.Case, _ error) {
 	owners := lo.CountValuesBy(p.Inputs.Listed(), func(in pipelines.Input) string { return componentsKey(in.Name) })
-	seen := map[string]bool{}
+	seen, stages := map[string]bool{}, lo.Slice(p.BareStages(), 0, 2)
 	for _, scene := range p.Scenes {
 		value, key := scene.Values[scene.Last], componentsKey(scene.Last)
 		if model.TypeOf(value) != model.Map || !model.IsTruthy(value) || key == "" || owners[key] < 2 || seen[scene.Last] {
@@ -38,7 +38,7 @@ func cases(_ context.Context, p *check.Pass) (all []check.Case, _ error) {
 		}
 		seen[scene.Last] = true
 		needs := scene.Values.Without(scene.Last)
-		for _, others := range lo.Slice(p.BareStages(), 0, 2) {
+		for _, others := range stages {
 			all = append(all, check.Case{Case: judge.Case{Needs: lo.Assign(others, needs), Input: p.Inputs.Input(scene.Last), Value: value}})
 		}
 	}
@@ -59,19 +59,20 @@ func run(ctx context.Context, p *check.Pass, c check.Case) (judge.Verdict, error
 	if err != nil || together.Failure() != nil || !together.Output.Rewrites {
 		return judge.Verdict{}, err
 	}
-	var others [3]*judge.Rendering
-	for i, request := range []pipelines.Request{{Values: c.Needs}, {Values: c.Needs, Isolated: true}, {Values: c.Request().Values, Isolated: true}} {
-		if others[i], err = p.Render(ctx, request); err != nil || others[i].Failure() != nil {
-			return judge.Verdict{}, err
-		}
+	meant, err := isolatedLandings(ctx, p, c)
+	if err != nil {
+		return judge.Verdict{}, err
 	}
-	meant := landings(others[2], others[1], c.Value)
 	// A value that arrives nowhere by itself is meant to travel through the shared map.
 	if len(meant) == 0 {
 		return judge.Verdict{Judged: true}, nil
 	}
+	without, err := p.Render(ctx, pipelines.Request{Values: c.Needs})
+	if err != nil || without.Failure() != nil {
+		return judge.Verdict{}, err
+	}
 	verdict := judge.Verdict{Judged: true}
-	for _, at := range landings(together, others[0], c.Value) {
+	for _, at := range landings(together, without, c.Value) {
 		if slices.ContainsFunc(meant, func(own landing) bool { return own.File == at.File }) {
 			continue
 		}
@@ -82,6 +83,19 @@ func run(ctx context.Context, p *check.Pass, c check.Case) (judge.Verdict, error
 		}.In(together, at.Object, at.field))
 	}
 	return verdict, nil
+}
+
+// isolatedLandings returns where the content lands if no template sees another's changes.
+func isolatedLandings(ctx context.Context, p *check.Pass, c check.Case) ([]landing, error) {
+	with, err := p.Render(ctx, pipelines.Request{Values: c.Request().Values, Isolated: true})
+	if err != nil || with.Failure() != nil {
+		return nil, err
+	}
+	without, err := p.Render(ctx, pipelines.Request{Values: c.Needs, Isolated: true})
+	if err != nil || without.Failure() != nil {
+		return nil, err
+	}
+	return landings(with, without, c.Value), nil
 }
 
 // A landing is the first field of an object that holds a part of some content.

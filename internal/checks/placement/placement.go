@@ -61,6 +61,9 @@ func run(ctx context.Context, p *check.Pass, c check.Case) (judge.Verdict, error
 	if err != nil {
 		return judge.Verdict{}, err
 	}
+	if isContrived(p, c.Needs) {
+		faults = slices.DeleteFunc(faults, func(f judge.Fault) bool { return f.Kind == properties.DanglingReference })
+	}
 	follows, err := ownOverrides(ctx, p, c, faults)
 	if err != nil {
 		return judge.Verdict{}, err
@@ -74,6 +77,12 @@ func run(ctx context.Context, p *check.Pass, c check.Case) (judge.Verdict, error
 			If(follows(f), evidence.OwnOverride).If(fixed, evidence.Hardwired)
 	}
 	return judge.Verdict{Faults: faults}, nil
+}
+
+// isContrived reports whether we gave two inputs one name, to reach a branch. Names that meet there meet by our doing.
+func isContrived(p *check.Pass, needs pipelines.Values) bool {
+	names := lo.Filter(lo.Values(p.Content(p.Own(needs))), func(value any, _ int) bool { return model.TypeOf(value) == model.String })
+	return len(lo.FindDuplicates(names)) > 0
 }
 
 // ownOverrides returns a test for the objects that stay behind because their

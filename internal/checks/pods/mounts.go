@@ -78,12 +78,31 @@ func volumesOf(r *judge.Rendering) (volumes map[volume]bool, mounted map[volume]
 	return volumes, mounted
 }
 
-// unmounted returns the refusals of workloads that mount a volume which they lack.
-func unmounted(ctx context.Context, p *check.Pass, r *judge.Rendering) ([]judge.Fault, error) {
+// lacking returns the volumes that a rendering's workloads mount, and do not have.
+func lacking(r *judge.Rendering) []volume {
 	volumes, mounted := volumesOf(r)
-	if p.OnOtherCluster(r.Request.Values) || lo.EveryBy(lo.Keys(mounted), func(v volume) bool { return volumes[v] }) {
+	return lo.Reject(lo.Keys(mounted), func(v volume, _ int) bool { return volumes[v] })
+}
+
+// unmounted returns the refusals of workloads that lose a volume only to several switches
+// together. What one does alone has been seen in its scene.
+func unmounted(ctx context.Context, p *check.Pass, r *judge.Rendering) ([]judge.Fault, error) {
+	lost := lacking(r)
+	for name, value := range p.Own(r.Request.Values) {
+		if len(lost) == 0 {
+			break
+		}
+		alone, err := p.Render(ctx, pipelines.Request{Values: p.Base.Values.With(name, value)})
+		if err != nil {
+			return nil, err
+		}
+		lost = lo.Without(lost, lacking(alone)...)
+	}
+	if len(lost) == 0 || p.OnOtherCluster(r.Request.Values) {
 		return nil, nil
 	}
 	refused, err := p.Judge.Submit(ctx, r, p.Defaults)
-	return slices.DeleteFunc(refused, func(f judge.Fault) bool { return !strings.HasSuffix(f.Place.Field, "volumeMounts.name") }), err
+	return slices.DeleteFunc(refused, func(f judge.Fault) bool {
+		return !strings.HasSuffix(f.Place.Field, "volumeMounts.name") || !slices.Contains(lost, volume{f.Place.File, judge.Printed(f.Got)})
+	}), err
 }

@@ -62,7 +62,6 @@ func run(ctx context.Context, p *check.Pass, c check.Case) (judge.Verdict, error
 		if err != nil || len(faults) > 0 || len(p.Own(request.Values)) < 2 {
 			return faults, err
 		}
-		// What one switch does alone has been seen in its scene.
 		return unmounted(ctx, p, r)
 	}
 	faults, err := faultsOf(c.Request())

@@ -43,8 +43,9 @@ func run(ctx context.Context, p *check.Pass, c check.Case) (judge.Verdict, error
 	return p.Judge.Compare(ctx, trace, c.Case)
 }
 
-func weigh(_ *check.Pass, c check.Case, _ judge.Fault) evidence.Set {
+func weigh(_ *check.Pass, c check.Case, fault judge.Fault) evidence.Set {
 	return evidence.Set{}.If(c.Certainty == choose.Guessed, evidence.GuessedDomain).
+		If(fault.Reason == properties.ReasonMissing && len(c.Input.Enum) > 0, evidence.WantsMore).
 		If(!c.Domain.IsCommon(c.Value) && !isForeseen(c.Input, c.Value), evidence.Unlikely)
 }
 

@@ -39,6 +39,8 @@ func (c change) over(base pipelines.Values) any {
 var (
 	// byNature matches the inputs that are there to fill a field which cannot change.
 	byNature = regexp.MustCompile(`(?i)selector|match|persist|volume|storage|claim|pvc`)
+	// saidFrozen matches a description that warns of such a field.
+	saidFrozen = regexp.MustCompile(`(?i)selector|immutable`)
 
 	imageTags  = regexp.MustCompile(`(?i)(^|\.|image_?|new)tag$`)
 	images     = regexp.MustCompile(`(?i)image$`)
@@ -56,7 +58,7 @@ func everydayChanges(p *check.Pass) (changes []change) {
 		return nil
 	}
 	for _, input := range slices.Concat(p.Inputs.Listed(), filledMaps(p)) {
-		if strings.Contains(input.Name, "[*]") || input.Constant || byNature.MatchString(input.Name) {
+		if strings.Contains(input.Name, "[*]") || input.Constant || byNature.MatchString(input.Name) || saidFrozen.MatchString(input.Doc) {
 			continue
 		}
 		if value := everydayValue(p, input); value != nil && input.Types.Allows(value) && len(p.Judge.Guard().In(value)) == 0 {
@@ -101,7 +103,7 @@ func everydayValue(p *check.Pass, input pipelines.Input) any {
 		return count + 1
 	case resources.MatchString(name) && model.TypeOf(input.Default) == model.Map:
 		return map[string]any{"requests": map[string]any{"memory": "17Mi"}}
-	case metadata.MatchString(name) && (model.TypeOf(input.Default) == model.Map || input.Default == nil):
+	case metadata.MatchString(name) && (model.TypeOf(input.Default) == model.Map || input.Default == nil && mayBeMap(input)):
 		return map[string]any{"team": "blue"}
 	case variables.MatchString(name) && model.TypeOf(input.Default) == model.List:
 		return []any{map[string]any{"name": "TEAM", "value": "blue"}}
@@ -109,6 +111,11 @@ func everydayValue(p *check.Pass, input pipelines.Input) any {
 		return map[string]any{"TEAM": "blue"}
 	}
 	return nil
+}
+
+// mayBeMap tells labels from a switch that is named after them, which templates only test or print.
+func mayBeMap(input pipelines.Input) bool {
+	return input.Uses == 0 || input.Uses&(model.Serialized|model.Ranged|model.Keyed) != 0
 }
 
 // next returns the patch release after a version, or some version after a word such as "latest".

@@ -195,6 +195,7 @@ func TestSteps(t *testing.T) {
 		},
 		"pod labels in a selector":     {new: list{workload("Deployment", "d", withLabels("podLabels"), "")}, want: list{"high not-upgradable podLabels"}},
 		"labels for the selector":      {new: list{workload("Deployment", "d", withLabels("selectorLabels"), "")}},
+		"a switch named after labels":  {new: list{workload("Deployment", "d", `{a: {{ if .Values.legacyLabels }}b{{ else }}c{{ end }} }`, "")}},
 		"labels for a claim alone":     {new: list{database("d", withLabels("dataLabels"))}},
 		"a secret behind a switch":     {new: list{"{{ if .Values.extra }}\n" + secret("s", "", random) + "{{ end }}"}, want: list{"high regenerated extra"}},
 		"a secret that a switch draws": {new: list{secret("s", "", `ternary (`+random+`) "a" .Values.extra`)}, want: list{"high regenerated extra"}},

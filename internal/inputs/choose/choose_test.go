@@ -33,6 +33,7 @@ func TestDomain(t *testing.T) {
 		sink.Block = true
 		return []choose.Sink{sink}
 	}
+	offered := pipelines.Origin{File: "values.yaml", Line: 1}
 	type input = pipelines.Input
 	tests := []struct {
 		in        input
@@ -120,6 +121,17 @@ func TestDomain(t *testing.T) {
 		{in: input{Name: "logLevel", Default: "info"}, sinks: at(container + ".env[0].value"), domain: "word", certainty: guessed, unlikely: "a: b"},
 		{in: input{Name: "env.logFormat", Default: "json"}, sinks: at(container + ".env[0].value"), domain: "word", certainty: guessed},
 		{in: input{Name: "env.MODE", Default: "fast"}, domain: "env-value", certainty: fromSinks, common: "true"},
+		{in: input{Name: "env.DB_PASSWORD", Default: "", Origin: offered}, domain: "password", certainty: fromSinks, unlikely: "true"},
+		{in: input{Name: "env.BUCKET", Origin: offered}, domain: "word", certainty: guessed},
+		{in: input{Name: "auth.keys.password", Default: "password"}, domain: "word", certainty: guessed},
+		{in: input{Name: "oauth.clientId", Default: ""}, domain: "identifier", certainty: fromSinks, unlikely: "0042"},
+		{in: input{Name: "oauth.clientId", Default: "4711"}, domain: "identifier", certainty: fromSinks, common: "0042"},
+		{in: input{Name: "gitea.user", Default: ""}, domain: "identifier", certainty: fromSinks, unlikely: "482913"},
+		{in: input{Name: "remoteWrite.username", Default: ""}, domain: "identifier", certainty: fromSinks, common: "482913"},
+		{in: input{Name: "maxIdleConns", Default: int64(100)}, domain: "count", certainty: fromSinks, unlikely: int64(1000000)},
+		{in: input{Name: "maxConcurrentReconciles", Default: int64(1)}, domain: "count", certainty: fromSinks, unlikely: int64(0)},
+		{in: input{Name: "proxyUrl", Default: "", Examples: []any{"URL of a proxy to scrape through."}}, domain: "url", certainty: fromSinks},
+		{in: input{Name: "image.digest", Default: ""}, sinks: []choose.Sink{within("web:", container+".image", "")}, domain: "digest", certainty: fromSinks},
 		{in: input{Name: "extraEnv[*].value"}, domain: "env-value", certainty: fromSinks},
 		{in: input{Name: "extraEnv[0].name"}, sinks: at(container + ".env[0].name"), domain: "word", certainty: fromSinks},
 		{in: input{Name: "extraArgs[0]"}, domain: "argument", certainty: fromSinks, common: "--config=kind: Pod"},

@@ -50,7 +50,7 @@ func newEvidence(in pipelines.Input, sinks []Sink) *evidence {
 	if n := len(e.own); n > 1 && e.own.endsIn("override") {
 		e.own = e.own[:n-1]
 	}
-	if (e.sample == nil || e.sample == "") && len(in.Examples) > 0 && model.IsScalar(in.Examples[0]) {
+	if (e.sample == nil || e.sample == "") && len(in.Examples) > 0 && isSample(in.Examples[0]) {
 		e.sample = model.WidenInt(in.Examples[0])
 	}
 	if shown := shownInDoc.FindStringSubmatch(in.Doc); e.unset() && shown != nil {
@@ -58,6 +58,15 @@ func newEvidence(in pipelines.Input, sinks []Sink) *evidence {
 	}
 	e.text, _ = e.sample.(string)
 	return e
+}
+
+// sentence matches what follows the key in a comment such as "proxyUrl: The proxy to scrape through."
+var sentence = regexp.MustCompile(`^\p{Lu}\S*( \S+){3,}$`)
+
+// isSample reports whether an example shows a value, and does not describe one.
+func isSample(example any) bool {
+	text, _ := example.(string)
+	return model.IsScalar(example) && !sentence.MatchString(text)
 }
 
 func (e *evidence) isCollection() bool {

@@ -71,7 +71,7 @@ func chooseByField(e *evidence) choice {
 		return likely(properties.DNSLabels)
 	case e.fills(existingFields) && !e.fills(ownNameFields) && !e.fills(containerFields):
 		return certain(properties.Names)
-	case slices.ContainsFunc(e.sinks, Sink.isImageTag):
+	case slices.ContainsFunc(e.sinks, Sink.isImageTag) && !e.own.endsIn("digest sha"):
 		if e.own.endsIn("tag") {
 			return certain(properties.ImageTags)
 		}
@@ -139,6 +139,9 @@ func (s Sink) isFile() bool {
 // isFreeItem reports whether the input is an entry of a collection that takes anything.
 func (e *evidence) isFreeItem() bool { return chooseItem(e).domain.Name() != "" }
 
+// isAuthors reports whether the author has named an entry, and so given it a purpose.
+func (e *evidence) isAuthors() bool { return e.Origin.File != "" }
+
 // chooseItem takes the entries of collections whose purpose is up to the user.
 func chooseItem(e *evidence) choice {
 	holder := e.parent
@@ -162,12 +165,11 @@ func chooseItem(e *evidence) choice {
 		return likely(properties.LabelValues)
 	case e.inItem && e.fills(envValueFields):
 		return likely(properties.EnvValues)
-	case ofEnv && (e.item || e.inItem || e.Default == nil || e.key == strings.ToUpper(e.key)):
-		// An env.logLevel with a default is a setting of the author's, and not free.
+	case ofEnv && (e.item || e.inItem || !e.isAuthors() && (e.Default == nil || e.key == strings.ToUpper(e.key))):
 		return likely(properties.EnvValues)
 	case e.item && holder.endsIn("arg argument flag"), e.indexed && holder.endsIn("command cmd") && !strings.HasSuffix(e.Name, "[0]"):
 		return likely(properties.Arguments)
-	case holder.endsIn("arg argument flag") && e.Origin.File == "" && slices.ContainsFunc(e.sinks, func(s Sink) bool { return strings.HasSuffix(s.Before, e.key+"=") }):
+	case holder.endsIn("arg argument flag") && !e.isAuthors() && slices.ContainsFunc(e.sinks, func(s Sink) bool { return strings.HasSuffix(s.Before, e.key+"=") }):
 		// The entry is a flag of the user's choice, with its value.
 		return likely(properties.Arguments.WithCommon("kind: Pod", "build #2"))
 	case e.item && holder.endsIn("command cmd"):

@@ -2,6 +2,7 @@ package choose
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
@@ -10,6 +11,8 @@ import (
 
 const (
 	passwordWords = "password passwd pass passphrase pwd"
+	// hostedWords name the ways into hosted services, which hand out numbers as user names.
+	hostedWords = "basic remote cloud loki tempo mimir cortex prometheus smtp"
 	// enumWords end the names of inputs that take one of a few words, which we do not know.
 	enumWords = "level format type mode policy strategy protocol scheme kind provider driver backend engine method " +
 		"algorithm encoding operator effect action selector verbosity severity affinity preset"
@@ -85,6 +88,19 @@ func (e *evidence) isIdentifier() bool {
 		e.own.endsIn("number center") && e.own.has("account build project serial phone cost")
 }
 
+// numbered are the things to which their providers give numbers. Most other ids are UUIDs, or words.
+const numbered = "account project org organization tenant installation app chat channel build job commit revision serial zip number center"
+
+// identifiers returns the ids that people give. Digits alone are common only where
+// the author's sample, the description or the thing itself speaks for them.
+func (e *evidence) identifiers() properties.Domain {
+	thing := slices.Concat(e.qualifier(), e.own[len(e.own)-1:])
+	if _, isNumber := e.number(); isNumber || e.says("numeric", "number", "digit") || thing.has(numbered) {
+		return properties.Identifiers
+	}
+	return properties.Identifiers.WithCommon("shop-1")
+}
+
 func chooseImagePart(e *evidence) choice {
 	ofImage := e.all.has("image")
 	switch own := e.own; {
@@ -110,7 +126,8 @@ func chooseSecret(e *evidence) choice {
 	own := e.own
 	stored := e.fills(dataFields) || e.fills(envValueFields)
 	switch {
-	case own.has("existing") || own.endsIn("key") && own.has(passwordWords+" user username token"):
+	case own.has("existing") || own.endsIn("key") && own.has(passwordWords+" user username token") || e.parent.endsIn("keys"):
+		// These say where a secret is kept.
 		return choice{}
 	case own.endsIn(passwordWords):
 		return likely(properties.Passwords)
@@ -118,22 +135,18 @@ func chooseSecret(e *evidence) choice {
 		own.endsIn("token"), own.endsIn("key") && (own.has("api license access") || stored && own.has("secret encryption")):
 		// A machine makes these, mostly from letters and digits.
 		return likely(properties.Passwords.WithCommon("dGVhcG90+a2V0/dGxl=="))
-	case e.isIdentifier() && e.qualifier().endsIn("instance cluster explicit node group"):
-		// People make these up, and do not copy them from a provider.
-		return likely(properties.Identifiers.WithCommon("shop-1"))
 	case e.isIdentifier():
-		return likely(properties.Identifiers)
+		return likely(e.identifiers())
 	case own.endsIn("user username author") && e.all.has("git commit"):
 		if own.has("commit author") {
 			return likely(properties.Text)
 		}
 		return likely(properties.Identifiers.WithCommon("release-bot"))
 	case own.endsIn("user username login"), own.endsIn("name") && len(own) > 1 && e.qualifier().endsIn("user"):
-		if e.all.has("db database datasource postgres postgresql mysql mariadb mongodb redis admin root") {
-			return likely(properties.Identifiers.WithCommon("shop_app"))
+		if _, isNumber := e.number(); isNumber || e.unset() && e.all.has(hostedWords) {
+			return likely(properties.Identifiers.WithCommon("482913", int64(482913)))
 		}
-		// Hosted services hand out numbers as user names.
-		return likely(properties.Identifiers.WithCommon("482913", int64(482913)))
+		return likely(properties.Identifiers.WithCommon("shop_app"))
 	}
 	return choice{}
 }

@@ -75,7 +75,7 @@ func chooseAnyNumber(e *evidence) choice {
 	case e.own.endsIn("version"):
 		return guess(properties.Versions)
 	case e.isIdentifier() && e.Types.Allows(""):
-		return likely(properties.Identifiers)
+		return likely(e.identifiers())
 	case e.own.endsIn(passwordWords):
 		return likely(properties.Passwords)
 	case number != float64(int64(number)) || e.Types == model.Float:
@@ -86,9 +86,10 @@ func chooseAnyNumber(e *evidence) choice {
 		return guess(positiveCounts)
 	case e.own.has(timeWords):
 		return likely(positiveCounts)
-	case number >= 1000, number >= 100 && e.own.has("max limit"), e.own.endsIn("id"):
+	case number >= 1000, e.own.endsIn("id"):
+		// Nobody goes from a default of some hundreds to a million.
 		return likely(positiveSizes)
-	case e.own.has("size length"):
+	case e.own.has("size length " + workerWords):
 		return likely(positiveCounts)
 	case e.own.has("max min limit"):
 		return likely(properties.Counts)
@@ -99,7 +100,10 @@ func chooseAnyNumber(e *evidence) choice {
 	return likely(properties.Integers)
 }
 
-const timeWords = "timeout interval period duration delay ttl retention age deadline backoff frequency resync wait second minute hour day"
+const (
+	timeWords   = "timeout interval period duration delay ttl retention age deadline backoff frequency resync wait second minute hour day"
+	workerWords = "worker thread concurrent concurrency parallelism"
+)
 
 // number returns the sample as a number, if it is one or spells one in the usual way.
 func (e *evidence) number() (float64, bool) {
@@ -118,7 +122,7 @@ func (e *evidence) numberByPurpose() properties.Domain {
 	number, isNumber := e.number()
 	own := e.own
 	switch {
-	case own.endsIn("port"), own.has("port") && number >= 1024 && number <= 65535, own.endsIn("number") && e.qualifier().endsIn("port"),
+	case own.endsIn("port"), own.has("port socket") && number >= 1024 && number <= 65535, own.endsIn("number") && e.qualifier().endsIn("port"),
 		e.parent.endsIn("port") && !e.item && (isNumber || e.parent.has("node container")) && !own.has("name protocol weight"),
 		isNumber && e.fills(portFields):
 		return properties.Ports
@@ -142,7 +146,7 @@ func (e *evidence) numberByPurpose() properties.Domain {
 		return replicaCounts
 	case own.endsIn("uid gid") && isNumber, own.startsIn("run fs supplemental") && own.endsIn("user group"), e.fills(userFields):
 		return properties.Sizes
-	case e.fills(periodFields), own.endsIn("percentage percent utilization threshold worker thread concurrency parallelism qps burst") && (isNumber || len(own) > 1):
+	case e.fills(periodFields), own.endsIn("percentage percent utilization threshold qps burst "+workerWords) && (isNumber || len(own) > 1):
 		return positiveCounts
 	case own.endsIn("ms milli millisecond microsecond nanosecond byte"):
 		return positiveSizes

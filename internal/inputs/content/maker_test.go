@@ -55,7 +55,7 @@ func newFixture(t *testing.T, template, defaults string, examples map[string]str
 func (f *fixture) blamed(name string) bool {
 	return slices.ContainsFunc(f.Fill(name, nil), func(c Candidate) bool {
 		objects := f.probe(pipelines.Values{name: c.Value})
-		return c.Sure && (objects == nil || total(objects, misfits)+total(objects, duplicates) > 0)
+		return c.Sure && (objects == nil || total(objects, func(o pipelines.Object) int { return typeOfObject(o).misfits(o.Content) })+total(objects, duplicates) > 0)
 	})
 }
 

@@ -123,7 +123,7 @@ func (at *site) sure(d draft) bool {
 	if after == nil {
 		return d.trust == plain && at.before() != nil
 	}
-	for _, count := range []func(pipelines.Object) int{misfits, duplicates} {
+	for _, count := range []func(pipelines.Object) int{at.misfits, duplicates} {
 		if n := total(after, count); n > 0 && n > total(at.before(), count) {
 			return false
 		}
@@ -134,7 +134,20 @@ func (at *site) sure(d draft) bool {
 	return d.trust == plausible || reflect.DeepEqual(customParts(after), customParts(at.before()))
 }
 
-func misfits(o pipelines.Object) int { return typeOfObject(o).misfits(o.Content) }
+// misfits counts those that may be ours. A template that prints a number or a boolean
+// where text is wanted has left out the quotes.
+func (at *site) misfits(o pipelines.Object) int {
+	t := typeOfObject(o)
+	count := t.misfits(o.Content)
+	if count > 0 && !at.subject.has(model.Serialized) {
+		model.Walk(o.Content, func(path model.Path, value any) {
+			if model.TypeOf(value)&(model.Numbers|model.Boolean) != 0 && t.at(path) == "string" {
+				count--
+			}
+		})
+	}
+	return count
+}
 
 func duplicates(o pipelines.Object) int {
 	if o.Document == nil {

@@ -199,6 +199,8 @@ func (t *task) meet(at trial, want demand, all []demand, toRefusal bool) (trial,
 func (t *task) step(from trial, d draft, keep []demand, repairs int) trial {
 	r := t.settle(d, keep, repairs)
 	r.inherited = r.err != nil && from.err != nil && !from.refused() && sameFailure(r.err, from.err)
+	// A value that has rendered does not explain the failure of the next change.
+	r.blind = r.blind && r.err != nil
 	t.trials = append(t.trials, r)
 	return r
 }

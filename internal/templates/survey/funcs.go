@@ -205,6 +205,9 @@ func (w *walker) format(name string, args []value) value {
 		return constantOf(fmt.Sprint(constants...))
 	case len(constants) == len(args) && hasHead:
 		return constantOf(fmt.Sprintf(head, constants[1:]...))
+	case len(args) == 2 && name == "printf" && head == "%T":
+		kind, _ := w.predicate("typeOf", args[1:])
+		return kind
 	case len(args) == 1, len(args) == 2 && name == "printf" && slices.Contains([]string{"%s", "%v"}, head):
 		return w.convert("toString", args[len(args)-1:])
 	}

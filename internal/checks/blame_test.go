@@ -1,0 +1,97 @@
+package checks_test
+
+import (
+	"testing"
+
+	"github.com/manifestfuzz/manifestfuzz/internal/checks/absence"
+	"github.com/manifestfuzz/manifestfuzz/internal/checks/install"
+	"github.com/manifestfuzz/manifestfuzz/internal/checks/roundtrip"
+)
+
+const barePod = `apiVersion: v1
+kind: Pod
+metadata: {name: shop}
+spec:
+  containers:
+  - name: web
+    image: web
+`
+
+func TestWhoseFaultASceneShows(t *testing.T) {
+	runTwins(t, install.Check, map[string]twin{
+		"a switch that waits for a name": {
+			values: "{existing: {enabled: false, name: ''}}",
+			manifests: list{barePod + `{{- if .Values.existing.enabled }}
+    volumeMounts: [{name: config, mountPath: /a}]
+  volumes: [{name: HERE, secret: {secretName: "{{ .Values.existing.name }}"}}]
+{{- end }}`},
+			slip: "other", want: "high server-rejected Pod existing.enabled", sound: list{"config"}, unmended: true,
+		},
+		"a number that only a comment offers": {
+			values:    "redis: {}\n#  port: 6379\n",
+			manifests: list{barePod + "{{- if .Values.redis.port }}\n    env:\n    - name: PORT\n      value: {{ .Values.redis.port HERE }}\n{{- end }}"},
+			slip:      "", want: "high type-changed Pod redis.port", sound: list{"| quote"},
+		},
+		"a block behind a word that is our guess": {
+			values: "{eula: 'FALSE', sidecarContainers: []}",
+			manifests: list{object("ConfigMap", "a", ""), when(`ne .Values.eula "FALSE"`, barePod+
+				"{{- with .Values.sidecarContainers }}{{ toYaml . | nindent HERE }}{{ end }}\n")},
+			slip: "3", want: "high parse-error Pod sidecarContainers", sound: list{"2"},
+		},
+		"text or a list, told by printf": {
+			values: "extraContainers: []",
+			manifests: list{barePod + `{{- with .Values.extraContainers }}
+{{ if eq "string" (printf "%T" .) }}{{ tpl . $ | indent 2 }}{{ else }}{{ toYaml . | indent HERE }}{{ end }}{{ end }}`},
+			slip: "3", want: "high parse-error Pod extraContainers", sound: list{"2"},
+		},
+		"objects from our items or our entries": {
+			values:    "routes: HERE",
+			manifests: list{object("Secret", "a", ""), "{{ range .Values.routes }}\n---\n" + object("ConfigMap", "a", "data: {path: {{ quote .path }} }") + "{{ end }}"},
+			slip:      "{main: {path: /}}", want: "high name-collision ConfigMap routes", sound: list{"[]"}, unmended: true,
+		},
+		"two ways to one field": {
+			values:    "{github: {secret: ''}, app: {secret: ''}}",
+			manifests: list{object("ConfigMap", "a", "data:\n  a: b\n{{- with .Values.github.secret }}\n  secret: {{ quote . }}{{ end }}\nHERE")},
+			slip:      "  secret: fixed", want: "medium duplicate-key ConfigMap github.secret", sound: list{"{{- with .Values.app.secret }}\n  secret: {{ quote . }}{{ end }}"},
+		},
+	})
+}
+
+func TestNobodyTakesAwayWhatIsNeeded(t *testing.T) {
+	runTwins(t, absence.Check, map[string]twin{
+		"a list": {
+			values:    "items: [HERE]",
+			manifests: list{"{{ $key := ternary `accessModes` `args` (eq `HERE` `ReadWriteOnce`) }}" + itemsHolder},
+			slip:      "serve", want: "medium parse-error Pod items", sound: list{"ReadWriteOnce"}, unmended: true,
+		},
+		"a block with a switch": {
+			values:    "context: {HERE: true}",
+			manifests: list{object("ConfigMap", "a", `data: { {{ if .Values.context.HERE }}b: c,{{ end }} {{ with .Values.context }}a: {{ toJson . | quote }}{{ end }} }`)},
+			slip:      "strict", want: "medium render-error  context", sound: list{"enabled"}, unmended: true,
+		},
+	})
+}
+
+const itemsHolder = `{{ if eq $key "args" }}` + barePod + `    args:
+{{ toYaml .Values.items | indent 4 }}
+    tty: true
+{{ else }}
+apiVersion: v1
+kind: PersistentVolumeClaim
+metadata: {name: shop}
+spec:
+  accessModes:
+{{ toYaml .Values.items | indent 2 }}
+  resources: {requests: {storage: 1Gi}}
+{{ end }}`
+
+func TestAValueThatNeedsAnotherBesideIt(t *testing.T) {
+	runTwins(t, roundtrip.Check, map[string]twin{
+		"a share that the server takes only without a surge": {
+			values: "maxUnavailable: 0",
+			manifests: list{"{{ if HERE }}{{ end }}" + object("DaemonSet", "web", `spec: {updateStrategy: {rollingUpdate: {maxSurge: 1, maxUnavailable: {{ toJson .Values.maxUnavailable }} }},
+  selector: {matchLabels: {a: b}}, template: {metadata: {labels: {a: b}}, spec: { `+serving+` }}}`)},
+			slip: "lt (ternary .Values.maxUnavailable 0.0 (kindIs `string` .Values.maxUnavailable)) 1.0", want: "medium render-error  maxUnavailable", sound: list{"true"},
+		},
+	})
+}
