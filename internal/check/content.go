@@ -1,6 +1,7 @@
 package check
 
 import (
+	"reflect"
 	"slices"
 	"strings"
 
@@ -22,10 +23,11 @@ func (p *Pass) Content(values pipelines.Values) pipelines.Values {
 	})
 }
 
-// Guesses returns the content that may not be legal.
+// Guesses returns the content that may not be legal: some scene has guessed at the input, and none is sure of this value.
 func (p *Pass) Guesses(values pipelines.Values) pipelines.Values {
-	return lo.PickBy(p.Content(p.Own(values)), func(name string, _ any) bool {
-		return slices.ContainsFunc(p.Scenes, func(scene explore.Scene) bool { return slices.Contains(scene.Guessed, name) })
+	return lo.PickBy(p.Content(p.Own(values)), func(name string, value any) bool {
+		guessed, sure := lo.FilterReject(p.Scenes, func(scene explore.Scene, _ int) bool { return slices.Contains(scene.Guessed, name) })
+		return len(guessed) > 0 && !slices.ContainsFunc(sure, func(scene explore.Scene) bool { return reflect.DeepEqual(scene.Values[name], value) })
 	})
 }
 

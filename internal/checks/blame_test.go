@@ -38,6 +38,18 @@ func TestWhoseFaultASceneShows(t *testing.T) {
 				"{{- with .Values.sidecarContainers }}{{ toYaml . | nindent HERE }}{{ end }}\n")},
 			slip: "3", want: "high parse-error Pod sidecarContainers", sound: list{"2"},
 		},
+		"items that slip into their neighbour": {
+			values: "{persistence: false, initContainers: []}",
+			manifests: list{barePod + `  initContainers:
+{{- if .Values.persistence }}
+  - name: prepare
+    image: prepare
+    env:
+    - name: A
+{{- end }}
+{{- with .Values.initContainers }}{{ toYaml . | nindent HERE }}{{ end }}`},
+			slip: "4", want: "high field-pruned Pod initContainers", sound: list{"2"},
+		},
 		"text or a list, told by printf": {
 			values: "extraContainers: []",
 			manifests: list{barePod + `{{- with .Values.extraContainers }}

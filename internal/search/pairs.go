@@ -21,11 +21,20 @@ const maxPairs = 150
 // inspectPairs renders the scenes that write to one list or map, and that no stage holds
 // together. Two that hide each other are never merged, and that is where a key is doubled.
 func (s *scenery) inspectPairs(ctx context.Context) error {
-	pairs := s.unmetPairs()
+	pairs, known := s.unmetPairs(), maps.Clone(s.basePlaces)
+	for _, sc := range s.scenes {
+		for leaf := range sc.added {
+			known[leaf.Place] = true
+		}
+	}
 	err := s.each(ctx, "pairs", len(pairs), func(ctx context.Context, i int) error {
 		r, err := s.Render(ctx, pipelines.Request{Values: pairs[i].Values})
 		if err != nil || r.Refused() {
 			return err
+		}
+		// A field that neither has alone may be an item that has slipped into its neighbour. Only the server can tell.
+		if lo.SomeBy(lo.Keys(r.Added(s.Defaults)), func(leaf judge.Leaf) bool { return !known[leaf.Place] }) {
+			return s.inspect(ctx, pairs[i], r)
 		}
 		if faults := judge.Without(s.Judge.Inspect(r, s.Defaults), s.base.faults); len(faults) > 0 {
 			return s.consult(ctx, pairs[i], r, faults)
