@@ -34,7 +34,7 @@ type customKind struct {
 }
 
 func newCustomKind(definition, version map[string]any) (*customKind, error) {
-	version = with(version, true, "storage")
+	version = with(withoutProse([]any{version})[0].(map[string]any), true, "storage")
 	// A schema that spells out its apiVersion would refuse the private group.
 	if keys := []string{"schema", "openAPIV3Schema", "properties", "apiVersion"}; at[any](version, keys...) != nil {
 		version = with(version, map[string]any{"type": "string"}, keys...)

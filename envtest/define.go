@@ -82,7 +82,8 @@ func (s *Server) servedBy(ctx context.Context, d *definition, apiVersion string)
 // slow to validate and seldom depend on an input, so their answer is remembered
 // while names and labels vary.
 func (s *Server) submitDefinition(ctx context.Context, object map[string]any, mode properties.Mode) (properties.Verdict, error) {
-	shell := definitionOf("schemas.manifestfuzz.test", "Thing", "things", "Namespaced", at[[]any](object, "spec", "versions"))
+	versions := at[[]any](object, "spec", "versions")
+	shell := definitionOf("schemas.manifestfuzz.test", "Thing", "things", "Namespaced", withoutProse(versions))
 	// The versions are one atom to an apply, which has nothing more to say of them.
 	schemasMode := mode
 	if mode == properties.Apply {
@@ -101,7 +102,7 @@ func (s *Server) submitDefinition(ctx context.Context, object map[string]any, mo
 		Warnings:   slices.Concat(rest.Warnings, schemas.Warnings),
 	}
 	if verdict.Accepted() {
-		verdict.Stored = with(rest.Stored, at[any](schemas.Stored, "spec", "versions"), "spec", "versions")
+		verdict.Stored = with(rest.Stored, withProse(at[[]any](schemas.Stored, "spec", "versions"), versions), "spec", "versions")
 		verdict.Stored = with(verdict.Stored, schemas.Stored["status"], "status")
 	}
 	return verdict, nil

@@ -39,7 +39,7 @@ func tether(dir string, bin binaries) (launchers binaries, cut func(), err error
 		return file, writeProgram(file, strings.NewReader(text))
 	}
 	// envtest reads the help to look for flags, and none that it seeks in kube-apiserver exists any more.
-	apiServer, apiServerErr := write(bin.apiServer, "exit", "GOGC=400 GOMEMLIMIT=1GiB")
+	apiServer, apiServerErr := write(bin.apiServer, "exit", "GOGC=400 GOMEMLIMIT=400MiB")
 	etcd, etcdErr := write(bin.etcd, `exec "$program" --help`, "GOGC=400 ETCD_UNSUPPORTED_ARCH="+runtime.GOARCH)
 	if err := errors.Join(apiServerErr, etcdErr); err != nil {
 		return binaries{}, nil, err

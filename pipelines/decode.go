@@ -79,6 +79,15 @@ func Split(text string) []Part {
 
 // DecodeDocument runs the yaml and unstructured stages on one document.
 func DecodeDocument(text string) *Document {
+	document := alive(text)
+	if document == nil {
+		document = decodeAnew(text)
+		keepWhileAlive(document)
+	}
+	return document
+}
+
+func decodeAnew(text string) *Document {
 	document := newDocument(text)
 	content, strict, err := decodeYAML(text)
 	if err != nil {

@@ -1,6 +1,10 @@
 package pipelines
 
 import (
+	"runtime"
+	"sync"
+	"weak"
+
 	"sigs.k8s.io/yaml"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/files/blocks"
@@ -20,6 +24,9 @@ func CachedDecoder() func(text string) *Document {
 		if ok {
 			return document
 		}
+		if document = alive(text); document != nil {
+			return document
+		}
 		if content, ok := byBlocks.Mapping(text); ok {
 			document = newDocument(text)
 			document.Err = document.collect(nil, content)
@@ -28,5 +35,29 @@ func CachedDecoder() func(text string) *Document {
 		}
 		documents.Put(text, document, len(text))
 		return document
+	}
+}
+
+// largeDocument is the size from which a document is shared for as long as anybody
+// holds it. Such are definitions, which each step on a chart's way would decode again.
+const largeDocument = 16 << 10
+
+var largeDocuments sync.Map // text to weak.Pointer[Document]
+
+// alive returns the large document of a text that somebody still holds, or nil.
+func alive(text string) *Document {
+	if len(text) < largeDocument {
+		return nil
+	}
+	held, _ := largeDocuments.Load(text)
+	pointer, _ := held.(weak.Pointer[Document])
+	return pointer.Value()
+}
+
+func keepWhileAlive(document *Document) {
+	if len(document.Text) >= largeDocument {
+		pointer := weak.Make(document)
+		largeDocuments.Store(document.Text, pointer)
+		runtime.AddCleanup(document, func(text string) { largeDocuments.CompareAndDelete(text, pointer) }, document.Text)
 	}
 }

@@ -63,6 +63,9 @@ type Description struct {
 	// WaysTo yields the sets of conditions under which the value at a path is used. It may be
 	// nil. Where the values are taken as given, Inputs and Branches may leave their Ways to it.
 	WaysTo func(Path) iter.Seq[[]model.Condition]
+	// Study is set for a deployed chart whose description does not yet say what
+	// the templates do with the inputs. It returns one that does, and is slow.
+	Study func() (*Description, error)
 	// Unmatched returns the target's directives that apply to nothing. It may be nil.
 	Unmatched func() ([]Unmatched, error)
 	// Slips and Unchecked are set for what Flux or Argo CD deploys. Partial is true there

@@ -3,9 +3,9 @@ package check
 import (
 	"context"
 	"slices"
-	"sync"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/judge"
+	"github.com/manifestfuzz/manifestfuzz/internal/memo"
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 )
@@ -33,32 +33,26 @@ func (p *Pass) HasEffect(ctx context.Context, request pipelines.Request, input s
 	return false, nil
 }
 
-// exactDefaults holds two renderings of the user's own values by the unmodified engine.
-type exactDefaults struct {
-	once           sync.Once
-	control, again *judge.Rendering
-	err            error
-}
-
 // Control returns two renderings of a request, which differ only where an exact one is random.
 // Those of the user's own values are made once.
 func (p *Pass) Control(ctx context.Context, request pipelines.Request) (control, again *judge.Rendering, err error) {
-	twice := func() (control, again *judge.Rendering, err error) {
-		if control, err = p.Render(ctx, request); err != nil || !request.Exact {
-			return control, control, err
+	twice := func() (pair [2]*judge.Rendering, err error) {
+		if pair[0], err = p.Render(ctx, request); err != nil || !request.Exact {
+			return [2]*judge.Rendering{pair[0], pair[0]}, err
 		}
-		again, err = p.Render(ctx, request)
-		return control, again, err
+		pair[1], err = p.Render(ctx, request)
+		return pair, err
 	}
+	var pair [2]*judge.Rendering
 	switch {
 	case !p.AsGiven || len(request.Values) > 0 || request.Loose || request.Via != "":
-		return twice()
-	case !request.Exact:
-		return p.Defaults, p.Defaults, nil
+		pair, err = twice()
+	case request.Exact:
+		pair, err = State[memo.Once[struct{}, [2]*judge.Rendering]](p).Do(struct{}{}, twice)
+	default:
+		pair = [2]*judge.Rendering{p.Defaults, p.Defaults}
 	}
-	kept := State[exactDefaults](p)
-	kept.once.Do(func() { kept.control, kept.again, kept.err = twice() })
-	return kept.control, kept.again, kept.err
+	return pair[0], pair[1], err
 }
 
 // Others returns values that differ from one, and that a template would tell from it.

@@ -25,7 +25,7 @@ type settings struct {
 	kubeVersion, name, namespace   string
 	store                          *localchart.Store
 	deployed                       *model.DeployedValues
-	preview, asGiven               bool
+	preview, asGiven, studied      bool
 }
 
 // ValuesFiles adds values files, as helm's -f does. They become the defaults.

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/samber/lo"
 	"helm.sh/helm/v4/pkg/chart/common"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/files/localchart"
@@ -56,4 +57,24 @@ func (t *target) skim() error {
 	}
 	t.addProbes(winners)
 	return nil
+}
+
+// fewFiles is the size up to which a survey spares the renderings less than it costs.
+const fewFiles = 4
+
+// putsOffStudy reports whether the survey waits until it is asked for. It is slowest on the charts
+// that make everything in one file, and a repository may deploy such a chart a hundred times.
+func (t *target) putsOffStudy() bool {
+	return t.deployed != nil && !t.studied && lo.CountBy(t.files, func(f *file) bool { return f.runs }) <= fewFiles
+}
+
+// study reads the chart anew, since its trees hold counters by now.
+func (t *target) study() (*pipelines.Description, error) {
+	s := t.settings
+	s.studied = true
+	studied, err := load(t.path, s)
+	if err != nil {
+		return nil, err
+	}
+	return studied.description, nil
 }

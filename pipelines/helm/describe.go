@@ -35,7 +35,7 @@ func (t *target) describe() error {
 		source.Trees[name] = f.trees[name]
 	}
 	for _, f := range slices.Backward(t.files) {
-		if f.runs {
+		if f.runs && !t.putsOffStudy() {
 			roots := map[string]string{"Values": f.part.values.String(), "Release": "Release", "Capabilities": "Capabilities"}
 			source.Entries = append(source.Entries, survey.Entry{Name: f.id, Roots: roots})
 		}
@@ -53,7 +53,11 @@ func (t *target) describe() error {
 	}
 	t.perFile = perFileTemplates(source.Trees)
 	t.description.Inputs = t.listInputs(source.Defaults, surveyed)
-	t.description.MayUse = t.mayUse(surveyed)
+	if t.putsOffStudy() {
+		t.description.Study = t.study
+	} else {
+		t.description.MayUse = t.mayUse(surveyed)
+	}
 	t.addProbes(winners)
 	t.listBranches(surveyed)
 	if !t.asGiven {

@@ -8,9 +8,10 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"text/template"
 	"text/template/parse"
 	"unicode"
+
+	"github.com/samber/lo"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
@@ -70,8 +71,14 @@ func (t *target) parse() error {
 
 var undefinedFunction = regexp.MustCompile(`function "(\w+)" not defined$`)
 
+// builtins names the functions of text/template, for its parser.
+var builtins = lo.SliceToMap(strings.Fields("and call eq ge gt html index js le len lt ne not or print printf println slice urlquery"),
+	func(name string) (string, any) { return name, true })
+
 func (t *target) parseFile(f *file) error {
-	set, err := template.New(f.id).Funcs(t.functions).Parse(f.text)
+	// A template would check and copy all the functions for each file.
+	f.trees = map[string]*parse.Tree{}
+	_, err := parse.New(f.id).Parse(f.text, "", "", f.trees, t.functions, builtins)
 	if err != nil {
 		// A newer Helm may have functions that this package does not know.
 		if match := undefinedFunction.FindStringSubmatch(err.Error()); match != nil && helmHas(match[1]) {
@@ -79,10 +86,6 @@ func (t *target) parseFile(f *file) error {
 			return t.parseFile(f)
 		}
 		return fmt.Errorf("%s%s", f.name, strings.TrimPrefix(err.Error(), "template: "+f.id))
-	}
-	f.trees = map[string]*parse.Tree{}
-	for _, defined := range set.Templates() {
-		f.trees[defined.Name()] = defined.Tree
 	}
 	return nil
 }

@@ -165,7 +165,7 @@ func TestArchive(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if diff := cmp.Diff(describe(t, helm.Chart(dir)), describe(t, helm.Chart(archive)), cmpopts.IgnoreFields(pipelines.Description{}, "Installer", "MayUse")); diff != "" {
+	if diff := cmp.Diff(describe(t, helm.Chart(dir)), describe(t, helm.Chart(archive)), cmpopts.IgnoreFields(pipelines.Description{}, "Installer", "MayUse", "WaysTo")); diff != "" {
 		t.Error(diff)
 	}
 }

@@ -4,6 +4,8 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/samber/lo"
+
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/internal/templates/survey"
 )
@@ -49,7 +51,7 @@ func (t *target) listInputs(defaults map[string]any, surveyed *survey.Result) []
 			input.Types = model.Boolean
 		}
 	}
-	for _, p := range t.parts {
+	for _, p := range lo.Ternary(t.putsOffStudy(), nil, t.parts) {
 		in.addComments(p.values, p.valuesText())
 	}
 	in.addOrigins()

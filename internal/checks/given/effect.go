@@ -18,7 +18,7 @@ import (
 )
 
 // dead reports a key that no template reads.
-func (v value) dead(ctx context.Context) ([]judge.Fault, error) {
+func (v studied) dead(ctx context.Context) ([]judge.Fault, error) {
 	// To be there at all may be its effect, where a template tests the map around it.
 	for input, others := range map[string][]any{v.Input: check.Others(v.Value), v.Holder: {v.Preset}} {
 		if effect, err := v.HasEffect(ctx, v.request, input, others...); err != nil || effect && (input == v.Input || v.isAloneIn(input)) {
@@ -34,15 +34,15 @@ func (v value) dead(ctx context.Context) ([]judge.Fault, error) {
 }
 
 // isAloneIn reports whether the value's block is all that the user gave below a map, and is not the map itself.
-func (v value) isAloneIn(holder string) bool {
-	return holder != v.name && v.Inputs.Input(holder).Uses == model.Tested && !slices.ContainsFunc(v.Description.Given, func(g pipelines.Given) bool {
+func (v studied) isAloneIn(holder string) bool {
+	return holder != v.name && v.known.Input(holder).Uses == model.Tested && !slices.ContainsFunc(v.Description.Given, func(g pipelines.Given) bool {
 		return catalogue.Below(g.Input, holder) && !catalogue.Below(g.Input, v.name)
 	})
 }
 
-func (v value) suggestion() string {
-	real := lo.Filter(v.Inputs.Listed(), func(input pipelines.Input, _ int) bool {
-		return !input.Ambient && (input.Origin.File != "" || input.Uses != 0) && mayBeRead(v.Pass, input.Name)
+func (v studied) suggestion() string {
+	real := lo.Filter(v.known.Listed(), func(input pipelines.Input, _ int) bool {
+		return !input.Ambient && (input.Origin.File != "" || input.Uses != 0) && v.known.mayRead(input.Name)
 	})
 	for _, name := range lo.Uniq([]string{v.name, v.Input}) {
 		if meant, ok := catalogue.Nearest(name, real); ok {
@@ -56,7 +56,15 @@ func (v value) suggestion() string {
 const mostSwitches, mostWays = 3, 12
 
 // idle explains a key that a template may read, and that changes nothing here.
-func (v value) idle(ctx context.Context) ([]judge.Fault, error) {
+func (v studied) idle(ctx context.Context) ([]judge.Fault, error) {
+	// The templates may tell only a few values from all others.
+	if compared := v.known.Input(v.Input).Compared; len(compared) > 0 {
+		if effect, err := v.HasEffect(ctx, v.request, v.Input, compared...); err != nil {
+			return nil, err
+		} else if effect {
+			return v.arrived(ctx)
+		}
+	}
 	harmless := evidence.Set{}.If(v.repeatsDefault() || !model.IsTruthy(v.Value), evidence.Harmless)
 	for switched, words := range v.switchings {
 		on := v.request
@@ -70,11 +78,11 @@ func (v value) idle(ctx context.Context) ([]judge.Fault, error) {
 		f := ignored(v.Given, waiting, fmt.Sprintf("%s has no effect until %s", v.Input, strings.Join(words, " and ")), "Set that too, or remove this.")
 		// Only a plain switch is surely the user's slip. A cluster may have the API, and a choice may be meant.
 		plain := !slices.ContainsFunc(lo.Values(switched), func(value any) bool { return value != true })
-		f.Evidence = harmless.If(chosen || !plain || slices.ContainsFunc(switched.Names(), v.Inputs.IsAmbient), evidence.Layered)
+		f.Evidence = harmless.If(chosen || !plain || slices.ContainsFunc(switched.Names(), v.known.IsAmbient), evidence.Layered)
 		return []judge.Fault{f}, nil
 	}
 	// Where the templates are too free to prove anything, a key that the target has never heard of is still a slip.
-	if input := v.Inputs.Input(v.Input); input.Uses == 0 && input.Origin.File == "" {
+	if input := v.known.Input(v.Input); input.Uses == 0 && input.Origin.File == "" {
 		if advice := v.suggestion(); advice != "" {
 			return []judge.Fault{ignored(v.Given, deadKey, v.Input+" changes nothing, and the target does not offer it", advice, harmless...)}, nil
 		}
@@ -83,13 +91,13 @@ func (v value) idle(ctx context.Context) ([]judge.Fault, error) {
 }
 
 // switchings yields each set of a few switches under which the value may be used, and its words.
-func (v value) switchings(yield func(pipelines.Values, []string) bool) {
-	if v.Description.WaysTo == nil {
+func (v studied) switchings(yield func(pipelines.Values, []string) bool) {
+	if v.known.description.WaysTo == nil {
 		return
 	}
 	path, _ := pipelines.ParsePath(v.Input)
 	var tried [][]string
-	for way := range v.Description.WaysTo(path) {
+	for way := range v.known.description.WaysTo(path) {
 		switched, words := v.switchesFor(way)
 		if len(switched) == 0 || len(switched) > mostSwitches || slices.ContainsFunc(tried, func(old []string) bool { return slices.Equal(old, words) }) {
 			continue
@@ -101,11 +109,11 @@ func (v value) switchings(yield func(pipelines.Values, []string) bool) {
 }
 
 // switchesFor returns values for the conditions of a way that do not hold, and each in words.
-func (v value) switchesFor(way []model.Condition) (switched pipelines.Values, words []string) {
+func (v studied) switchesFor(way []model.Condition) (switched pipelines.Values, words []string) {
 	switched = pipelines.Values{}
 	for _, c := range way {
 		path, err := pipelines.ParsePath(c.Input)
-		now, _ := path.Get(v.Inputs.Defaults())
+		now, _ := path.Get(v.known.Defaults())
 		if err != nil || catalogue.Related(c.Input, v.Input) || strings.Contains(c.Input, "*") || survey.Holds(c, now) {
 			continue
 		}

@@ -4,9 +4,9 @@
 package given
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"slices"
 	"strings"
 
 	"github.com/samber/lo"
@@ -41,31 +41,30 @@ const (
 	refused    properties.Cause = "refused"
 )
 
-func cases(_ context.Context, p *check.Pass) ([]check.Case, error) {
+func cases(ctx context.Context, p *check.Pass) ([]check.Case, error) {
 	if !p.AsGiven {
 		return nil, nil
 	}
+	var names []string
+	for _, g := range lo.Filter(p.Description.Given, func(g pipelines.Given, _ int) bool { return g.Origin.File != "" }) {
+		block, err := value{Pass: p, Given: g, rendering: p.Defaults}.deadBlock(ctx)
+		if err != nil {
+			return nil, err
+		}
+		// The values of a block that nothing reads make one finding.
+		names = append(names, cmp.Or(block, g.Input))
+	}
 	// The scene without an input is that of the target's refusal.
-	all := []check.Case{{}}
-	for _, name := range lo.Uniq(lo.FilterMap(p.Description.Given, func(g pipelines.Given, _ int) (string, bool) { return filedUnder(p, g), g.Origin.File != "" })) {
-		all = append(all, check.Case{Case: judge.Case{Input: p.Inputs.Input(name), Value: "<as given>", Via: pipelines.AsGiven}})
-	}
-	return all, nil
-}
-
-// filedUnder returns the input of a value's finding: its largest block that nothing uses, or else its own.
-func filedUnder(p *check.Pass, g pipelines.Given) string {
-	path, _ := pipelines.ParsePath(g.Input)
-	for p.Description.MayUse != nil && len(path) > 1 && !p.Description.MayUse(path[:len(path)-1]) {
-		path = path[:len(path)-1]
-	}
-	return path.String()
+	return append([]check.Case{{}}, lo.Map(lo.Uniq(names), func(name string, _ int) check.Case {
+		return check.Case{Case: judge.Case{Input: p.Inputs.Input(name), Value: "<as given>", Via: pipelines.AsGiven}}
+	})...), nil
 }
 
 func run(ctx context.Context, p *check.Pass, c check.Case) (judge.Verdict, error) {
-	layers := lo.Filter(p.Description.Given, func(g pipelines.Given, _ int) bool {
-		return g.Origin.File != "" && catalogue.Below(g.Input, c.Input.Name) && filedUnder(p, g) == c.Input.Name
-	})
+	layers, err := layersOf(p, c.Input.Name)
+	if err != nil {
+		return judge.Verdict{}, err
+	}
 	verdict := judge.Verdict{Judged: len(layers) > 0}
 	for _, g := range lo.Filter(layers, func(g pipelines.Given, _ int) bool { return g.OverriddenBy != "" }) {
 		verdict.Faults = append(verdict.Faults, ignored(g, overridden, g.Input+" is overridden by "+g.OverriddenBy, "", evidence.Layered))
@@ -79,7 +78,6 @@ func run(ctx context.Context, p *check.Pass, c check.Case) (judge.Verdict, error
 	case c.About != nil && c.About.Message == v.repeated().Message:
 		return judge.Verdict{Judged: true, Faults: []judge.Fault{v.repeated()}}, nil
 	}
-	var err error
 	if v.rendering, _, err = p.Control(ctx, v.request); err != nil {
 		return verdict, err
 	}
@@ -89,6 +87,20 @@ func run(ctx context.Context, p *check.Pass, c check.Case) (judge.Verdict, error
 	found, err := v.faults(ctx)
 	verdict.Faults = append(verdict.Faults, found...)
 	return verdict, err
+}
+
+// layersOf returns the user's values that are filed under a name: its own, and those below it if nothing reads it.
+func layersOf(p *check.Pass, name string) ([]pipelines.Given, error) {
+	layers := lo.Filter(p.Description.Given, func(g pipelines.Given, _ int) bool { return g.Origin.File != "" && catalogue.Below(g.Input, name) })
+	own := lo.Filter(layers, func(g pipelines.Given, _ int) bool { return g.Input == name })
+	if len(own) == len(layers) {
+		return own, nil
+	}
+	known, err := studyOf(p)
+	if err != nil || known.mayRead(name) {
+		return own, err
+	}
+	return layers, nil
 }
 
 // refusal makes a fault of the target's own no. To a user who installs, that is the answer.
@@ -119,31 +131,41 @@ type value struct {
 	rendering *judge.Rendering
 }
 
-func mayBeRead(p *check.Pass, input string) bool {
-	path, _ := pipelines.ParsePath(input)
-	return p.Description.MayUse == nil || p.Description.MayUse(path)
+// deadBlock is [study.deadBlock], and asks for no study of a value that has an effect.
+func (v value) deadBlock(ctx context.Context) (string, error) {
+	if v.Description.Study != nil && v.OverriddenBy == "" && v.rendering.Failure() == nil {
+		if effect, err := v.hasEffect(ctx); err != nil || effect {
+			return "", err
+		}
+	}
+	known, err := studyOf(v.Pass)
+	if err != nil {
+		return "", err
+	}
+	return known.deadBlock(v.Input), nil
 }
 
 func (v value) faults(ctx context.Context) ([]judge.Fault, error) {
-	if !mayBeRead(v.Pass, v.Input) {
-		return v.dead(ctx)
-	}
-	// What does not render shows neither an effect nor its lack.
-	if v.rendering.Failure() != nil {
+	switch block, err := v.deadBlock(ctx); {
+	case err != nil:
+		return nil, err
+	case block != "":
+		return v.studied(ctx, studied.dead)
+	case v.rendering.Failure() != nil:
+		// That shows neither an effect nor its lack.
 		return nil, nil
 	}
-	arrival, err := v.arrival(ctx)
-	if err != nil {
+	if effect, err := v.hasEffect(ctx); err != nil {
 		return nil, err
+	} else if !effect {
+		return v.studied(ctx, studied.idle)
 	}
-	if arrival == judge.Unproved {
-		if effect, err := v.HasEffect(ctx, v.request, v.Input, slices.Concat(v.others(), v.Inputs.Input(v.Input).Compared)...); err != nil {
-			return nil, err
-		} else if !effect {
-			return v.idle(ctx)
-		}
-	}
-	faults, err := v.mangled(ctx, arrival)
+	return v.arrived(ctx)
+}
+
+// arrived returns the faults of a value that has an effect.
+func (v value) arrived(ctx context.Context) ([]judge.Fault, error) {
+	faults, err := v.mangled(ctx)
 	if len(faults) == 0 && v.repeatsDefault() {
 		faults = append(faults, v.repeated())
 	}

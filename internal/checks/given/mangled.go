@@ -20,17 +20,30 @@ import (
 
 // mangled finds a value that has an effect, and not the one that was written. What
 // the server refuses is the install's fault, so only the silent ones are here.
-func (v value) mangled(ctx context.Context, arrival judge.Arrival) ([]judge.Fault, error) {
-	finders := []func(context.Context) ([]judge.Fault, error){v.readOtherwise, v.quotedSwitch, v.printedByGo}
-	if isFragile(v.Value) && arrival != judge.Intact {
-		finders = append(finders, v.changedOnTheWay)
+func (v value) mangled(ctx context.Context) ([]judge.Fault, error) {
+	arrival, err := v.arrival(ctx)
+	if err != nil {
+		return nil, err
 	}
-	for _, find := range finders {
-		if faults, err := find(ctx); err != nil || len(faults) > 0 {
+	for _, way := range []struct {
+		possible bool
+		find     func(studied, context.Context) ([]judge.Fault, error)
+	}{
+		{v.isSpeltOtherwise(), studied.readOtherwise},
+		{v.isFalseInQuotes(), studied.quotedSwitch},
+		{v.showsInGoNotation(), studied.printedByGo},
+	} {
+		if !way.possible {
+			continue
+		}
+		if faults, err := v.studied(ctx, way.find); err != nil || len(faults) > 0 {
 			return faults, err
 		}
 	}
-	return nil, nil
+	if !isFragile(v.Value) || arrival == judge.Intact {
+		return nil, nil
+	}
+	return v.changedOnTheWay(ctx)
 }
 
 func (v value) retyped(message, advice string) []judge.Fault {
@@ -39,13 +52,14 @@ func (v value) retyped(message, advice string) []judge.Fault {
 	}.Given(v.Origin)}
 }
 
-// readOtherwise finds text that YAML took for something else before any template saw it: 1.10, 0123, on.
-func (v value) readOtherwise(ctx context.Context) ([]judge.Fault, error) {
+func (v value) isSpeltOtherwise() bool {
 	wantsText := v.Holder != v.Input || v.Preset == nil || model.TypeOf(v.Preset) == model.String
-	if model.TypeOf(v.Value)&(model.Numbers|model.Boolean) == 0 || v.Spelling == "" || v.Spelling == judge.Printed(v.Value) || !wantsText {
-		return nil, nil
-	}
-	input := v.Inputs.Input(v.Input)
+	return wantsText && model.TypeOf(v.Value)&(model.Numbers|model.Boolean) != 0 && v.Spelling != "" && v.Spelling != judge.Printed(v.Value)
+}
+
+// readOtherwise finds text that YAML took for something else before any template saw it: 1.10, 0123, on.
+func (v studied) readOtherwise(ctx context.Context) ([]judge.Fault, error) {
+	input := v.known.Input(v.Input)
 	input.Default = v.Spelling
 	traced, err := v.Trace(ctx, v.rendering, input)
 	// In these domains both spellings mean the same.
@@ -58,11 +72,15 @@ func (v value) readOtherwise(ctx context.Context) ([]judge.Fault, error) {
 	return v.retyped(message, "Put it in quotes."), nil
 }
 
+func (v value) isFalseInQuotes() bool {
+	text, _ := v.Value.(string)
+	meant, err := strconv.ParseBool(text)
+	return err == nil && !meant && model.TypeOf(v.Preset) == model.Boolean
+}
+
 // quotedSwitch finds a "false" in quotes, which is true to a template.
-func (v value) quotedSwitch(ctx context.Context) ([]judge.Fault, error) {
-	text, isText := v.Value.(string)
-	input := v.Inputs.Input(v.Input)
-	if meant, err := strconv.ParseBool(text); !isText || err != nil || meant || model.TypeOf(v.Preset) != model.Boolean || input.Uses&model.Tested == 0 {
+func (v studied) quotedSwitch(ctx context.Context) ([]judge.Fault, error) {
+	if v.known.Input(v.Input).Uses&model.Tested == 0 {
 		return nil, nil
 	}
 	// A template may read the text itself.
@@ -72,17 +90,23 @@ func (v value) quotedSwitch(ctx context.Context) ([]judge.Fault, error) {
 	return v.retyped(v.Input+" is text, and a template takes any text for true", "Write false without quotes."), nil
 }
 
-// printedByGo finds a map or a list in the place of text. It arrives in Go's notation: map[a:b].
-func (v value) printedByGo(context.Context) ([]judge.Fault, error) {
+// showsInGoNotation reports whether the value is part of a map in the place of a scalar, and the output has that as map[a:b].
+func (v value) showsInGoNotation() bool {
 	path, _ := pipelines.ParsePath(v.Holder)
 	given, _ := path.Get(v.Inputs.Defaults())
-	if model.TypeOf(given) != model.Map || !model.IsTruthy(given) || !model.IsScalar(v.Preset) || v.Inputs.Input(v.Holder).Uses&model.Printed == 0 {
-		return nil, nil
+	if model.TypeOf(given) != model.Map || !model.IsTruthy(given) || !model.IsScalar(v.Preset) {
+		return false
 	}
-	encoded := base64.StdEncoding.EncodeToString([]byte(fmt.Sprint(given)))
-	if !slices.ContainsFunc(v.rendering.Output.Files, func(f pipelines.File) bool {
-		return strings.Contains(f.Text, fmt.Sprint(given)) || strings.Contains(f.Text, encoded)
-	}) {
+	text := fmt.Sprint(given)
+	encoded := base64.StdEncoding.EncodeToString([]byte(text))
+	return slices.ContainsFunc(v.rendering.Output.Files, func(f pipelines.File) bool {
+		return strings.Contains(f.Text, text) || strings.Contains(f.Text, encoded)
+	})
+}
+
+// printedByGo finds a map that the templates print as if it were text.
+func (v studied) printedByGo(context.Context) ([]judge.Fault, error) {
+	if v.known.Input(v.Holder).Uses&model.Printed == 0 {
 		return nil, nil
 	}
 	return v.retyped(v.Holder+" is a mapping, and the target prints it as text, in Go's notation", "Give it a plain value."), nil

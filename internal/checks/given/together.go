@@ -3,38 +3,48 @@ package given
 import (
 	"context"
 	"maps"
-	"sync"
 
 	"github.com/samber/lo"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/check"
 	"github.com/manifestfuzz/manifestfuzz/internal/judge"
+	"github.com/manifestfuzz/manifestfuzz/internal/memo"
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 )
 
-// arrivals holds what a few shared renderings prove of all the values. Most need no rendering of their own then.
-type arrivals struct {
-	once   sync.Once
-	proved map[string]judge.Arrival
-	err    error
-}
-
-// arrival returns what is proved of the value without a rendering of its own.
+// arrival returns what a few shared renderings prove of the value. Most need no rendering of their own then.
 func (v value) arrival(ctx context.Context) (judge.Arrival, error) {
-	if v.Exhaustive || v.request.Exact || len(v.request.Values) > 0 {
+	if !v.isPlain() {
 		return judge.Unproved, nil
 	}
-	all := check.State[arrivals](v.Pass)
-	all.once.Do(func() { all.proved, all.err = markTogether(ctx, v.Pass) })
-	return all.proved[v.Input], all.err
+	proved, err := check.State[memo.Once[struct{}, map[string]judge.Arrival]](v.Pass).Do(struct{}{}, func() (map[string]judge.Arrival, error) {
+		return markTogether(ctx, v.Pass)
+	})
+	return proved[v.Input], err
+}
+
+// isPlain reports whether the value's case is the search's first look at it, which may take short cuts.
+func (v value) isPlain() bool { return !v.Exhaustive && !v.request.Exact && len(v.request.Values) == 0 }
+
+// hasEffect reports whether another value in its place changes the output.
+func (v value) hasEffect(ctx context.Context) (bool, error) {
+	if arrival, err := v.arrival(ctx); err != nil || arrival != judge.Unproved {
+		return true, err
+	}
+	alone := func() (bool, error) { return v.HasEffect(ctx, v.request, v.Input, v.others()...) }
+	if !v.isPlain() {
+		return alone()
+	}
+	return check.State[memo.Once[string, bool]](v.Pass).Do(v.Input, alone)
 }
 
 func markTogether(ctx context.Context, p *check.Pass) (map[string]judge.Arrival, error) {
+	known := study{p.Inputs, p.Description}
 	inputs := lo.FilterMap(p.Description.Given, func(g pipelines.Given, _ int) (pipelines.Input, bool) {
 		input := p.Inputs.Input(g.Input)
 		input.Default = g.Value
-		return input, g.Origin.File != "" && g.OverriddenBy == "" && mayBeRead(p, g.Input) && !steers(input)
+		return input, g.Origin.File != "" && g.OverriddenBy == "" && known.mayRead(g.Input) && !steers(input)
 	})
 	proved := map[string]judge.Arrival{}
 	// A marker is true to a template, so the values that are false go apart from the others.

@@ -5,6 +5,7 @@ package localchart
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -38,6 +39,20 @@ func Load(path string) (*Chart, error) { return (*Store)(nil).Load(path) }
 // Load is like the function, and takes the other dependencies from the store. If that
 // lacks some, the error is a [*MissingError].
 func (s *Store) Load(path string) (*Chart, error) {
+	if !s.holds(path) {
+		return s.load(path)
+	}
+	// Many releases may have one chart, and nobody edits those of the store.
+	shared, err := s.loaded.Do(path, func() (*Chart, error) { return s.load(path) })
+	if err != nil {
+		return nil, err
+	}
+	own, top := *shared, *shared.Chart
+	top.Values, top.Raw, own.Chart = maps.Clone(top.Values), slices.Clone(top.Raw), &top
+	return &own, nil
+}
+
+func (s *Store) load(path string) (*Chart, error) {
 	c := &Chart{store: s}
 	var err error
 	c.Chart, err = c.load(path, nil)

@@ -16,6 +16,8 @@ import (
 	"github.com/Masterminds/semver/v3"
 	chart "helm.sh/helm/v4/pkg/chart/v2"
 	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
+
+	"github.com/manifestfuzz/manifestfuzz/internal/memo"
 )
 
 // A Ref names a chart in a repository.
@@ -41,6 +43,9 @@ type Store struct {
 	cache string
 	// given lists the charts in the user's folders, by name.
 	given func() map[string][]held
+	// found holds the paths that Find has returned.
+	found  sync.Map
+	loaded memo.Once[string, *Chart]
 }
 
 type held struct{ path, version string }
@@ -83,6 +88,21 @@ func list(dirs []string) map[string][]held {
 // Find returns the folder or archive of a chart. The user's folders come first, and there
 // the newest version that fits. The error is a [*MissingError].
 func (s *Store) Find(ref Ref) (string, error) {
+	path, err := s.find(ref)
+	if err == nil {
+		s.found.Store(path, true)
+	}
+	return path, err
+}
+
+func (s *Store) holds(path string) (is bool) {
+	if s != nil {
+		_, is = s.found.Load(path)
+	}
+	return is
+}
+
+func (s *Store) find(ref Ref) (string, error) {
 	text := fmt.Sprintf("the chart %s is not here", ref)
 	if s != nil {
 		given := s.given()[ref.Name]
