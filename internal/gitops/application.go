@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -13,7 +12,6 @@ import (
 
 	"github.com/samber/lo"
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
-	"k8s.io/apimachinery/pkg/util/intstr"
 	"sigs.k8s.io/kustomize/api/types"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/files/userfile"
@@ -24,9 +22,12 @@ import (
 
 // applicationSpec is what the chain needs of an Application of Argo CD.
 type applicationSpec struct {
-	Project     string       `json:"project"`
-	Source      *argoSource  `json:"source"`
-	Sources     []argoSource `json:"sources"`
+	Project        string       `json:"project"`
+	Source         *argoSource  `json:"source"`
+	Sources        []argoSource `json:"sources"`
+	SourceHydrator struct {
+		DrySource *argoSource `json:"drySource"`
+	} `json:"sourceHydrator"`
 	Destination struct {
 		Name      string `json:"name"`
 		Server    string `json:"server"`
@@ -66,7 +67,9 @@ func (c *cluster) application(o *object) {
 		return
 	}
 	sources, field := spec.Sources, func(i int) model.Path { return at("spec", "sources").Index(i) }
-	if len(sources) == 0 && spec.Source != nil {
+	if dry := spec.SourceHydrator.DrySource; dry != nil {
+		sources, field = []argoSource{*dry}, func(int) model.Path { return at("spec", "sourceHydrator", "drySource") }
+	} else if len(sources) == 0 && spec.Source != nil {
 		sources, field = []argoSource{*spec.Source}, func(int) model.Path { return at("spec", "source") }
 	}
 	lends := func(s argoSource) bool {
@@ -106,7 +109,7 @@ func (a *application) generate(ctx context.Context) {
 		a.helm(a.dir)
 	case a.source.Kustomize != nil || a.source.Directory == nil && kustomizationIn(a.dir) != "":
 		edits := cmp.Or(a.source.Kustomize, &argoKustomize{})
-		objects, _ := a.build(ctx, overlay{dir: a.dir, field: a.field.Key("kustomize"), edit: func(k *types.Kustomization) { edits.apply(k, a.expand) }})
+		objects, _ := a.build(ctx, overlay{dir: a.dir, field: a.field.Key("kustomize"), edit: func(k *types.Kustomization) { edits.apply(k, a) }})
 		a.cluster.adoptCharts(a.Deployment)
 		a.deliver(lo.Map(objects, func(o *object, _ int) *object { return o.decrypted() }))
 	default:
@@ -160,62 +163,4 @@ func (a *application) expand(text string) string {
 		}
 		return value
 	})
-}
-
-type argoKustomize struct {
-	NamePrefix            string            `json:"namePrefix"`
-	NameSuffix            string            `json:"nameSuffix"`
-	Namespace             string            `json:"namespace"`
-	Images                []string          `json:"images"`
-	CommonLabels          map[string]string `json:"commonLabels"`
-	CommonAnnotations     map[string]string `json:"commonAnnotations"`
-	LabelWithoutSelector  bool              `json:"labelWithoutSelector"`
-	LabelIncludeTemplates bool              `json:"labelIncludeTemplates"`
-	Patches               []types.Patch     `json:"patches"`
-	Components            []string          `json:"components"`
-	Replicas              []struct {
-		Name  string             `json:"name"`
-		Count intstr.IntOrString `json:"count"`
-	} `json:"replicas"`
-}
-
-// apply does what Argo CD has kustomize edit do.
-func (e *argoKustomize) apply(k *types.Kustomization, expand func(string) string) {
-	k.NamePrefix, k.NameSuffix, k.Namespace = cmp.Or(e.NamePrefix, k.NamePrefix), cmp.Or(e.NameSuffix, k.NameSuffix), cmp.Or(e.Namespace, k.Namespace)
-	k.Patches, k.Components = append(k.Patches, e.Patches...), append(k.Components, e.Components...)
-	for _, text := range e.Images {
-		image := imageOf(expand(text))
-		if i := slices.IndexFunc(k.Images, func(own types.Image) bool { return own.Name == image.Name }); i >= 0 {
-			k.Images[i] = image
-		} else {
-			k.Images = append(k.Images, image)
-		}
-	}
-	for _, replicas := range e.Replicas {
-		k.Replicas = append(k.Replicas, types.Replica{Name: replicas.Name, Count: int64(replicas.Count.IntValue())})
-	}
-	if len(e.CommonLabels) > 0 {
-		pairs := lo.MapValues(e.CommonLabels, func(value, _ string) string { return expand(value) })
-		k.Labels = append(k.Labels, types.Label{Pairs: pairs, IncludeSelectors: !e.LabelWithoutSelector, IncludeTemplates: e.LabelIncludeTemplates})
-	}
-	if len(e.CommonAnnotations) > 0 {
-		k.CommonAnnotations = lo.Assign(k.CommonAnnotations)
-		maps.Copy(k.CommonAnnotations, e.CommonAnnotations)
-	}
-}
-
-// imageOf reads [name=]image[:tag][@digest].
-func imageOf(text string) (image types.Image) {
-	name, replacement, renamed := strings.Cut(text, "=")
-	if !renamed {
-		replacement = text
-	}
-	replacement, image.Digest, _ = strings.Cut(replacement, "@")
-	if i := strings.LastIndex(replacement, ":"); i > strings.LastIndex(replacement, "/") {
-		replacement, image.NewTag = replacement[:i], replacement[i+1:]
-	}
-	if image.Name = replacement; renamed {
-		image.Name, image.NewName = name, replacement
-	}
-	return image
 }

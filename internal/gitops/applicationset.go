@@ -8,14 +8,10 @@ import (
 	"strings"
 	"text/template"
 
-	"github.com/Masterminds/sprig/v3"
 	"github.com/samber/lo"
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
-	"sigs.k8s.io/yaml"
 
-	"github.com/manifestfuzz/manifestfuzz/internal/files/userfile"
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
-	"github.com/manifestfuzz/manifestfuzz/internal/templates/instrument"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 	"github.com/manifestfuzz/manifestfuzz/properties"
 )
@@ -84,7 +80,7 @@ func (s *applicationSet) instantiate(generator map[string]any, p parameters) *ob
 	}
 	if err != nil {
 		where := s.declared.locate(lo.Ternary(field == nil, at("spec", "templatePatch"), append(at("spec", "template"), field...)))
-		s.slipAt(properties.RenderError, unbuilt, "template", where, "the template fails: "+templateNoise.ReplaceAllString(err.Error(), ""), "")
+		s.templateFails(where, err)
 		return nil
 	}
 	content := lo.Assign(filled.(map[string]any), map[string]any{"apiVersion": s.declared.APIVersion(), "kind": "Application"})
@@ -98,8 +94,6 @@ func (s *applicationSet) instantiate(generator map[string]any, p parameters) *ob
 	}
 	return o
 }
-
-var templateNoise = regexp.MustCompile(`^template: [^ ]* (executing "[^"]*" )?`)
 
 // withoutEmpty drops the fields that a generator's template has only because they are required.
 func withoutEmpty(value any) any {
@@ -146,43 +140,9 @@ func (s *applicationSet) replace(text string, p parameters) (string, error) {
 			return lo.Ternary(known, value, whole)
 		}), nil
 	}
-	t := template.New("").Funcs(templateFuncs)
+	t := template.New("").Funcs(argoFuncs)
 	if lo.Contains(s.spec.GoTemplateOptions, "missingkey=error") {
 		t = t.Option("missingkey=error")
 	}
-	t, err := t.Parse(text)
-	if err != nil {
-		return "", err
-	}
-	var out strings.Builder
-	err = t.Execute(&out, p)
-	return out.String(), err
+	return execute(t, text, p)
 }
-
-var notInName = regexp.MustCompile(`[^-a-z0-9.]`)
-
-func normalize(name string) string {
-	name = notInName.ReplaceAllString(strings.ToLower(name), "-")
-	return strings.Trim(name[:min(len(name), 253)], "-.")
-}
-
-var templateFuncs = func() template.FuncMap {
-	funcs := lo.OmitByKeys(sprig.GenericFuncMap(), []string{"env", "expandenv", "getHostByName"})
-	fromYAML := func(text string) (any, error) {
-		var value any
-		err := parse(text).Decode(&value)
-		return value, err
-	}
-	return lo.Assign(funcs, instrument.Guard(funcs, userfile.MaxOutput), map[string]any{
-		"normalize": normalize, "fromYaml": fromYAML, "fromYamlArray": fromYAML,
-		"slugify": func(args ...any) string {
-			slug := strings.ReplaceAll(normalize(fmt.Sprint(lo.LastOrEmpty(args))), ".", "-")
-			longest, ok := lo.FirstOrEmpty(args).(int)
-			return strings.Trim(slug[:min(len(slug), max(lo.Ternary(ok, longest, 50), 0))], "-")
-		},
-		"toYaml": func(value any) (string, error) {
-			text, err := yaml.Marshal(value)
-			return strings.TrimSuffix(string(text), "\n"), err
-		},
-	})
-}()

@@ -163,7 +163,7 @@ func (b *build) failingPatch(leaf kustomize.Leaf, err error) (place, bool) {
 					root.Patches = k.Patches
 				}
 			} else if text, jsonErr := json.Marshal(k); jsonErr == nil && !slices.ContainsFunc(k.Resources, kustomize.IsMadeUp) {
-				without.Texts = map[string]string{step.File: string(text)}
+				without.Texts = lo.Assign(leaf.Texts, map[string]string{step.File: string(text)})
 			}
 			if _, other := without.Build(); other == nil || other.Error() != err.Error() {
 				if path := step.Patches[i].Path; path != "" {
@@ -210,25 +210,4 @@ func (b *build) plainly(err error) string {
 
 func reasonOf(failure string) string {
 	return strings.TrimSuffix(strings.TrimRight(quotation.ReplaceAllString(wrapping.ReplaceAllString(failure, ""), ""), `"': `), " from")
-}
-
-// suggestPath returns advice on a path that is not there. from is where its writer starts.
-func suggestPath(path, from string) string {
-	if relative, err := filepath.Rel(from, meantPath(path)); meantPath(path) != "" && err == nil {
-		return "Did you mean " + filepath.ToSlash(relative) + "?"
-	}
-	return "Correct the path, or commit what it names."
-}
-
-// meantPath returns the path that is there, and that a missing one is a slip of the pen for, or "".
-func meantPath(path string) string {
-	rest, dir := "", path
-	for !exists(filepath.Dir(dir)) && dir != filepath.Dir(dir) {
-		rest, dir = filepath.Join(filepath.Base(dir), rest), filepath.Dir(dir)
-	}
-	// A folder that cannot be read suggests nothing.
-	entries, _ := os.ReadDir(filepath.Dir(dir))
-	name := nearest(filepath.Base(dir), lo.Map(entries, func(entry os.DirEntry, _ int) string { return entry.Name() }))
-	meant := filepath.Join(filepath.Dir(dir), name, rest)
-	return lo.Ternary(name != "" && exists(meant), meant, "")
 }

@@ -7,9 +7,11 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/samber/lo"
 	"sigs.k8s.io/kustomize/api/types"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/files/userfile"
+	"github.com/manifestfuzz/manifestfuzz/internal/memo"
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 	"github.com/manifestfuzz/manifestfuzz/pipelines/kustomize"
@@ -22,12 +24,18 @@ type overlay struct {
 	bare      bool
 	resources []string
 	edit      func(*types.Kustomization)
+	// texts take the place of files.
+	texts map[string]string
 	// field is where the declaring object has the patches, components and images that edit appends.
 	field model.Path
 	// plain is true under Flux, which builds no helmCharts.
 	plain bool
 	// doubtful is true where the controller sees another layout than we do.
 	doubtful bool
+}
+
+func addComponents(k *types.Kustomization, dir string, components []string, ignoreMissing bool) {
+	k.Components = append(k.Components, lo.Filter(components, func(path string, _ int) bool { return !ignoreMissing || exists(filepath.Join(dir, path)) })...)
 }
 
 // A build is an overlay, and what kustomize made of it.
@@ -51,26 +59,18 @@ var errNoCharts = errors.New("kustomize-controller of Flux does not build helmCh
 // build returns an overlay's objects, or reports why there are none.
 func (d *Deployment) build(ctx context.Context, o overlay) (objects []*object, ok bool) {
 	b := &build{overlay: o, d: d}
-	leaf := kustomize.Leaf{Dir: o.dir, Bare: o.bare, Edit: func(k *types.Kustomization) {
+	leaf := kustomize.Leaf{Dir: o.dir, Bare: o.bare, Texts: o.texts, Edit: func(k *types.Kustomization) {
 		b.own = map[string]int{"patches": len(k.Patches), "components": len(k.Components), "images": len(k.Images)}
 		if k.Resources = append(k.Resources, o.resources...); o.edit != nil {
 			o.edit(k)
 		}
 	}}
-	type rendering struct {
-		text string
-		err  error
-	}
-	rendered := map[entryAt]rendering{}
+	var rendered memo.Once[entryAt, string]
 	leaf.Charts = func(chart kustomize.Chart) (string, error) {
-		key := entryAt{chart.File, chart.Index}
-		if _, done := rendered[key]; !done && !o.plain {
-			text, err := d.inflate(ctx, chart)
-			rendered[key] = rendering{text, err}
-		} else if o.plain {
+		if o.plain {
 			return "", errNoCharts
 		}
-		return rendered[key].text, rendered[key].err
+		return rendered.Do(entryAt{chart.File, chart.Index}, func() (string, error) { return d.inflate(ctx, chart), nil })
 	}
 	var err error
 	b.Built, err = leaf.Build()

@@ -21,6 +21,8 @@ type cluster struct {
 	// objects holds what is known to be there, and read the files that deployments have read.
 	objects map[id]*object
 	read    map[string]bool
+	// definitions are the CustomResourceDefinitions among them.
+	definitions []*object
 	// blind is true if it also gets objects from a source that we cannot see, and broken if a build of ours has failed.
 	blind, broken bool
 
@@ -48,7 +50,7 @@ func (r *Repository) follow(ctx context.Context, e entry) *cluster {
 	c := &cluster{Repository: r, entry: e, objects: map[id]*object{}, read: map[string]bool{}, declared: map[id]bool{}}
 	seeds := c.seeds(ctx)
 	for _, o := range seeds {
-		c.objects[o.id()], c.blind = o, c.blind || o.kind() == resourceSetKind
+		c.objects[o.id()] = o
 	}
 	// What a deployment makes of a file counts, and not the file as it stands.
 	own := func(o *object) bool {
@@ -64,7 +66,7 @@ func (r *Repository) follow(ctx context.Context, e entry) *cluster {
 	}
 	if e.form == charted && !slices.ContainsFunc(c.deployments, func(d *Deployment) bool { return d.dir != "" }) {
 		// The chart is for other people's repositories.
-		c.deployments, c.later = nil, nil
+		c.deployments, c.definitions, c.later = nil, nil, nil
 	}
 	for _, ask := range c.later {
 		ask()
@@ -101,14 +103,14 @@ func (c *cluster) seeds(ctx context.Context) (all []*object) {
 	case plainFiles:
 		for _, file := range c.index.files {
 			beside := filepath.Dir(file) == filepath.Dir(c.entry.files[0]) || file == c.entry.path
-			if slices.Contains(c.entry.files, file) || within(c.entry.path, file) && (beside || len(c.index.objects[file]) > 0) && len(c.index.users[file]) == 0 {
-				all = append(all, lo.FlatMap(c.documents(file), func(d document, _ int) []*object { return objectsIn(d) })...)
+			if slices.Contains(c.entry.files, file) || Within(c.entry.path, file) && (beside || len(c.index.objects[file]) > 0) && len(c.index.users[file]) == 0 {
+				all = append(all, c.objectsOf(file)...)
 			}
 		}
 	}
 	c.adoptCharts(byHand)
 	return lo.Map(all, func(o *object, _ int) *object {
-		if o = o.decrypted(); o.kind() == helmReleaseKind || o.Kind() == "ConfigMap" {
+		if o = o.decrypted(); o.kind() == helmReleaseKind || o.kind() == resourceSetKind || o.Kind() == "ConfigMap" {
 			// Whoever applies it may substitute in it.
 			return withStandIns(o)
 		}
@@ -127,6 +129,8 @@ func (c *cluster) declare(o *object) {
 		c.add(o, flux, "").kustomization()
 	case helmReleaseKind:
 		c.add(o, flux, "").helmRelease()
+	case resourceSetKind:
+		c.add(o, flux, "").resourceSet()
 	case applicationKind:
 		c.application(o)
 	case applicationSetKind:
@@ -186,21 +190,4 @@ func (c *cluster) renderReleases(ctx context.Context) {
 	for i, d := range batch {
 		d.deliver(made[i])
 	}
-}
-
-// definitions returns the CustomResourceDefinitions that the cluster gets.
-func (c *cluster) definitions() (all []map[string]any) {
-	for _, d := range c.deployments {
-		for _, o := range d.objects {
-			if o.Kind() == model.DefinitionKind {
-				all = append(all, o.Content)
-			}
-		}
-	}
-	return all
-}
-
-// apis returns what the cluster serves besides Kubernetes' own: what it defines, and what the repository counts on.
-func (c *cluster) apis() []string {
-	return lo.Union(c.options.APIVersions, c.index.apis, model.DefinedAPIs(c.definitions()))
 }

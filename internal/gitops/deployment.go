@@ -2,17 +2,13 @@ package gitops
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/json"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/samber/lo"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/files/localchart"
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
-	"github.com/manifestfuzz/manifestfuzz/internal/secret"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 	"github.com/manifestfuzz/manifestfuzz/properties"
 )
@@ -23,16 +19,8 @@ const (
 	argo = "argocd"
 )
 
-// The causes of slips.
-const (
-	namesNothing = properties.CauseNamesNothing
-	twoOwners    = properties.CauseTwoOwners
-	unbuilt      = properties.CauseUnbuilt
-	unset        = properties.CauseUnset
-)
-
-// A Deployment is a Flux Kustomization, a HelmRelease, one source of an Application, an
-// ApplicationSet, or an entry of helmCharts.
+// A Deployment is a Flux Kustomization, a HelmRelease, a ResourceSet, one source of an
+// Application, an ApplicationSet, or an entry of helmCharts.
 type Deployment struct {
 	// Tool is "flux", "argocd" or "kustomize", and File is the one that declares it.
 	Tool, File string
@@ -102,22 +90,12 @@ func (d *Deployment) FileOf(name string) (string, bool) {
 // Concerns reports whether the deployment is declared or built below a path, or reads something
 // there. What such a deployment declares is meant too, unless it only reads there.
 func (d *Deployment) Concerns(path string) bool {
-	return d.descendsFrom(path) || slices.ContainsFunc(d.reads, func(file string) bool { return within(path, file) })
+	return d.descendsFrom(path) || slices.ContainsFunc(d.reads, func(file string) bool { return Within(path, file) })
 }
 
 func (d *Deployment) descendsFrom(path string) bool {
-	return within(path, d.cluster.Path(d.File)) || d.dir != "" && within(path, d.dir) ||
-		d.maker != nil && d.maker.descendsFrom(path) || d.maker == nil && within(path, d.cluster.entry.path)
-}
-
-// Definitions returns those of its cluster, after those of the repository's other clusters.
-func (d *Deployment) Definitions() []map[string]any {
-	return slices.Concat(d.cluster.Definitions(), d.cluster.definitions())
-}
-
-// Definitions returns the CustomResourceDefinitions that any cluster gets.
-func (r *Repository) Definitions() []map[string]any {
-	return lo.FlatMap(r.clusters, func(c *cluster, _ int) []map[string]any { return c.definitions() })
+	return Within(path, d.cluster.Path(d.File)) || d.dir != "" && Within(path, d.dir) ||
+		d.maker != nil && d.maker.descendsFrom(path) || d.maker == nil && Within(path, d.cluster.entry.path)
 }
 
 // Objects returns what the deployment makes, as far as that is known.
@@ -144,52 +122,6 @@ func (d *Deployment) Takes(line pipelines.Origin) bool {
 	given := func(g model.Given) bool { return g.Origin == line }
 	return slices.ContainsFunc(d.given, given) || d.release != nil && slices.ContainsFunc(d.release.values.Given, given) ||
 		slices.ContainsFunc(d.directives, func(one directive) bool { return one.place().origin() == line })
-}
-
-// Digest is the same for two deployments that must get the same verdict.
-func (d *Deployment) Digest() [sha256.Size]byte {
-	kinds := lo.Map(d.objects, func(o *object, _ int) string { return o.kind() })
-	parts := []any{
-		d.Name(), d.namespace, d.applies, d.unchecked, d.Needs(), d.Missing != nil,
-		lo.Map(d.slips, func(s model.Slip, _ int) string { return s.Subject + s.Message }),
-		lo.Map(d.directives, func(one directive, _ int) string { return one.What }),
-		lo.Map(d.objects, func(o *object, _ int) string { return o.Document.Text }),
-		lo.Filter(d.Definitions(), func(definition map[string]any, _ int) bool {
-			return slices.Contains(kinds, model.DefinedKind(definition))
-		}),
-	}
-	if d.release != nil {
-		parts = append(parts, d.release.digest(d.Chart, d.Foreign))
-	}
-	// Decoded content can be encoded.
-	data, _ := json.Marshal(parts)
-	return sha256.Sum256(data)
-}
-
-// slip reports a fault at a field of the object that declares the deployment.
-func (d *Deployment) slip(kind properties.Kind, cause properties.Cause, field model.Path, message, advice string) {
-	subject, _ := model.JSON(d.declared.get(field))
-	if strings.Contains(field.String(), "ubstitute.") || !model.IsScalar(d.declared.get(field)) {
-		subject = ""
-	}
-	d.slipAt(kind, cause, strings.TrimSpace(field.LastKey()+" "+subject), d.declared.locate(field), message, advice)
-}
-
-func (d *Deployment) slipAt(kind properties.Kind, cause properties.Cause, subject string, p place, message, advice string) {
-	d.slips = append(d.slips, model.Slip{
-		Kind: string(kind), Cause: string(cause), Subject: subject, Message: message, Advice: advice, Origins: []pipelines.Origin{p.origin()},
-	})
-}
-
-// leave notes something that goes unchecked.
-func (d *Deployment) leave(what, why string) {
-	d.unchecked = lo.Uniq(append(d.unchecked, model.Unchecked{What: what, Why: why}))
-}
-
-// giveUp leaves the whole deployment unchecked.
-func (d *Deployment) giveUp(why string) {
-	d.leave(d.title, why)
-	d.step = nil
 }
 
 // read decodes the spec of the declaring object, and reports whether the controller could.
@@ -222,45 +154,11 @@ func (d *Deployment) deliver(objects []*object) {
 	for _, o := range objects {
 		o.maker = d
 		d.cluster.objects[o.id()] = o
-		d.cluster.blind = d.cluster.blind || o.kind() == resourceSetKind
-		if o.kind() == resourceSetKind {
-			d.leave("what the "+o.id().String()+" makes", "a ResourceSet is not rendered")
+		if o.Kind() == model.DefinitionKind {
+			d.cluster.definitions = append(d.cluster.definitions, o)
 		}
 	}
 	for _, o := range objects {
 		d.cluster.declare(o)
 	}
-}
-
-// guard knows the secrets among what the deployment has read.
-func (d *Deployment) guard() *secret.Guard {
-	given := slices.Clone(d.given)
-	if d.release != nil {
-		given = append(given, d.release.values.Given...)
-	}
-	for _, path := range d.reads {
-		for _, document := range d.cluster.documents(path) {
-			for _, o := range document.Objects("") {
-				given = append(given, secret.InObject(o.Content)...)
-			}
-			if document.Err != nil || len(document.Duplicates) > 0 {
-				given = append(given, secret.InBrokenObject(document.Text)...)
-			}
-		}
-	}
-	return secret.New(given, d.publicText())
-}
-
-// publicText holds the names that a report shows anyway.
-func (d *Deployment) publicText() string {
-	words := lo.Map(d.reads, func(path string, _ int) string { return d.cluster.relative(path) })
-	for _, s := range d.slips {
-		if s.Cause == string(unset) || s.Cause == string(properties.CauseUnusedVariable) {
-			words = append(words, s.Subject)
-		}
-	}
-	if d.release != nil {
-		words = append(words, lo.Map(d.release.values.Given, func(g model.Given, _ int) string { return g.Input })...)
-	}
-	return strings.Join(append(words, d.Name(), d.File, d.namespace), "\n") + "\n"
 }

@@ -61,7 +61,7 @@ func (a *application) readManifests(path string) (objects []*object) {
 			a.refuse(d, d.Err.Stage != pipelines.StageYAML, false)
 		}
 		for _, o := range objectsIn(d) {
-			if strings.HasPrefix(o.APIVersion(), "kustomize.config.k8s.io/") {
+			if o.isKustomizes() {
 				message := "Argo CD takes " + o.File + " for a manifest, and no cluster has that kind"
 				a.slipAt(properties.ServerRejected, properties.CauseInstaller, o.File, a.declared.locate(a.field.Key("directory")), message, "Remove directory, so that kustomize builds the folder, or exclude the file.")
 			} else if o.Content["metadata"] != nil || meant {

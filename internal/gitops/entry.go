@@ -34,7 +34,7 @@ func deploysFolders(o *object) bool {
 }
 
 func declares(o *object) bool {
-	return deploysFolders(o) || o.kind() == helmReleaseKind && !isPatchOfRelease(o)
+	return deploysFolders(o) || o.kind() == resourceSetKind && o.get(at("spec")) != nil || o.kind() == helmReleaseKind && !isPatchOfRelease(o)
 }
 
 func isPatchOfRelease(o *object) bool {
@@ -62,7 +62,7 @@ func (r *Repository) entries() []entry {
 	}
 	for i, e := range all {
 		// What lies below a kustomization that does not list it is switched off.
-		for dir := filepath.Dir(e.path); within(r.Root, dir) && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		for dir := filepath.Dir(e.path); Within(r.Root, dir) && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 			all[i].covered = all[i].covered || kustomizationIn(dir) != ""
 		}
 	}
@@ -110,8 +110,8 @@ func (x *index) leaves(dirs, below []string) (all []string) {
 func (r *Repository) folderOf(file string, plain []string) string {
 	deploying := lo.Filter(plain, func(other string, _ int) bool { return slices.ContainsFunc(r.index.objects[other], deploysFolders) })
 	folder := file
-	for dir := filepath.Dir(file); within(r.Root, dir) && kustomizationIn(dir) == ""; dir = filepath.Dir(dir) {
-		together := lo.Filter(plain, func(other string, _ int) bool { return within(dir, other) })
+	for dir := filepath.Dir(file); Within(r.Root, dir) && kustomizationIn(dir) == ""; dir = filepath.Dir(dir) {
+		together := lo.Filter(plain, func(other string, _ int) bool { return Within(dir, other) })
 		ids := lo.FlatMap(together, func(other string, _ int) []id {
 			return lo.FilterMap(r.index.objects[other], func(o *object, _ int) (id, bool) { return o.id(), declares(o) })
 		})
@@ -131,8 +131,8 @@ func (r *Repository) folderOf(file string, plain []string) string {
 // relate notes whether a folder, which a file asks for, holds the entry.
 func (e *entry) relate(dir, file string, byFlux bool) {
 	switch {
-	case !within(dir, e.path):
-	case !within(e.path, file):
+	case !Within(dir, e.path):
+	case !Within(e.path, file):
 		e.covered = true
 	case byFlux:
 		e.own = dir
@@ -143,7 +143,7 @@ func (e *entry) relate(dir, file string, byFlux bool) {
 func (r *Repository) isCovered(path string) bool {
 	for _, asked := range r.index.asked {
 		for dir := range asked {
-			if within(inside(r.Root, dir), path) {
+			if Within(inside(r.Root, dir), path) {
 				return true
 			}
 		}

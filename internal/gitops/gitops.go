@@ -7,12 +7,14 @@ package gitops
 
 import (
 	"context"
+	"crypto/sha256"
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/files/localchart"
+	"github.com/manifestfuzz/manifestfuzz/internal/memo"
+	"github.com/manifestfuzz/manifestfuzz/pipelines"
 )
 
 // Options say where a repository's parts are.
@@ -38,16 +40,22 @@ type Repository struct {
 	index    *index
 	clusters []*cluster
 	// written holds each file's documents, and previews the renderings of charts.
-	written, previews *sync.Map
+	written  *memo.Once[string, []document]
+	previews *memo.Once[[sha256.Size]byte, *pipelines.Output]
+}
+
+func newRepository(o Options) *Repository {
+	r := &Repository{options: o, index: &index{}, written: &memo.Once[string, []document]{}, previews: &memo.Once[[sha256.Size]byte, *pipelines.Output]{}}
+	if o.Earlier != nil {
+		r.previews = o.Earlier.previews
+	}
+	return r
 }
 
 // Follow reads the repository that holds a path. top is the folder that is taken for
 // its root unless its own paths say otherwise. What is wrong in it is told by its deployments.
 func Follow(ctx context.Context, top, path string, o Options) (*Repository, error) {
-	r := &Repository{options: o, written: &sync.Map{}, previews: &sync.Map{}}
-	if o.Earlier != nil {
-		r.previews = o.Earlier.previews
-	}
+	r := newRepository(o)
 	r.survey(Resolved(top), Resolved(path))
 	for _, e := range r.entries() {
 		if err := ctx.Err(); err != nil {
@@ -107,8 +115,8 @@ func inside(root, path string) string {
 	return filepath.Join(root, filepath.Clean(string(filepath.Separator)+filepath.FromSlash(path)))
 }
 
-// within takes clean, absolute paths.
-func within(dir, path string) bool {
+// Within reports whether a path is a folder or lies below it. Both are clean and absolute.
+func Within(dir, path string) bool {
 	rest, ok := strings.CutPrefix(path, strings.TrimSuffix(dir, string(filepath.Separator)))
 	return ok && (rest == "" || rest[0] == filepath.Separator)
 }

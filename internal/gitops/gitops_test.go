@@ -123,11 +123,11 @@ func TestFieldsAreMadeAsTheControllersMakeThem(t *testing.T) {
 		{"Kustomization flux-system/loans", "Deployment", container + "env[2].value", "${HOME}", ""},
 		{"Kustomization flux-system/loans", "Deployment", container + "env[3].value", "harbour", "clusters/east/apps.yaml:24"},
 		{"Kustomization flux-system/loans", "HelmRelease", "spec.values.greeting", "from the east", "apps/east/east.yaml:6"},
-		{"Kustomization flux-system/loans", "HelmRelease", "spec.values.token", "loses", "apps/base/reminders.yaml:17"},
+		{"Kustomization flux-system/loans", "HelmRelease", "spec.values.token", "inline", "apps/base/reminders.yaml:17"},
 		{"Kustomization flux-system/loans", "Secret", "sops", "<nil>", ""},
 		{"HelmRelease", "ConfigMap", "metadata.name", "post-reminders", ""},
 		{"HelmRelease", "ConfigMap", "data.text", "from the east, kind regards", ""},
-		{"HelmRelease", "ConfigMap", "data.token", unknown.StandIn("data.token"), ""},
+		{"HelmRelease", "ConfigMap", "data.token", "inline", ""},
 		{"HelmRelease", "ConfigMap", "data.stamp", "second class", ""},
 		{"Application argocd/notices", "ConfigMap", "data.text", "from values, yours", ""},
 		{"Application argocd/notices", "ConfigMap", "data.token", "a,b for notices", "argo/notices.yaml:17"},
@@ -150,7 +150,7 @@ func TestValuesKnowTheirLines(t *testing.T) {
 	r := library(t)
 	for title, want := range map[string][]string{
 		"HelmRelease": {
-			"apps/base/reminders-values.yaml:2", "apps/base/reminders-values.yaml:1", "apps/east/east.yaml:6", "apps/base/reminders.yaml:17", "apps/base/reminders.yaml:14",
+			"apps/base/reminders-values.yaml:2", "apps/base/reminders-values.yaml:1", "apps/base/reminders.yaml:14", "apps/east/east.yaml:6", "apps/base/reminders.yaml:17",
 		},
 		"Application argocd/notices": {"values/notices.yaml:2", "values/notices.yaml:1", "argo/notices.yaml:15", "argo/notices.yaml:17"},
 		"helmCharts":                 {"rooms/music/music.yaml:2", "rooms/music/music.yaml:1", "rooms/music/kustomization.yaml:8"},
@@ -186,13 +186,26 @@ func TestSlips(t *testing.T) {
 			{"apps/base/spare/spare.yaml", "", "apiVersion: kustomize.toolkit.fluxcd.io/v1\nkind: Kustomization\nmetadata: {name: a, namespace: flux-system}\n" +
 				"spec: {path: settings, dependsOn: [{name: made-elsewhere}], sourceRef: {kind: GitRepository, name: flux-system}}"},
 		}, ""},
-		"dependency on itself":      {[]edit{{apps, "- name: settings", "- name: loans"}}, "names-nothing " + apps + ":12"},
-		"component":                 {[]edit{{apps, "parts/labelled", "parts/labeled"}}, "names-nothing " + apps + ":14"},
-		"resource":                  {[]edit{{base, "token.yaml", "tokens.yaml"}}, "names-nothing " + base + ":4"},
-		"no resources yet":          {[]edit{{"settings/kustomization.yaml", "", "resources: []"}}, ""},
-		"no manifests yet":          {[]edit{{"settings/hours.yaml", "", "# soon"}, {"settings/namespace.yaml", "", "# soon"}}, ""},
-		"remote resource":           {[]edit{{base, "token.yaml", "https://example.org/token.yaml"}}, ""},
-		"key of a kustomization":    {[]edit{{base, "configMapGenerator", "configMapGenerators"}}, "unbuilt " + base + ":5"},
+		"dependency on itself":                {[]edit{{apps, "- name: settings", "- name: loans"}}, "names-nothing " + apps + ":12"},
+		"component":                           {[]edit{{apps, "parts/labelled", "parts/labeled"}}, "names-nothing " + apps + ":14"},
+		"resource":                            {[]edit{{base, "token.yaml", "tokens.yaml"}}, "names-nothing " + base + ":4"},
+		"no resources yet":                    {[]edit{{"settings/kustomization.yaml", "", "resources: []"}}, ""},
+		"no manifests yet":                    {[]edit{{"settings/hours.yaml", "", "# soon"}, {"settings/namespace.yaml", "", "# soon"}}, ""},
+		"remote resource":                     {[]edit{{base, "token.yaml", "https://example.org/token.yaml"}}, ""},
+		"key of a kustomization":              {[]edit{{base, "configMapGenerator", "configMapGenerators"}}, "unbuilt " + base + ":5"},
+		"key of the path's own kustomization": {[]edit{{"apps/east/kustomization.yaml", "patches:", "patchs:"}}, "layout apps/east/kustomization.yaml:2"},
+		"number that Flux takes for text":     {[]edit{{"apps/east/kustomization.yaml", "patches:", "commonAnnotations: {floor: 2}\npatches:"}}, ""},
+		"number that loses its spelling":      {[]edit{{"apps/east/kustomization.yaml", "patches:", "commonAnnotations: {floor: 2.10}\npatches:"}}, "unquoted apps/east/kustomization.yaml:2"},
+		"secret that is not to be decrypted": {[]edit{
+			{apps, "  decryption: {provider: sops}\n", ""},
+			{"apps/base/token.yaml", "{name: token}", "{name: token, annotations: {kustomize.toolkit.fluxcd.io/decrypt: disabled}}"},
+		}, ""},
+		"file that Flux leaves out":               {[]edit{{"settings/.sops.yaml", "", "creation_rules: []"}}, ""},
+		"file that comes in with a .sourceignore": {[]edit{{"settings/.sops.yaml", "", "creation_rules: []"}, {".sourceignore", "", "*.md"}}, "layout settings/.sops.yaml:1"},
+		"variables that a controller fills in": {[]edit{
+			{loans, "${OPENS}", "${LUNCH}"}, {apps, hours, hours + "      - {kind: Secret, name: shell}\n"},
+			{"settings/shell.yaml", "", "apiVersion: v1\nkind: Secret\nmetadata: {name: shell, namespace: flux-system}"},
+		}, ""},
 		"file that is no YAML":      {[]edit{{loans, "  template:", "\ttemplate:"}}, "layout " + loans + ":6"},
 		"key twice":                 {[]edit{{loans, "  template:", "  selector: {}\n  template:"}}, "unbuilt " + loans + ":6"},
 		"patch that fails":          {[]edit{{apps, "containers/0", "containers/4"}}, "unbuilt " + apps + ":18"},
@@ -241,6 +254,22 @@ func TestSlips(t *testing.T) {
 	} {
 		if got := strings.Join(library(t, test.edits...).slips(), "; "); got != test.want {
 			t.Errorf("%s: got %q, want %q", name, got, test.want)
+		}
+	}
+}
+
+func TestATargetPathWinsOnlyWhereFluxLetsIt(t *testing.T) {
+	for name, test := range map[string]struct{ targetPath, inline, want string }{
+		"alone":            {"token", "other: a", unknown.StandIn("data.token")},
+		"a key at the top": {"token", "token: inline", "inline"},
+		"a key in a block": {"login.token", "login: {token: inline}", unknown.StandIn("data.token")},
+	} {
+		r := library(t, edit{reminders, "targetPath: token", "targetPath: " + test.targetPath}, edit{reminders, "token: inline", test.inline})
+		values := r.named(t, "HelmRelease").release.values
+		got, _ := lo.Must(model.ParsePath(test.targetPath)).Get(values.Merged)
+		last, _, _ := lo.FindLastIndexOf(values.Given, func(g model.Given) bool { return g.Input == test.targetPath })
+		if got != test.want || last.Value != test.want {
+			t.Errorf("%s: the chart gets %v, and the last line gives %v; want %s", name, got, last.Value, test.want)
 		}
 	}
 }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"path/filepath"
 	"strings"
-	"sync"
 
 	"github.com/samber/lo"
 
@@ -19,7 +18,7 @@ import (
 
 // inflate renders an entry of helmCharts as kustomize has helm template do. The entry is a deployment
 // of its own, which tells what is wrong with its values. The build goes on without one that fails.
-func (d *Deployment) inflate(ctx context.Context, entry kustomize.Chart) (string, error) {
+func (d *Deployment) inflate(ctx context.Context, entry kustomize.Chart) string {
 	c := d.cluster
 	locate := c.fileLocator(entry.File).below(at("helmCharts").Index(entry.Index))
 	content := map[string]any{"valuesFile": entry.ValuesFile, "additionalValuesFiles": lo.ToAnySlice(entry.AdditionalValuesFiles)}
@@ -39,10 +38,10 @@ func (d *Deployment) inflate(ctx context.Context, entry kustomize.Chart) (string
 	}
 	output := chart.render(ctx, c.apis())
 	if d.use(chart.reads...); output == nil {
-		return "", nil
+		return ""
 	}
 	texts := lo.Map(output.Files, func(file pipelines.File, _ int) string { return file.Text })
-	return strings.Join(lo.Compact(texts), "\n---\n"), nil
+	return strings.Join(lo.Compact(texts), "\n---\n")
 }
 
 // mergeKustomize finds the entry's chart, and merges its values as the generator of kustomize does.
@@ -106,18 +105,19 @@ func (c *cluster) adoptCharts(d *Deployment) {
 // Inflater returns the way to render helmCharts in a kustomization that is a target by itself.
 func Inflater(o Options) func(kustomize.Chart) (string, error) {
 	return func(entry kustomize.Chart) (string, error) {
-		r := &Repository{Root: filepath.Dir(entry.File), options: o, index: &index{}, written: &sync.Map{}, previews: &sync.Map{}}
+		r := newRepository(o)
+		r.Root = filepath.Dir(entry.File)
 		d := &Deployment{cluster: &cluster{Repository: r, read: map[string]bool{}}}
-		text, err := d.inflate(context.Background(), entry)
+		text := d.inflate(context.Background(), entry)
 		switch chart := d.inflated[0]; {
 		case chart.Missing != nil:
 			return "", chart.Missing
 		case len(chart.slips) > 0:
 			return "", errors.New(chart.slips[0].Message)
 		case !chart.release.rendered:
-			_, err = chart.Pipeline(o.KubeVersion, nil).Render(context.Background(), pipelines.Request{})
+			_, err := chart.Pipeline(o.KubeVersion, nil).Render(context.Background(), pipelines.Request{})
 			return "", chart.guard().Error(err)
 		}
-		return text, err
+		return text, nil
 	}
 }

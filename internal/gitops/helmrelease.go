@@ -10,13 +10,10 @@ import (
 	"strings"
 
 	"github.com/samber/lo"
-	"helm.sh/helm/v4/pkg/strvals"
 	"sigs.k8s.io/kustomize/api/types"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/files/localchart"
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
-	"github.com/manifestfuzz/manifestfuzz/internal/unknown"
-	"github.com/manifestfuzz/manifestfuzz/properties"
 )
 
 // helmReleaseSpec is what the chain needs of a HelmRelease.
@@ -40,6 +37,7 @@ type helmReleaseSpec struct {
 		SkipCRDs                bool   `json:"skipCRDs"`
 		DisableHooks            bool   `json:"disableHooks"`
 		DisableSchemaValidation bool   `json:"disableSchemaValidation"`
+		ServerSideApply         *bool  `json:"serverSideApply"`
 	} `json:"install"`
 	Test struct {
 		Enable bool `json:"enable"`
@@ -52,13 +50,6 @@ type chartSpec struct {
 	SourceRef                reference `json:"sourceRef"`
 	ValuesFiles              []string  `json:"valuesFiles"`
 	IgnoreMissingValuesFiles bool      `json:"ignoreMissingValuesFiles"`
-}
-
-type valuesRef struct {
-	reference
-	ValuesKey  string `json:"valuesKey"`
-	TargetPath string `json:"targetPath"`
-	Literal    bool   `json:"literal"`
 }
 
 // helmRelease takes the steps of helm-controller, once every Kustomization has brought its objects.
@@ -76,7 +67,7 @@ func (d *Deployment) helmRelease() {
 		}
 		r := newRelease(releaseName(spec, d.declared.Name()))
 		r.skipCRDs, r.skipHooks, r.skipSchema = spec.Install.SkipCRDs || spec.Install.CRDs == "Skip", spec.Install.DisableHooks, spec.Install.DisableSchemaValidation
-		r.skipTests = !spec.Test.Enable
+		r.skipTests, d.applies = !spec.Test.Enable, lo.FromPtrOr(spec.Install.ServerSideApply, true)
 		for _, renderer := range spec.PostRenderers {
 			r.postRenderers = append(r.postRenderers, renderer.Kustomize)
 		}
@@ -174,56 +165,4 @@ func (d *Deployment) chartIn(source id, sourceField model.Path, chart chartSpec,
 	own := slices.ContainsFunc(chart.ValuesFiles, func(name string) bool { return inside(d.cluster.Root, name) == inside(folder.path, "values.yaml") })
 	d.release.values.Replaces = func(string) bool { return !own }
 	return true
-}
-
-// mergeFlux does as ChartValuesFromReferences of github.com/fluxcd/pkg/chartutil: the references
-// in their order, the inline values, and then the references that have a targetPath.
-func (d *Deployment) mergeFlux(spec helmReleaseSpec) bool {
-	var assignments []func() bool
-	for i, ref := range spec.ValuesFrom {
-		field := at("spec", "valuesFrom").Index(i)
-		entry, known, ok := d.datumOf(ref, field)
-		switch {
-		case !ok:
-			return false
-		case ref.TargetPath != "" && entry.text != "":
-			assignments = append(assignments, func() bool { return d.assignFlux(ref, entry.text, d.declared.locate(field.Key("targetPath"))) })
-		case known && ref.TargetPath == "" && !d.layerText(entry.text, entry.place(), nil):
-			return false
-		}
-	}
-	d.layer(spec.Values, d.declared.locate.below(at("spec", "values")))
-	return lo.EveryBy(assignments, func(assign func() bool) bool { return assign() })
-}
-
-// datumOf returns what a reference gives. ok is false if Flux gives up on the release.
-func (d *Deployment) datumOf(ref valuesRef, field model.Path) (entry datum, known, ok bool) {
-	wanted, key := d.idOf(ref.reference, "."), cmp.Or(ref.ValuesKey, "values.yaml")
-	o := d.cluster.find(wanted)
-	if o == nil {
-		d.expectData(wanted, field.Key("name"), lo.Ternary(ref.Optional, "its values are left out", "the release is not installed"))
-		if ref.TargetPath != "" {
-			return datum{text: unknown.StandIn(ref.TargetPath)}, false, true
-		}
-		d.lack("the values in the " + wanted.String())
-		return datum{}, false, true
-	}
-	data := o.data()
-	if entry, known = data[key]; !known && !ref.Optional {
-		advice := "Name one of its keys in valuesKey: " + strings.Join(slices.Sorted(slices.Values(lo.Keys(data))), ", ") + "."
-		d.slipAt(properties.DanglingReference, namesNothing, key, d.declared.locate(field.Key("valuesKey")),
-			fmt.Sprintf("the %s has no key %s, so the release is not installed", wanted, key), advice)
-	}
-	return entry, known, known || ref.Optional
-}
-
-func (d *Deployment) assignFlux(ref valuesRef, value string, where place) bool {
-	quoted := len(value) > 1 && value[0] == value[len(value)-1] && strings.ContainsAny(value[:1], `'"`)
-	switch {
-	case ref.Literal:
-		return d.assign(strvals.ParseLiteralInto, ref.TargetPath+"="+value, where)
-	case quoted:
-		return d.assign(strvals.ParseIntoString, ref.TargetPath+"="+strings.Trim(value, `'"`), where)
-	}
-	return d.assign(strvals.ParseInto, ref.TargetPath+"="+value, where)
 }

@@ -8,13 +8,12 @@ import (
 	"strings"
 
 	"github.com/samber/lo"
-	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/client-go/kubernetes/scheme"
 	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/kustomize/api/types"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/files/aliases"
 	"github.com/manifestfuzz/manifestfuzz/internal/files/userfile"
+	"github.com/manifestfuzz/manifestfuzz/internal/memo"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 )
 
@@ -50,8 +49,8 @@ func (r *Repository) survey(top, path string) {
 	r.Root = top
 	r.index = r.readIndex()
 	if root := r.likeliestRoot(path); root != top {
-		r.Root = root
-		r.written.Clear()
+		// Documents know their files by the way from the root.
+		r.Root, r.written = root, &memo.Once[string, []document]{}
 		r.index = r.readIndex()
 	}
 	// A checkout without remotes is told by its paths alone.
@@ -80,16 +79,16 @@ func (r *Repository) readIndex() *index {
 	for _, path := range x.files {
 		// Whoever deploys a file that cannot be read says so.
 		text, _ := userfile.ReadText(path)
-		chart, inChart := lo.Find(charts, func(dir string) bool { return within(dir, path) })
+		chart, inChart := lo.Find(charts, func(dir string) bool { return Within(dir, path) })
 		switch {
 		case isKustomization(path):
 			x.addKustomization(r.Root, path, text)
-		case inChart && (within(filepath.Join(chart, "templates"), path) || filepath.Base(path) == "values.yaml"):
+		case inChart && (Within(filepath.Join(chart, "templates"), path) || filepath.Base(path) == "values.yaml"):
 			if strings.Contains(text, "repoURL") && !slices.Contains(x.charts, chart) {
 				x.charts = append(x.charts, chart)
 			}
 		case ourAPIs.MatchString(text):
-			x.objects[path] = lo.FlatMap(r.documents(path), func(d document, _ int) []*object { return objectsIn(d) })
+			x.objects[path] = r.objectsOf(path)
 			fallthrough
 		default:
 			x.addAPIs(text)
@@ -131,7 +130,7 @@ func (x *index) addKustomization(root, path, text string) {
 	k.FixKustomization()
 	dir := filepath.Dir(path)
 	x.components[dir] = k.Kind == types.ComponentKind
-	if len(k.HelmCharts) > 0 || slices.ContainsFunc(k.Resources, func(listed string) bool { return !within(root, filepath.Join(dir, listed)) }) {
+	if len(k.HelmCharts) > 0 || slices.ContainsFunc(k.Resources, func(listed string) bool { return !Within(root, filepath.Join(dir, listed)) }) {
 		x.opaque = append(x.opaque, path)
 	}
 	patches := lo.Map(k.Patches, func(p types.Patch, _ int) string { return p.Path })
@@ -151,12 +150,6 @@ func (x *index) addAPIs(text string) {
 	}
 }
 
-// IsBuiltIn reports whether an apiVersion is of one of Kubernetes' own groups.
-func IsBuiltIn(apiVersion string) bool {
-	group := schema.FromAPIVersionAndKind(apiVersion, "").Group
-	return scheme.Scheme.IsGroupRegistered(group) || group == "apiextensions.k8s.io" || group == "apiregistration.k8s.io"
-}
-
 // all returns the objects in the order of their files.
 func (x *index) all() []*object {
 	return lo.FlatMap(x.files, func(path string, _ int) []*object { return x.objects[path] })
@@ -166,7 +159,7 @@ func (x *index) all() []*object {
 // It goes by the files below path, if they declare any.
 func (r *Repository) likeliestRoot(path string) string {
 	declaring := lo.Filter(r.index.all(), func(o *object, _ int) bool { return len(r.index.asks(o)) > 0 })
-	if below := lo.Filter(declaring, func(o *object, _ int) bool { return within(path, r.Path(o.File)) }); len(below) > 0 {
+	if below := lo.Filter(declaring, func(o *object, _ int) bool { return Within(path, r.Path(o.File)) }); len(below) > 0 {
 		declaring = below
 	}
 	votes, best := map[string]int{}, r.Root

@@ -3,42 +3,33 @@ package gitops
 import (
 	"cmp"
 	"context"
-	"io/fs"
-	"maps"
-	"os"
-	"path/filepath"
 	"slices"
-	"strings"
 
-	"github.com/go-git/go-git/v5/plumbing/format/gitignore"
 	"github.com/samber/lo"
 	"sigs.k8s.io/kustomize/api/types"
 
-	"github.com/manifestfuzz/manifestfuzz/internal/files/userfile"
+	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/internal/unknown"
 	"github.com/manifestfuzz/manifestfuzz/properties"
 )
 
 // kustomizationSpec is what the chain needs of a Flux Kustomization.
 type kustomizationSpec struct {
-	Path                    string        `json:"path"`
-	SourceRef               reference     `json:"sourceRef"`
-	DependsOn               []reference   `json:"dependsOn"`
-	TargetNamespace         string        `json:"targetNamespace"`
-	NamePrefix              string        `json:"namePrefix"`
-	NameSuffix              string        `json:"nameSuffix"`
-	Patches                 []types.Patch `json:"patches"`
-	Images                  []types.Image `json:"images"`
-	Components              []string      `json:"components"`
-	IgnoreMissingComponents bool          `json:"ignoreMissingComponents"`
-	Suspend                 bool          `json:"suspend"`
-	Decryption              *struct{}     `json:"decryption"`
-	KubeConfig              *kubeConfig   `json:"kubeConfig"`
-	PostBuild               *postBuild    `json:"postBuild"`
-	CommonMetadata          struct {
-		Labels      map[string]string `json:"labels"`
-		Annotations map[string]string `json:"annotations"`
-	} `json:"commonMetadata"`
+	Path                    string         `json:"path"`
+	SourceRef               reference      `json:"sourceRef"`
+	DependsOn               []reference    `json:"dependsOn"`
+	TargetNamespace         string         `json:"targetNamespace"`
+	NamePrefix              string         `json:"namePrefix"`
+	NameSuffix              string         `json:"nameSuffix"`
+	Patches                 []types.Patch  `json:"patches"`
+	Images                  []types.Image  `json:"images"`
+	Components              []string       `json:"components"`
+	IgnoreMissingComponents bool           `json:"ignoreMissingComponents"`
+	Suspend                 bool           `json:"suspend"`
+	Decryption              *struct{}      `json:"decryption"`
+	KubeConfig              *kubeConfig    `json:"kubeConfig"`
+	PostBuild               *postBuild     `json:"postBuild"`
+	CommonMetadata          commonMetadata `json:"commonMetadata"`
 }
 
 type kubeConfig struct {
@@ -78,7 +69,7 @@ func (d *Deployment) kustomization() {
 			if p < withoutData && spec.PostBuild.waits(d) {
 				return false
 			}
-			d.deliver(lo.Map(d.substitute(spec.PostBuild, objects), func(o *object, _ int) *object { return spec.withCommonMetadata(o) }))
+			d.deliver(lo.Map(d.substitute(spec.PostBuild, objects), func(o *object, _ int) *object { return spec.CommonMetadata.applied(o) }))
 			return true
 		}
 		return true
@@ -94,11 +85,14 @@ func (d *Deployment) buildFlux(ctx context.Context, spec kustomizationSpec) ([]*
 	o := overlay{dir: d.dir, field: at("spec"), plain: true, doubtful: folder.rearranged, bare: kustomizationIn(d.dir) == ""}
 	if o.bare {
 		o.resources = d.cluster.scan(d.dir, folder.ignore)
+	} else {
+		o.texts = d.readLeniently(kustomizationIn(d.dir))
 	}
 	o.edit = func(k *types.Kustomization) { spec.edit(k, d.dir) }
 	objects, ok := d.build(ctx, o)
+	objects = lo.Reject(objects, func(o *object, _ int) bool { return o.isKustomizes() })
 	for i, o := range objects {
-		if unknown.IsEncrypted(o.Content) && spec.Decryption == nil && o.Kind() == "Secret" {
+		if unknown.IsEncrypted(o.Content) && spec.Decryption == nil && o.Kind() == "Secret" && !o.is("kustomize.toolkit.fluxcd.io/decrypt", "disabled") {
 			d.slipAt(properties.RenderError, unbuilt, "decryption", d.declared.locate(at("spec")),
 				"Flux refuses the Secret of "+o.File+", which SOPS has encrypted, because the Kustomization has no decryption", "Add decryption with the provider sops.")
 		}
@@ -111,11 +105,7 @@ func (d *Deployment) buildFlux(ctx context.Context, spec kustomizationSpec) ([]*
 func (spec kustomizationSpec) edit(k *types.Kustomization, dir string) {
 	k.Namespace, k.NamePrefix, k.NameSuffix = cmp.Or(spec.TargetNamespace, k.Namespace), cmp.Or(spec.NamePrefix, k.NamePrefix), cmp.Or(spec.NameSuffix, k.NameSuffix)
 	k.Patches = append(k.Patches, spec.Patches...)
-	for _, component := range spec.Components {
-		if !spec.IgnoreMissingComponents || exists(filepath.Join(dir, component)) {
-			k.Components = append(k.Components, component)
-		}
-	}
+	addComponents(k, dir, spec.Components, spec.IgnoreMissingComponents)
 	for _, image := range spec.Images {
 		i := slices.IndexFunc(k.Images, func(own types.Image) bool { return own.Name == image.Name })
 		if i < 0 {
@@ -128,60 +118,22 @@ func (spec kustomizationSpec) edit(k *types.Kustomization, dir string) {
 	}
 }
 
-func (spec kustomizationSpec) withCommonMetadata(o *object) *object {
-	common := map[string]map[string]string{"labels": spec.CommonMetadata.Labels, "annotations": spec.CommonMetadata.Annotations}
-	var content any = o.Content
-	for block, entries := range common {
-		for key := range maps.Keys(entries) {
-			content = at("metadata", block, key).With(content, entries[key])
-		}
-	}
-	if len(common["labels"])+len(common["annotations"]) == 0 {
+type commonMetadata struct {
+	Labels      map[string]string `json:"labels"`
+	Annotations map[string]string `json:"annotations"`
+}
+
+// applied returns an object as Flux sends it: with the common metadata, and without a status.
+func (m commonMetadata) applied(o *object) *object {
+	_, hasStatus := o.Content["status"]
+	if hasStatus = hasStatus && o.Kind() != model.DefinitionKind; !hasStatus && len(m.Labels)+len(m.Annotations) == 0 {
 		return o
 	}
+	var content any = lo.OmitByKeys(o.Content, lo.Ternary(hasStatus, []string{"status"}, nil))
+	for block, entries := range map[string]map[string]string{"labels": m.Labels, "annotations": m.Annotations} {
+		for key, value := range entries {
+			content = at("metadata", block, key).With(content, value)
+		}
+	}
 	return o.with(content.(map[string]any))
-}
-
-// neverInSource are the patterns of the YAML that source-controller leaves out of an artifact by default.
-const neverInSource = ".git/\n.github/\n.circleci/\n.travis.yml\n.gitlab-ci.yml\nappveyor.yml\n.drone.yml\ncloudbuild.yaml\n" +
-	"codeship-services.yml\ncodeship-steps.yml\n.goreleaser.yml\n.sops.yaml\n.flux.yaml"
-
-// scan lists the resources of a folder that has no kustomization. A subfolder that has one is taken whole.
-func (r *Repository) scan(dir, ignore string) (resources []string) {
-	patterns := patternsIn(cmp.Or(ignore, neverInSource), nil)
-	steps := func(path string) []string { return lo.Without(strings.Split(r.relative(path), "/"), ".") }
-	read := func(dir string) {
-		// Most folders have no such file.
-		text, _ := userfile.ReadText(filepath.Join(dir, ".sourceignore"))
-		patterns = append(patterns, patternsIn(text, steps(dir))...)
-	}
-	for n := range steps(dir) {
-		read(filepath.Join(r.Root, filepath.Join(steps(dir)[:n]...)))
-	}
-	// What cannot be read is not in the artifact either.
-	_ = fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
-		switch path := filepath.Join(dir, name); {
-		case err != nil:
-		case name != "." && (entry.Name() == ".git" || gitignore.NewMatcher(patterns).Match(steps(path), entry.IsDir())):
-			return lo.Ternary(entry.IsDir(), fs.SkipDir, nil)
-		case entry.IsDir() && kustomizationIn(path) != "":
-			resources = append(resources, "./"+name)
-			return fs.SkipDir
-		case entry.IsDir():
-			read(path)
-		case filepath.Ext(name) == ".yaml" || filepath.Ext(name) == ".yml":
-			resources = append(resources, "./"+name)
-		}
-		return nil
-	})
-	return resources
-}
-
-func patternsIn(text string, domain []string) (patterns []gitignore.Pattern) {
-	for line := range strings.Lines(text) {
-		if line = strings.TrimSpace(line); line != "" && line[0] != '#' {
-			patterns = append(patterns, gitignore.ParsePattern(line, domain))
-		}
-	}
-	return patterns
 }

@@ -4,11 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/agnivade/levenshtein"
 	"github.com/samber/lo"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
@@ -39,21 +37,6 @@ func (c *cluster) find(wanted id) *object {
 			!c.read[c.Path(o.File)] && (!c.isWhole() || !c.isCovered(c.Path(o.File)) && len(c.index.users[c.Path(o.File)]) == 0)
 	})
 	return o
-}
-
-var digits = regexp.MustCompile(`\d+`)
-
-// nearest returns the name that another is a slip of the pen for, or "".
-func nearest(name string, among []string) (found string) {
-	least := min(len(name)/5+1, 2) + 1
-	for _, other := range slices.Sorted(slices.Values(among)) {
-		distance := levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(other))
-		// Names that differ in a number are those of siblings.
-		if other != name && distance < least && digits.ReplaceAllString(name, "") != digits.ReplaceAllString(other, "") {
-			found, least = other, distance
-		}
-	}
-	return found
 }
 
 // meant returns the object that a reference most likely misses: of its name in another
@@ -98,63 +81,4 @@ func (d *Deployment) expect(wanted id, field model.Path, consequence string) {
 func (c *cluster) hangsFrom(source id) bool {
 	byHand := lo.Filter(c.deployments, func(d *Deployment, _ int) bool { return d.maker == nil && d.declared.kind() == kustomizationKind })
 	return slices.ContainsFunc(byHand, func(d *Deployment) bool { return d.source == source })
-}
-
-// generatedSuffix is the hash that kustomize adds to the name of a generated object.
-var generatedSuffix = regexp.MustCompile(`-[245-9bcdfghkmt]{10}$`)
-
-// expectData is like expect for a ConfigMap or a Secret. Many live only in the cluster, so it takes a near miss.
-func (d *Deployment) expectData(wanted id, field model.Path, consequence string) {
-	c := d.cluster
-	c.later = append(c.later, func() {
-		other, near := c.meant(wanted)
-		advice := "Did you mean the " + other.String() + "?"
-		for known := range c.objects {
-			switch {
-			case known.name == wanted.name && known.namespace == wanted.namespace && known.kind != d.declared.kind() && !strings.HasSuffix(known.kind, sourceGroup):
-				// It is there after all, or an ExternalSecret or the like makes it.
-				return
-			case known.kind == wanted.kind && known.namespace == wanted.namespace && generatedSuffix.ReplaceAllString(known.name, "") == wanted.name:
-				near, advice = true, "Kustomize adds a hash to its name. Set disableNameSuffixHash, or give kustomize a nameReference for this field."
-			}
-		}
-		if near {
-			d.slip(properties.DanglingReference, namesNothing, field, fmt.Sprintf("the cluster gets no %s, so %s", wanted, consequence), advice)
-		}
-	})
-}
-
-// dependOn notes the objects of its own kind that a deployment waits for.
-func (d *Deployment) dependOn(refs []reference) {
-	for i, ref := range refs {
-		if ref.Kind == "" || ref.Kind == d.declared.Kind() {
-			wanted := id{d.declared.kind(), cmp.Or(ref.Namespace, d.declared.id().namespace), ref.Name}
-			d.dependencies = append(d.dependencies, dependency{wanted, at("spec", "dependsOn").Index(i)})
-			d.expect(wanted, at("spec", "dependsOn").Index(i).Key("name"), "Flux waits for it for ever")
-		}
-	}
-}
-
-type dependency struct {
-	id
-	field model.Path
-}
-
-// findCycles reports each dependency that leads back to the deployment that has it.
-func (c *cluster) findCycles() {
-	byID := lo.KeyBy(lo.Filter(c.deployments, func(d *Deployment, _ int) bool { return len(d.dependencies) > 0 }), func(d *Deployment) id { return d.declared.id() })
-	for own, d := range byID {
-		for _, first := range d.dependencies {
-			reached := []id{first.id}
-			for i := 0; i < len(reached); i++ {
-				if next := byID[reached[i]]; next != nil {
-					reached = lo.Union(reached, lo.Map(next.dependencies, func(other dependency, _ int) id { return other.id }))
-				}
-			}
-			if slices.Contains(reached, own) {
-				message := fmt.Sprintf("the %s in turn waits for this one, so neither is ever applied", first.id)
-				d.slip(properties.DanglingReference, namesNothing, first.field, message, "Remove one of the dependencies.")
-			}
-		}
-	}
 }

@@ -1,13 +1,9 @@
 package gitops
 
 import (
-	"encoding/base64"
-	"encoding/json"
-	"errors"
-	"fmt"
 	"strings"
 
-	kjson "k8s.io/apimachinery/pkg/util/json"
+	"github.com/samber/lo"
 	"sigs.k8s.io/yaml"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
@@ -23,6 +19,7 @@ const (
 	applicationSetKind = "ApplicationSet.argoproj.io"
 	generatorKind      = "ArtifactGenerator.source.extensions.fluxcd.io"
 	resourceSetKind    = "ResourceSet.fluxcd.controlplane.io"
+	inputProviderKind  = "ResourceSetInputProvider.fluxcd.controlplane.io"
 	sourceGroup        = ".source.toolkit.fluxcd.io"
 )
 
@@ -70,6 +67,11 @@ func (o *object) is(key, value string) bool {
 	return strings.EqualFold(o.text("metadata", "annotations", key), value) || o.text("metadata", "labels", key) == value
 }
 
+// isKustomizes reports whether an object is a file of kustomize's own, which no cluster has a kind for.
+func (o *object) isKustomizes() bool {
+	return strings.HasPrefix(o.APIVersion(), "kustomize.config.k8s.io/")
+}
+
 // with returns the object with other content, whose fields lie where they did.
 func (o *object) with(content map[string]any) *object {
 	// Decoded content can be encoded.
@@ -86,6 +88,13 @@ func (o *object) decrypted() *object {
 	return o.with(unknown.Decrypted(o.Content))
 }
 
+// ObjectsIn returns the objects of those documents of a file's text that can be decoded.
+func ObjectsIn(text, file string) []pipelines.Object {
+	return lo.FlatMap(pipelines.Split(text), func(part pipelines.Part, _ int) []pipelines.Object {
+		return pipelines.DecodeDocument(part.Text).Objects(file)
+	})
+}
+
 // objectsIn returns the objects of a document as it is written.
 func objectsIn(d document) []*object {
 	var all []*object
@@ -99,64 +108,7 @@ func objectsIn(d document) []*object {
 	return all
 }
 
-// A datum is one entry of a ConfigMap or a Secret.
-type datum struct {
-	text  string
-	place func() place
+// objectsOf returns those of a file as it is written.
+func (r *Repository) objectsOf(path string) []*object {
+	return lo.FlatMap(r.documents(path), func(d document, _ int) []*object { return objectsIn(d) })
 }
-
-// data returns the entries of a ConfigMap or a Secret. An encrypted one is a stand-in.
-func (o *object) data() map[string]datum {
-	all := map[string]datum{}
-	for _, block := range []string{"data", "stringData"} {
-		entries, _ := o.Content[block].(map[string]any)
-		for key, value := range entries {
-			text := fmt.Sprint(value)
-			if block == "data" && o.Kind() == "Secret" {
-				// The server refuses what is not base64.
-				decoded, _ := base64.StdEncoding.DecodeString(text)
-				text = string(decoded)
-			}
-			if unknown.IsCipherText(text) {
-				text = unknown.StandIn(key)
-			}
-			all[key] = datum{text, func() place { return o.locate(at(block, key)) }}
-		}
-	}
-	return all
-}
-
-// decode reads a value into a Go type. If a field has another type, it returns that field.
-func decode(value, into any) (wrong model.Path, err error) {
-	data, err := json.Marshal(value)
-	if err == nil {
-		err = kjson.Unmarshal(data, into)
-	}
-	if mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		met, _, _ := strings.Cut(mistyped.Value, " ")
-		return mistypedField(value, mistyped.Field, met), fmt.Errorf("%s cannot be of type %s", mistyped.Field, met)
-	}
-	return nil, err
-}
-
-// mistypedField finds the field of a decoding error, which names no list index and no map key.
-func mistypedField(value any, named, met string) model.Path {
-	wrong := map[string]model.Type{"number": model.Numbers, "bool": model.Boolean, "string": model.String, "array": model.List, "object": model.Map}[met]
-	found := at(strings.Split(named, ".")...)
-	seen := false
-	model.Walk(value, func(leaf model.Path, _ any) {
-		var keys []string
-		for i, step := range leaf {
-			if key, ok := step.Key(); ok {
-				keys = append(keys, key)
-			}
-			node, _ := leaf[:i+1].Get(value)
-			if !seen && strings.HasPrefix(strings.Join(keys, ".")+".", named+".") && model.TypeOf(node)&wrong != 0 {
-				found, seen = append(model.Path{}, leaf[:i+1]...), true
-			}
-		}
-	})
-	return found
-}
-
-func isUnknown(value any) bool { return model.IsScalar(value) && unknown.In(value) }

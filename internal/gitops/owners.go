@@ -52,7 +52,7 @@ func (c *cluster) findRivals() {
 			made = append(made, lo.Reject(d.objects, func(o *object, _ int) bool { return o.isShared() })...)
 		}
 	}
-	definitions := c.definitions()
+	definitions := contents(c.definitions)
 	for _, rivals := range lo.PartitionBy(made, func(o *object) address {
 		where := address{o.maker.destination, o.id()}
 		if namespaced, known := c.isNamespaced(o, definitions); known && !namespaced {
@@ -80,7 +80,7 @@ func (c *cluster) findRivals() {
 
 // findUnserved reports the objects that the cluster cannot take for a reason that no dry run shows.
 func (c *cluster) findUnserved() {
-	definitions := c.definitions()
+	definitions := contents(c.definitions)
 	served, defined := model.DefinedAPIs(definitions), lo.Map(definitions, func(d map[string]any, _ int) string { return model.DefinedKind(d) })
 	for _, d := range c.deployments {
 		for _, o := range lo.Ternary(d.release == nil, d.objects, nil) {

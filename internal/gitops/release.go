@@ -5,14 +5,11 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/samber/lo"
 	chart "helm.sh/helm/v4/pkg/chart/v2"
@@ -121,14 +118,13 @@ func (d *Deployment) render(ctx context.Context, apiVersions []string) *pipeline
 		return nil
 	}
 	key, _ := json.Marshal([]any{r.digest(d.Chart, d.Foreign), d.namespace, d.cluster.options.KubeVersion, apiVersions})
-	once, _ := d.cluster.previews.LoadOrStore(sha256.Sum256(key), sync.OnceValues(func() (*pipelines.Output, error) {
+	output, err := d.cluster.previews.Do(sha256.Sum256(key), func() (*pipelines.Output, error) {
 		output, err := helm.Preview(ctx, d.Chart, pipelines.Request{Loose: r.skipSchema}, d.helmOptions(d.cluster.options.KubeVersion, apiVersions)...)
 		if err != nil {
 			return nil, err
 		}
 		return d.finish(output)
-	}))
-	output, err := once.(func() (*pipelines.Output, error))()
+	})
 	_, failed := errors.AsType[*pipelines.Error](err)
 	switch _, missing := errors.AsType[*localchart.MissingError](err); {
 	case err == nil:
@@ -136,25 +132,29 @@ func (d *Deployment) render(ctx context.Context, apiVersions []string) *pipeline
 	case missing:
 		d.miss(err)
 	case !failed && !errors.Is(err, pipelines.ErrRefused):
-		if d.Foreign || ctx.Err() != nil {
-			// That is no fault of the repository's, and the pipeline fails with it.
-			break
+		// A third party's broken chart is no fault of the repository's, and the pipeline fails with it.
+		if !d.Foreign && ctx.Err() == nil {
+			d.blameChart(err)
 		}
-		where := wholeFile(d.cluster.relative(filepath.Join(d.Chart, chartutil.ChartfileName)))
-		if !exists(d.cluster.Path(where.file)) {
-			where = d.declared.locate(at("spec"))
-		}
-		if named := templateLine.FindStringSubmatch(err.Error()); named != nil && exists(filepath.Join(d.Chart, named[1])) {
-			where.file = d.cluster.relative(filepath.Join(d.Chart, named[1]))
-			where.line, _ = strconv.Atoi(named[2])
-		}
-		d.slipAt(properties.RenderError, unbuilt, "chart", where, "Helm cannot load the chart: "+strings.TrimPrefix(err.Error(), d.Chart+": "), "")
-		d.abandon()
 	case r.standIns || r.partial:
 		r.partial = true
 		d.leave("the objects of the "+d.title, "it does not render without the values that only the cluster has")
 	}
 	return output
+}
+
+// blameChart reports a chart of the repository's that does not load.
+func (d *Deployment) blameChart(err error) {
+	where := wholeFile(d.cluster.relative(filepath.Join(d.Chart, chartutil.ChartfileName)))
+	if !exists(d.cluster.Path(where.file)) {
+		where = d.declared.locate(at("spec"))
+	}
+	if named := templateLine.FindStringSubmatch(err.Error()); named != nil && exists(filepath.Join(d.Chart, named[1])) {
+		where.file = d.cluster.relative(filepath.Join(d.Chart, named[1]))
+		where.line, _ = strconv.Atoi(named[2])
+	}
+	d.slipAt(properties.RenderError, unbuilt, "chart", where, "Helm cannot load the chart: "+strings.TrimPrefix(err.Error(), d.Chart+": "), "")
+	d.abandon()
 }
 
 // preview returns the objects of a release, for the rest of the chain.
@@ -164,18 +164,15 @@ func (d *Deployment) preview(ctx context.Context, apiVersions []string) (objects
 		return nil
 	}
 	for _, file := range output.Files {
-		for _, part := range pipelines.Split(file.Text) {
-			for _, plain := range pipelines.DecodeDocument(part.Text).Objects(d.File) {
-				o := &object{Object: plain, once: isInCRDs(file.Name) && !d.release.templated}
-				o.locate = func(field model.Path) place { return d.placeOf(plain, field) }
-				if !d.Foreign {
-					o.File = d.cluster.relative(filepath.Join(d.Chart, file.Name))
-				}
-				if o.File = lo.Ternary(exists(d.cluster.Path(o.File)), o.File, d.File); o.File != d.File {
-					o.locate = func(field model.Path) place { return d.placeIn(o.File, plain, field) }
-				}
-				objects = append(objects, o)
+		template := d.cluster.relative(filepath.Join(d.Chart, file.Name))
+		isOurs := !d.Foreign && exists(d.cluster.Path(template))
+		for _, plain := range ObjectsIn(file.Text, lo.Ternary(isOurs, template, d.File)) {
+			o := &object{Object: plain, once: isInCRDs(file.Name) && !d.release.templated}
+			o.locate = func(field model.Path) place { return d.placeOf(plain, field) }
+			if isOurs {
+				o.locate = func(field model.Path) place { return d.placeIn(template, plain, field) }
 			}
+			objects = append(objects, o)
 		}
 	}
 	return objects
@@ -183,47 +180,6 @@ func (d *Deployment) preview(ctx context.Context, apiVersions []string) (objects
 
 func isInCRDs(file string) bool {
 	return !strings.Contains("/"+file, "/templates/") && strings.Contains("/"+file, "/crds/")
-}
-
-// valueOf returns the user's value that a field of a rendered object most likely comes from: the
-// one that it equals, and whose keys end most alike.
-func (d *Deployment) valueOf(rendered pipelines.Object, field model.Path) (found place, ok bool) {
-	most := 0
-	value, _ := field.Get(rendered.Content)
-	model.Walk(value, func(below model.Path, leaf any) {
-		whole := slices.Concat(field, below)
-		for _, given := range slices.Backward(d.release.values.Given) {
-			input, _ := model.ParsePath(given.Input)
-			alike := 0
-			for alike < min(len(input), len(whole)) && input[len(input)-1-alike] == whole[len(whole)-1-alike] {
-				alike++
-			}
-			// A word is seldom equal by chance, and a switch or a number often.
-			text, _ := leaf.(string)
-			if points := alike - len(below) + lo.Ternary(len(text) > 3 && len(below) == 0, 1, 0); given.Value == leaf && points > most {
-				found, most = place{file: given.Origin.File, line: given.Origin.Line}, points
-			}
-		}
-	})
-	return found, most > 0
-}
-
-// placeOf returns the line of the user's behind a field of a rendered object, or else the release's own.
-func (d *Deployment) placeOf(rendered pipelines.Object, field model.Path) place {
-	if found, ok := d.valueOf(rendered, field); ok && !isIdentity(field) {
-		return found
-	}
-	return d.declared.locate(at("metadata", "name"))
-}
-
-// placeIn is placeOf for a template of the repository's own.
-func (d *Deployment) placeIn(template string, rendered pipelines.Object, field model.Path) place {
-	if found, ok := d.valueOf(rendered, field); ok && !isIdentity(field) {
-		return found
-	}
-	// It has been rendered, so it can be read.
-	text, _ := userfile.ReadText(d.cluster.Path(template))
-	return place{file: template, line: lineWith(text, field.LastKey()+":")}
 }
 
 // renderByHand returns the objects of a chart that somebody installs with its defaults.
@@ -234,27 +190,4 @@ func (d *Deployment) renderByHand(ctx context.Context, dir string) []*object {
 		return nil
 	}
 	return d.preview(ctx, d.cluster.apis())
-}
-
-// digest holds all that Helm is given. A chart of the checkout counts by its content, and another by its place.
-func (r *release) digest(path string, foreign bool) any {
-	hash := sha256.New()
-	if !foreign && path != "" {
-		// A file that cannot be read keeps the chart from loading.
-		_ = fs.WalkDir(os.DirFS(path), ".", func(name string, _ fs.DirEntry, _ error) error {
-			data, _ := userfile.Read(filepath.Join(path, name))
-			hash.Write(append([]byte(name+"\x00"), data...))
-			if name == chartutil.ChartfileName && strings.Contains(string(data), "file://") {
-				// What it depends on lies outside it.
-				hash.Write([]byte(path))
-			}
-			return nil
-		})
-		path = ""
-	}
-	spellings := lo.Map(r.values.Given, func(g model.Given, _ int) []any { return []any{g.Input, g.Spelling, g.Via} })
-	return []any{
-		path, hash.Sum(nil), r.name, r.values.Merged, spellings, r.postRenderers, r.kubeVersion, r.apiVersions,
-		[]bool{r.skipCRDs, r.skipHooks, r.skipTests, r.skipSchema, r.templated, r.partial},
-	}
 }

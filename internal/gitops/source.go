@@ -56,7 +56,7 @@ func (d *Deployment) folderIn(source id, sourceField model.Path, dir string, dir
 	case source.name == bootstrapName:
 		// The repository itself is pushed as an artifact, perhaps from a subfolder.
 		ours, pinned = !isRoot(dir), true
-		for root := filepath.Dir(c.Path(d.File)); !exists(found.path) && within(c.Root, root) && root != filepath.Dir(root); root = filepath.Dir(root) {
+		for root := filepath.Dir(c.Path(d.File)); !exists(found.path) && Within(c.Root, root) && root != filepath.Dir(root); root = filepath.Dir(root) {
 			found.path = inside(root, dir)
 		}
 	}

@@ -21,11 +21,19 @@ import (
 
 // layer merges values as a values file would give them.
 func (d *Deployment) layer(values map[string]any, locate locator) {
-	// Decoded content can be encoded, and read again. Helm then has its numbers as floats.
+	d.release.values.Merged = loader.MergeMaps(d.release.values.Merged, asHelmReads(values))
+	d.giveAll(values, locate)
+}
+
+// asHelmReads returns a copy whose numbers are floats.
+func asHelmReads(values map[string]any) (floats map[string]any) {
+	// Decoded content can be encoded, and read again.
 	data, _ := json.Marshal(values)
-	var floats map[string]any
 	_ = json.Unmarshal(data, &floats)
-	d.release.values.Merged = loader.MergeMaps(d.release.values.Merged, floats)
+	return floats
+}
+
+func (d *Deployment) giveAll(values map[string]any, locate locator) {
 	model.Walk(values, func(field model.Path, value any) { d.give(field, value, locate, "") })
 }
 

@@ -13,7 +13,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/Masterminds/semver/v3"
@@ -26,6 +25,7 @@ import (
 	"github.com/manifestfuzz/manifestfuzz/internal/command/schemas"
 	"github.com/manifestfuzz/manifestfuzz/internal/files/localchart"
 	"github.com/manifestfuzz/manifestfuzz/internal/files/userfile"
+	"github.com/manifestfuzz/manifestfuzz/internal/memo"
 )
 
 // DefaultCatalog is the address of the schemas of datreeio/CRDs-catalog.
@@ -40,7 +40,11 @@ type Fetcher struct {
 	// PlainHTTP talks to OCI registries without TLS.
 	PlainHTTP bool
 
-	indexes sync.Map
+	indexes memo.Once[string, *repo.IndexFile]
+}
+
+func (f *Fetcher) limited(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeoutCause(ctx, f.Timeout, fmt.Errorf("no answer within %s (--timeout)", f.Timeout))
 }
 
 // IsFixed reports whether a version always means the same chart.
@@ -51,7 +55,7 @@ func IsFixed(version string) bool {
 
 // Chart stores a chart's archive at a path. A failure leaves what was there.
 func (f *Fetcher) Chart(ctx context.Context, ref localchart.Ref, path string) error {
-	ctx, cancel := context.WithTimeoutCause(ctx, f.Timeout, fmt.Errorf("no answer within %s (--timeout)", f.Timeout))
+	ctx, cancel := f.limited(ctx)
 	defer cancel()
 	// Helm's clients take no context, and end by their own timeouts.
 	pulled := lo.Async2(func() ([]byte, error) { return f.pull(ref) })
@@ -81,8 +85,7 @@ func (f *Fetcher) pull(ref localchart.Ref) ([]byte, error) {
 		return nil, err
 	}
 	providers := getter.All(settings, getter.WithTimeout(f.Timeout))
-	once, _ := f.indexes.LoadOrStore(entry.URL, sync.OnceValues(func() (*repo.IndexFile, error) { return readIndex(entry, providers) }))
-	index, err := once.(func() (*repo.IndexFile, error))()
+	index, err := f.indexes.Do(entry.URL, func() (*repo.IndexFile, error) { return readIndex(entry, providers) })
 	if err != nil {
 		return nil, err
 	}
@@ -178,7 +181,7 @@ func (f *Fetcher) pullOCI(ref localchart.Ref, settings *cli.EnvSettings) ([]byte
 
 // Schema stores the catalogue's file of a name below a folder. It reports false if there is none.
 func (f *Fetcher) Schema(ctx context.Context, name, dir string) (found bool, err error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, f.Timeout, fmt.Errorf("no answer within %s (--timeout)", f.Timeout))
+	ctx, cancel := f.limited(ctx)
 	defer cancel()
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, strings.TrimSuffix(f.Catalog, "/")+"/"+name, nil)
 	if err != nil {

@@ -2,15 +2,14 @@ package run
 
 import (
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"reflect"
 	"slices"
-	"strings"
+
+	"github.com/samber/lo"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/command/baseline"
 	"github.com/manifestfuzz/manifestfuzz/internal/command/config"
@@ -19,6 +18,7 @@ import (
 	"github.com/manifestfuzz/manifestfuzz/internal/gitops"
 	"github.com/manifestfuzz/manifestfuzz/internal/search"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
+	"github.com/manifestfuzz/manifestfuzz/properties"
 )
 
 // A base is a target as the other checkout would have checked it: with that
@@ -28,64 +28,6 @@ type base struct {
 	checkout checkout
 	options  Options
 	crds     definitions
-}
-
-// A checkout has at theirs what we have at ours. Both are absolute.
-type checkout struct{ ours, theirs string }
-
-// twin returns the other checkout's path for one of ours. What lies outside is shared.
-func (c checkout) twin(path string) string {
-	absolute, err := filepath.Abs(path)
-	if err != nil {
-		return path
-	}
-	relative, err := filepath.Rel(c.ours, absolute)
-	if err != nil || !filepath.IsLocal(relative) {
-		return path
-	}
-	return filepath.Join(c.theirs, relative)
-}
-
-// twins leaves out the files that the other checkout does not have.
-func (c checkout) twins(paths []string) []string {
-	var all []string
-	for _, path := range paths {
-		if _, err := os.Stat(c.twin(path)); err == nil {
-			all = append(all, c.twin(path))
-		}
-	}
-	return all
-}
-
-// counterpart returns a target as another checkout has it. The checkout may stand
-// for the repository's root, the working directory, or the path that was named.
-func counterpart(t discover.Target, dir, forced string) (discover.Target, checkout, bool) {
-	path, pathErr := filepath.Abs(t.Path)
-	theirs, err := filepath.Abs(dir)
-	if pathErr != nil || err != nil {
-		return discover.Target{}, checkout{}, false
-	}
-	top := config.Lineage(path)[0]
-	for _, root := range []string{top, ".", t.Root} {
-		root, err := filepath.Abs(root)
-		if err != nil {
-			continue
-		}
-		relative, err := filepath.Rel(root, path)
-		if err != nil || !filepath.IsLocal(relative) {
-			continue
-		}
-		other, err := discover.One(filepath.Join(dir, relative), forced)
-		if err != nil || !search.SameKind(other.Pipeline, t.Pipeline) {
-			continue
-		}
-		// A folder in the middle of a whole checkout leads to the rest of it.
-		if above, ok := strings.CutSuffix(theirs, strings.TrimPrefix(root, top)); ok && strings.HasPrefix(root, top) {
-			return other, checkout{top, above}, true
-		}
-		return other, checkout{root, theirs}, true
-	}
-	return discover.Target{}, checkout{}, false
 }
 
 func (s *searcher) findBases(ctx context.Context) error {
@@ -197,7 +139,7 @@ func (s *searcher) searchBase(ctx context.Context, ours *session, t target, m *m
 		out.Error = errInterrupted.Error()
 		return nil
 	} else if err != nil {
-		out.Notes = append(out.Notes, "every finding counts as new, because the base could not be checked: "+err.Error())
+		out.Notes = append(out.Notes, baseFailed(err))
 		return nil
 	}
 	for _, path := range slices.Concat(s.ValuesFiles, s.CRDs) {
@@ -206,62 +148,13 @@ func (s *searcher) searchBase(ctx context.Context, ours *session, t target, m *m
 		}
 	}
 	suppress(&found, "config", b.config.Ignores)
-	var known baseline.Known
-	for _, f := range found.Findings {
-		known = append(known, baseline.Record(t.Path, f.Finding))
-	}
-	return known
+	return recorded(t, lo.Map(found.Findings, func(f report.Finding, _ int) properties.Finding { return f.Finding }))
 }
 
-// identical reports whether two paths hold the same bytes, or are both missing.
-func identical(a, b string) bool {
-	_, aErr := os.Lstat(a)
-	if _, bErr := os.Lstat(b); a == b || os.IsNotExist(aErr) && os.IsNotExist(bErr) {
-		return true
-	}
-	first, firstErr := digest(a)
-	second, secondErr := digest(b)
-	return firstErr == nil && secondErr == nil && first == second
+func recorded(t target, findings []properties.Finding) baseline.Known {
+	return lo.Map(findings, func(f properties.Finding, _ int) baseline.Entry { return baseline.Record(t.Path, f) })
 }
 
-func digest(path string) (string, error) {
-	hash := sha256.New()
-	err := writeTree(hash, path, nil)
-	return string(hash.Sum(nil)), err
-}
-
-// writeTree follows links, as Helm does.
-func writeTree(w io.Writer, path string, above []os.FileInfo) error {
-	info, err := os.Stat(path)
-	switch {
-	case err != nil:
-		return err
-	case info.Mode().IsRegular():
-		file, err := os.Open(path)
-		if err != nil {
-			return err
-		}
-		_, sizeErr := fmt.Fprintf(w, "%d:", info.Size())
-		_, err = io.CopyN(w, file, info.Size())
-		return errors.Join(sizeErr, err, file.Close())
-	case !info.IsDir() || slices.ContainsFunc(above, func(dir os.FileInfo) bool { return os.SameFile(dir, info) }):
-		return fmt.Errorf("%s is a device, or a link to a folder above it", path)
-	}
-	entries, err := os.ReadDir(path)
-	if err != nil {
-		return err
-	}
-	entries = slices.DeleteFunc(entries, func(entry os.DirEntry) bool { return entry.Name() == ".git" })
-	if _, err := fmt.Fprintf(w, "%d/", len(entries)); err != nil {
-		return err
-	}
-	for _, entry := range entries {
-		if _, err := fmt.Fprintf(w, "%q", entry.Name()); err != nil {
-			return err
-		}
-		if err := writeTree(w, filepath.Join(path, entry.Name()), append(slices.Clip(above), info)); err != nil {
-			return err
-		}
-	}
-	return nil
+func baseFailed(err error) string {
+	return "every finding counts as new, because the base could not be checked: " + err.Error()
 }

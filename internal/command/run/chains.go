@@ -11,7 +11,6 @@ import (
 
 	"github.com/manifestfuzz/manifestfuzz/internal/command/config"
 	"github.com/manifestfuzz/manifestfuzz/internal/command/discover"
-	"github.com/manifestfuzz/manifestfuzz/internal/files/localchart"
 	"github.com/manifestfuzz/manifestfuzz/internal/gitops"
 )
 
@@ -22,27 +21,6 @@ type chain struct {
 	path string
 	// judged is false where the argument is searched as a target of its own.
 	judged bool
-}
-
-// CacheDir returns the folder of what fetch has got, or "" if there is none.
-func CacheDir() string {
-	if dir := os.Getenv("MANIFESTFUZZ_CACHE"); dir != "" {
-		return dir
-	}
-	dir, err := os.UserCacheDir()
-	return lo.Ternary(err == nil, filepath.Join(dir, "manifestfuzz"), "")
-}
-
-// store returns the charts of --charts and of the cache.
-func (o *Options) store() *localchart.Store {
-	if o.charts == nil {
-		return localchart.NewStore(o.Charts, CacheDir())
-	}
-	return o.charts
-}
-
-func (o *Options) chainOptions() gitops.Options {
-	return gitops.Options{Charts: o.store(), KubeVersion: o.versions()[0], APIVersions: o.APIVersions}
 }
 
 // follow reads the repository of each argument that Flux or Argo CD may have a say in.
@@ -67,7 +45,7 @@ func (o *Options) follow(ctx context.Context) error {
 		}
 		c := &chain{path: gitops.Resolved(path), judged: isTree || o.AsGiven}
 		// Arguments mostly share their repository.
-		if other, ok := lo.Find(lo.Values(o.chains), func(other *chain) bool { return len(other.Deployments) > 0 && within(other.Root, c.path) }); ok {
+		if other, ok := lo.Find(lo.Values(o.chains), func(other *chain) bool { return len(other.Deployments) > 0 && gitops.Within(other.Root, c.path) }); ok {
 			c.Repository = other.Repository
 		} else if err := o.read(ctx, c, topOf(c.path, argument), nil); err != nil {
 			return errInterrupted
@@ -88,8 +66,8 @@ func topOf(path, argument string) string {
 }
 
 func (o *Options) read(ctx context.Context, c *chain, top string, earlier *gitops.Repository) (err error) {
-	options := o.chainOptions()
-	if options.Earlier = earlier; !c.judged && earlier == nil && !slices.ContainsFunc(o.Targets, func(t string) bool { return filepath.Base(t) == "..." }) {
+	options := gitops.Options{Charts: o.store(), KubeVersion: o.versions()[0], APIVersions: o.APIVersions, Earlier: earlier}
+	if !c.judged && earlier == nil && !slices.ContainsFunc(o.Targets, func(t string) bool { return filepath.Base(t) == "..." }) {
 		// Only the folders that are deployed are of interest.
 		options.Charts = nil
 	}
@@ -98,7 +76,7 @@ func (o *Options) read(ctx context.Context, c *chain, top string, earlier *gitop
 	options.Files = func(root string) []string {
 		return discover.Files(root, discover.Options{Corpus: o.Corpus, Excluded: func(path string) bool {
 			// What is named is checked, wherever it lies.
-			return !within(path, c.path) && (slices.Contains(others, path) || excludes(&configs, path))
+			return !gitops.Within(path, c.path) && (slices.Contains(others, path) || excludes(&configs, path))
 		}}, c.path)
 	}
 	c.Repository, err = gitops.Follow(ctx, top, c.path, options)
@@ -109,11 +87,6 @@ func (o *Options) read(ctx context.Context, c *chain, top string, earlier *gitop
 func excludes(configs *config.Loader, path string) bool {
 	c, err := configs.For(path)
 	return err == nil && c.Excluded
-}
-
-func within(dir, path string) bool {
-	relative, err := filepath.Rel(dir, path)
-	return err == nil && filepath.IsLocal(relative)
 }
 
 // deploys reports whether a deployment reads a file. The nil chain has none.

@@ -17,6 +17,7 @@ import (
 	"github.com/manifestfuzz/manifestfuzz/internal/command/schemas"
 	"github.com/manifestfuzz/manifestfuzz/internal/files/localchart"
 	"github.com/manifestfuzz/manifestfuzz/internal/files/userfile"
+	"github.com/manifestfuzz/manifestfuzz/internal/memo"
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 	"github.com/manifestfuzz/manifestfuzz/pipelines/crd"
@@ -30,7 +31,7 @@ type definitions struct {
 	shared []map[string]any
 	// deployed are those that the repository installs.
 	deployed []map[string]any
-	byPath   *memoized[string, source]
+	byPath   *memo.Once[string, source]
 	schemas  *schemas.Catalogue
 	charts   *localchart.Store
 	// definers holds, for each defined kind, a shell command that prints its definition.
@@ -44,11 +45,10 @@ const schemasFolder = "schemas"
 type source struct {
 	definitions []map[string]any
 	hasSchemas  bool
-	err         error
 }
 
 func (o *Options) definitions(ctx context.Context, targets []target) (*definitions, error) {
-	d := &definitions{flagged: o.CRDs, deployed: o.deployedDefinitions(), byPath: &memoized[string, source]{}, schemas: &schemas.Catalogue{}, charts: o.store(), definers: map[string]string{}}
+	d := &definitions{flagged: o.CRDs, deployed: o.deployedDefinitions(), byPath: &memo.Once[string, source]{}, schemas: &schemas.Catalogue{}, charts: o.store(), definers: map[string]string{}}
 	if _, err := d.named(ctx, nil); err != nil {
 		return nil, err
 	}
@@ -69,17 +69,17 @@ func (o *Options) definitions(ctx context.Context, targets []target) (*definitio
 func (d *definitions) named(ctx context.Context, paths []string) ([]map[string]any, error) {
 	var all []map[string]any
 	for _, path := range slices.Concat(paths, d.flagged) {
-		found := d.at(ctx, path)
-		if found.err != nil {
-			return nil, found.err
+		found, err := d.at(ctx, path)
+		if err != nil {
+			return nil, err
 		}
 		all = append(all, found.definitions...)
 	}
 	return all, nil
 }
 
-func (d *definitions) at(ctx context.Context, path string) source {
-	return d.byPath.get(path, func() (found source) {
+func (d *definitions) at(ctx context.Context, path string) (source, error) {
+	return d.byPath.Do(path, func() (found source, _ error) {
 		if found.hasSchemas = schemas.Holds(path); found.hasSchemas {
 			// A catalogue is too large to be searched for manifests, so only those at its top count.
 			entries, _ := os.ReadDir(path)
@@ -89,23 +89,27 @@ func (d *definitions) at(ctx context.Context, path string) source {
 					found.definitions = append(found.definitions, more...)
 				}
 			}
-			return found
+			return found, nil
 		}
 		t, err := discover.One(path, "")
 		if err != nil {
 			t = discover.Target{Path: path}
 		}
 		if found.definitions, err = d.read(ctx, t); err != nil {
-			found.err = fmt.Errorf("reading definitions from %s: %w", path, err)
+			return found, fmt.Errorf("reading definitions from %s: %w", path, err)
 		} else if len(found.definitions) == 0 {
-			found.err = fmt.Errorf("%s holds no %s, and no JSON schema", path, model.DefinitionKind)
+			return found, fmt.Errorf("%s holds no %s, and no JSON schema", path, model.DefinitionKind)
 		}
-		return found
+		return found, nil
 	})
 }
 
 func (d *definitions) schemaFolders(paths []string) []string {
-	return lo.Filter(slices.Concat(d.flagged, paths), func(path string, _ int) bool { return d.at(context.Background(), path).hasSchemas })
+	return lo.Filter(slices.Concat(d.flagged, paths), func(path string, _ int) bool {
+		// named has told of any error.
+		found, _ := d.at(context.Background(), path)
+		return found.hasSchemas
+	})
 }
 
 // schemasFor returns the way to the schemas of --crds, of a configuration's paths, and of the cache. It follows named.

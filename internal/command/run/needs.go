@@ -3,12 +3,9 @@ package run
 import (
 	"context"
 	"errors"
-	"maps"
-	"path/filepath"
 	"slices"
 
 	"github.com/samber/lo"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/command/discover"
 	"github.com/manifestfuzz/manifestfuzz/internal/command/fetch"
@@ -19,56 +16,6 @@ import (
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 )
-
-// Fetched is what became of a chart or a schema.
-type Fetched struct {
-	What string
-	// Absent is true for a schema that the catalogue lacks.
-	Absent bool
-	Err    error
-}
-
-// fetchesAtOnce is kind to a repository that serves many charts.
-const fetchesAtOnce = 6
-
-// Fetch gets what the targets need into the cache. A chart may lead to more, so it goes on until nothing new is asked for.
-func Fetch(ctx context.Context, o Options, f *fetch.Fetcher) (all []Fetched, err error) {
-	if CacheDir() == "" {
-		return nil, errors.New("there is no folder for the cache; set MANIFESTFUZZ_CACHE")
-	}
-	o.AsGiven, o.charts = true, nil
-	tried := map[localchart.Ref]bool{}
-	for {
-		refs, kinds, err := o.needs(ctx)
-		if err != nil {
-			return all, err
-		}
-		if refs = lo.Reject(refs, func(ref localchart.Ref, _ int) bool { return tried[ref] }); len(refs) == 0 {
-			return append(all, each(kinds, func(name string) Fetched {
-				found, err := f.Schema(ctx, name, filepath.Join(CacheDir(), schemasFolder))
-				return Fetched{What: "the schema " + name, Absent: !found && err == nil, Err: err}
-			})...), ctx.Err()
-		}
-		maps.Copy(tried, lo.SliceToMap(refs, func(ref localchart.Ref) (localchart.Ref, bool) { return ref, true }))
-		all = append(all, each(refs, func(ref localchart.Ref) Fetched {
-			return Fetched{What: "the chart " + ref.String(), Err: f.Chart(ctx, ref, o.charts.Cached(ref))}
-		})...)
-	}
-}
-
-func each[T any](items []T, get func(T) Fetched) []Fetched {
-	all := make([]Fetched, len(items))
-	var group errgroup.Group
-	group.SetLimit(fetchesAtOnce)
-	for i, item := range items {
-		group.Go(func() error {
-			all[i] = get(item)
-			return nil
-		})
-	}
-	_ = group.Wait() // Each error is in its outcome.
-	return all
-}
 
 // needs returns the charts that are missing or may have a newer version, and the
 // schemas of the kinds that neither the targets nor --crds define.
@@ -132,10 +79,5 @@ func (o *Options) preview(ctx context.Context, t target) (objects []pipelines.Ob
 	} else if err != nil {
 		return nil, refs
 	}
-	for _, file := range output.Files {
-		for _, part := range pipelines.Split(file.Text) {
-			objects = append(objects, pipelines.DecodeDocument(part.Text).Objects(file.Name)...)
-		}
-	}
-	return objects, refs
+	return lo.FlatMap(output.Files, func(file pipelines.File, _ int) []pipelines.Object { return gitops.ObjectsIn(file.Text, file.Name) }), refs
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/manifestfuzz/manifestfuzz/internal/command/fix"
 	"github.com/manifestfuzz/manifestfuzz/internal/command/report"
 	"github.com/manifestfuzz/manifestfuzz/internal/gitops"
+	"github.com/manifestfuzz/manifestfuzz/internal/memo"
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/internal/search"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
@@ -37,7 +38,7 @@ type searcher struct {
 	// twins holds its deployments by ours, and checkouts its place for each of our repositories.
 	twins      map[*gitops.Deployment]*gitops.Deployment
 	checkouts  map[*gitops.Repository]checkout
-	sameInBase memoized[string, bool]
+	sameInBase memo.Once[string, bool]
 }
 
 // Search checks or fuzzes the targets. What is wrong with one target is in the

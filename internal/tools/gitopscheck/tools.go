@@ -94,8 +94,8 @@ func (t *tools) run(ctx context.Context, words []string, timed bool) (map[string
 
 func fieldsOf(texts ...string) map[string]string {
 	fields := map[string]string{}
-	for _, part := range lo.FlatMap(texts, func(text string, _ int) []pipelines.Part { return pipelines.Split(text) }) {
-		for _, o := range pipelines.DecodeDocument(part.Text).Objects("") {
+	for _, text := range texts {
+		for _, o := range gitops.ObjectsIn(text, "") {
 			model.Walk(o.Content, func(field model.Path, value any) {
 				fields[fmt.Sprintf("%s %s/%s %s", model.GroupKind(o.Content), o.Namespace(), o.Name(), field)] = fmt.Sprintf("%#v", value)
 			})
