@@ -39,6 +39,17 @@ func (j *Judge) Unserved() []string {
 	return slices.Sorted(maps.Keys(j.requests.unserved))
 }
 
+// IsUnserved reports whether an object is of one of those kinds.
+func (j *Judge) IsUnserved(object Object) bool {
+	j.requests.mu.Lock()
+	defer j.requests.mu.Unlock()
+	return j.requests.unserved[kindOf(object.Content)]
+}
+
+func kindOf(content map[string]any) string {
+	return fmt.Sprintf("%v (%v)", content["kind"], content["apiVersion"])
+}
+
 // addressed returns an object in the rendering's namespace, if it names none.
 func (r *Rendering) addressed(content map[string]any) map[string]any {
 	metadata, ok := content["metadata"].(map[string]any)
@@ -82,7 +93,7 @@ func (j *Judge) submit(ctx context.Context, r *Rendering, content map[string]any
 		if j.requests.unserved == nil {
 			j.requests.unserved = map[string]bool{}
 		}
-		j.requests.unserved[fmt.Sprintf("%v (%v)", content["kind"], content["apiVersion"])] = true
+		j.requests.unserved[kindOf(content)] = true
 	}
 	return verdict, nil
 }

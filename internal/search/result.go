@@ -60,6 +60,9 @@ type Stats struct {
 	Renders        int     `json:"renders"`
 	ServerRequests int     `json:"serverRequests"`
 	Seconds        float64 `json:"seconds"`
+	// Objects counts those that the values make as they are given, and ObjectsUnchecked those of them whose kind has no definition.
+	Objects          int `json:"objects,omitempty"`
+	ObjectsUnchecked int `json:"objectsUnchecked,omitempty"`
 }
 
 // A RuleCount says how often a rule has kept something from the report.
@@ -115,6 +118,7 @@ func (s *Search) Result() *Result {
 	if s.AsGiven {
 		// Nothing was sought, so nothing was missed.
 		result.Unreached, result.Stats.Inputs, result.Stats.InputsReached = nil, len(s.ledger.cases), len(s.ledger.cases)
+		result.Stats.Objects, result.Stats.ObjectsUnchecked = len(s.Defaults.Objects()), lo.CountBy(s.Defaults.Objects(), s.Judge.IsUnserved)
 	}
 	for _, rule := range rank.Rules() {
 		count := RuleCount{

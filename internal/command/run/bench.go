@@ -81,7 +81,7 @@ func (b *bench) judge(ctx context.Context, t target, d *gitops.Deployment) (resu
 		return nil, false, err
 	}
 	if result = opened.Result(); !d.JudgesObjects() {
-		result.Notes = nil
+		result.Notes, result.Stats.Objects, result.Stats.ObjectsUnchecked = nil, 0, 0
 	}
 	result.Unchecked = append(result.Unchecked, cluster.unchecked()...)
 	return result, opened.Earned() == nil, nil

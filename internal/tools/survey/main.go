@@ -36,7 +36,9 @@ var (
 // A chart is a row of the list.
 type chart struct{ Repository, Commit, Folder string }
 
-func charts() (all []chart) {
+func charts() []chart { return rowsOf(list) }
+
+func rowsOf(list string) (all []chart) {
 	for line := range strings.Lines(list) {
 		fields := strings.Fields(line)
 		all = append(all, chart{fields[0], fields[1], fields[2]})
@@ -63,6 +65,9 @@ func run(ctx context.Context) (err error) {
 	if *out, err = filepath.Abs(*out); err != nil {
 		return err
 	}
+	if *ofGitOps {
+		return runGitOps(ctx)
+	}
 	if *summary {
 		results, err := readResults()
 		printSummary(results)
@@ -79,10 +84,17 @@ func run(ctx context.Context) (err error) {
 	return survey(ctx, empty)
 }
 
-func survey(ctx context.Context, empty *cluster.Cluster) error {
-	var part, parts int
+func shardOf() (part, parts int, _ error) {
 	if _, err := fmt.Sscanf(*shard, "%d/%d", &part, &parts); err != nil || part < 1 || part > parts {
-		return fmt.Errorf("-shard %s is not I/N", *shard)
+		return 0, 0, fmt.Errorf("-shard %s is not I/N", *shard)
+	}
+	return part, parts, nil
+}
+
+func survey(ctx context.Context, empty *cluster.Cluster) error {
+	part, parts, err := shardOf()
+	if err != nil {
+		return err
 	}
 	if err := empty.WriteSchemas(); err != nil {
 		return err

@@ -31,17 +31,7 @@ func printSummary(results []result) {
 		fmt.Printf("- %.0f runs: %s\n", r.cost(), r)
 	}
 
-	findings := lo.FlatMap(results, func(r result, _ int) []finding { return r.Findings })
-	byKind := lo.GroupBy(findings, func(f finding) properties.Kind { return f.Kind })
-	fmt.Print("\n| Kind | High | Medium | Low |\n|---|---|---|---|\n")
-	row := func(name properties.Kind, findings []finding) {
-		count := lo.CountValuesBy(findings, func(f finding) properties.Severity { return f.Severity })
-		fmt.Printf("| %s | %d | %d | %d |\n", name, count[properties.High], count[properties.Medium], count[properties.Low])
-	}
-	for _, kind := range slices.Sorted(maps.Keys(byKind)) {
-		row("`"+kind+"`", byKind[kind])
-	}
-	row("All", findings)
+	printKinds(lo.FlatMap(results, func(r result, _ int) []finding { return r.Findings }))
 
 	fmt.Print("\n| Tool | Our shown findings that it reports too |\n|---|---|\n")
 	for _, rival := range rivals {
@@ -52,4 +42,17 @@ func printSummary(results []result) {
 			fmt.Printf("| %s | %d of %d |\n", rival.name, lo.CountBy(shown, func(f finding) bool { return slices.Contains(f.AlsoBy, rival.name) }), len(shown))
 		}
 	}
+}
+
+func printKinds(findings []finding) {
+	byKind := lo.GroupBy(findings, func(f finding) properties.Kind { return f.Kind })
+	fmt.Print("\n| Kind | High | Medium | Low |\n|---|---|---|---|\n")
+	row := func(name properties.Kind, findings []finding) {
+		count := lo.CountValuesBy(findings, func(f finding) properties.Severity { return f.Severity })
+		fmt.Printf("| %s | %d | %d | %d |\n", name, count[properties.High], count[properties.Medium], count[properties.Low])
+	}
+	for _, kind := range slices.Sorted(maps.Keys(byKind)) {
+		row("`"+kind+"`", byKind[kind])
+	}
+	row("All", findings)
 }
