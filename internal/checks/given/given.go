@@ -4,7 +4,6 @@
 package given
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"strings"
@@ -13,7 +12,6 @@ import (
 
 	"github.com/manifestfuzz/manifestfuzz/internal/check"
 	"github.com/manifestfuzz/manifestfuzz/internal/evidence"
-	"github.com/manifestfuzz/manifestfuzz/internal/inputs/catalogue"
 	"github.com/manifestfuzz/manifestfuzz/internal/judge"
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
@@ -46,13 +44,12 @@ func cases(ctx context.Context, p *check.Pass) ([]check.Case, error) {
 		return nil, nil
 	}
 	var names []string
-	for _, g := range lo.Filter(p.Description.Given, func(g pipelines.Given, _ int) bool { return g.Origin.File != "" }) {
-		block, err := value{Pass: p, Given: g, rendering: p.Defaults}.deadBlock(ctx)
+	for _, g := range writtenBelow(p, "") {
+		name, err := filedUnder(ctx, p, g)
 		if err != nil {
 			return nil, err
 		}
-		// The values of a block that nothing reads make one finding.
-		names = append(names, cmp.Or(block, g.Input))
+		names = append(names, name)
 	}
 	// The scene without an input is that of the target's refusal.
 	return append([]check.Case{{}}, lo.Map(lo.Uniq(names), func(name string, _ int) check.Case {
@@ -61,7 +58,7 @@ func cases(ctx context.Context, p *check.Pass) ([]check.Case, error) {
 }
 
 func run(ctx context.Context, p *check.Pass, c check.Case) (judge.Verdict, error) {
-	layers, err := layersOf(p, c.Input.Name)
+	layers, err := layersOf(ctx, p, c.Input.Name)
 	if err != nil {
 		return judge.Verdict{}, err
 	}
@@ -87,20 +84,6 @@ func run(ctx context.Context, p *check.Pass, c check.Case) (judge.Verdict, error
 	found, err := v.faults(ctx)
 	verdict.Faults = append(verdict.Faults, found...)
 	return verdict, err
-}
-
-// layersOf returns the user's values that are filed under a name: its own, and those below it if nothing reads it.
-func layersOf(p *check.Pass, name string) ([]pipelines.Given, error) {
-	layers := lo.Filter(p.Description.Given, func(g pipelines.Given, _ int) bool { return g.Origin.File != "" && catalogue.Below(g.Input, name) })
-	own := lo.Filter(layers, func(g pipelines.Given, _ int) bool { return g.Input == name })
-	if len(own) == len(layers) {
-		return own, nil
-	}
-	known, err := studyOf(p)
-	if err != nil || known.mayRead(name) {
-		return own, err
-	}
-	return layers, nil
 }
 
 // refusal makes a fault of the target's own no. To a user who installs, that is the answer.
@@ -131,26 +114,12 @@ type value struct {
 	rendering *judge.Rendering
 }
 
-// deadBlock is [study.deadBlock], and asks for no study of a value that has an effect.
-func (v value) deadBlock(ctx context.Context) (string, error) {
-	if v.Description.Study != nil && v.OverriddenBy == "" && v.rendering.Failure() == nil {
-		if effect, err := v.hasEffect(ctx); err != nil || effect {
-			return "", err
-		}
-	}
-	known, err := studyOf(v.Pass)
-	if err != nil {
-		return "", err
-	}
-	return known.deadBlock(v.Input), nil
-}
-
 func (v value) faults(ctx context.Context) ([]judge.Fault, error) {
-	switch block, err := v.deadBlock(ctx); {
+	switch block, err := strayBlock(ctx, v.Pass, v.Given); {
 	case err != nil:
 		return nil, err
 	case block != "":
-		return v.studied(ctx, studied.dead)
+		return v.studied(ctx, studied.stray)
 	case v.rendering.Failure() != nil:
 		// That shows neither an effect nor its lack.
 		return nil, nil

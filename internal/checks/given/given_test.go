@@ -1,6 +1,7 @@
 package given_test
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -8,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/rogpeppe/go-internal/txtar"
+	"github.com/samber/lo"
 
 	"github.com/manifestfuzz/manifestfuzz/envtest"
 	"github.com/manifestfuzz/manifestfuzz/internal/search"
@@ -27,6 +29,8 @@ podAnnotations: {}
 ports: {admin: {enabled: false}}
 ingress: {enabled: false, tls: false, host: shop.example.com}
 monitor: {interval: 30s}
+probes: {enabled: false, target: null}
+workers: {memory: 1Gi, fast: {memory: ""}, slow: {enabled: false}}
 -- templates/all.yaml --
 apiVersion: apps/v1
 kind: Deployment
@@ -55,6 +59,13 @@ spec:
 {{- range .Values.ports }}{{ if .enabled }}
           ports: [{containerPort: 80}]
 {{- end }}{{ end }}
+{{- if .Values.probes.enabled }}{{ with .Values.probes.target }}
+          livenessProbe: {exec: {command: [{{ quote . }}]}}
+{{- end }}{{ end }}
+          resources: {limits: {memory: {{ .Values.workers.fast.memory | default .Values.workers.memory }}}}
+{{- if .Values.workers.slow.enabled }}
+          terminationMessagePath: /{{ .Values.workers.memory }}
+{{- end }}
 {{- if .Capabilities.APIVersions.Has "monitoring.example.com/v1" }}
           command: [shop, {{ quote .Values.monitor.interval }}]
 {{- end }}
@@ -63,8 +74,13 @@ spec:
 // findings checks the chart with the user's files, which are named 0.yaml and so on.
 func findings(t *testing.T, files ...string) []properties.Finding {
 	t.Helper()
+	return checked(t, shop, false, files...).Findings
+}
+
+func checked(t *testing.T, chart string, exhaustive bool, files ...string) *search.Result {
+	t.Helper()
 	dir := t.TempDir()
-	if err := txtar.Write(txtar.Parse([]byte(shop)), filepath.Join(dir, "shop")); err != nil {
+	if err := txtar.Write(txtar.Parse([]byte(chart)), filepath.Join(dir, "shop")); err != nil {
 		t.Fatal(err)
 	}
 	var names []string
@@ -75,11 +91,11 @@ func findings(t *testing.T, files ...string) []properties.Finding {
 		}
 	}
 	pipeline := helm.Chart(filepath.Join(dir, "shop"), helm.ValuesFiles(names...), helm.AsGiven(true))
-	result, err := search.Check(t.Context(), pipeline, search.Options{Server: envtest.Shared(t), AsGiven: true})
+	result, err := search.Check(t.Context(), pipeline, search.Options{Server: envtest.Shared(t), AsGiven: true, Exhaustive: exhaustive})
 	if err != nil {
 		t.Fatal(err)
 	}
-	return result.Findings
+	return result
 }
 
 // Each slip is on the last line of the first file.
@@ -88,18 +104,21 @@ func TestASlipIsReportedOnItsLine(t *testing.T) {
 		slip, sound, says string
 		severity          properties.Severity
 	}{
-		"a misspelt key":           {"replicaCuont: 3", "replicaCount: 3", "Did you mean replicaCount?", properties.Medium},
-		"a key in another case":    {"image:\n  pullpolicy: Never", "image:\n  pullPolicy: Never", "Did you mean image.pullPolicy?", properties.Medium},
-		"a misplaced key":          {"tag: v2", "image:\n  tag: v2", "Did you mean image.tag?", properties.Medium},
-		"a switch that is off":     {"ingress:\n  host: a.example.com", "ingress:\n  enabled: true\n  host: a.example.com", "until ingress.enabled is true", properties.Medium},
-		"an API that is missing":   {"monitor:\n  interval: 1m", "replicaCount: 3", "the cluster has monitoring.example.com/v1", properties.Low},
-		"the default again":        {"replicaCount: 1", "replicaCount: 3", "repeats the default", properties.Low},
-		"a tag that is a number":   {"image:\n  tag: 1.10", "image:\n  tag: '1.10'", "before any template sees it", properties.High},
-		"a switch under a switch":  {"ingress:\n  tls: true", "ingress:\n  enabled: true\n  tls: true", "until ingress.enabled is true", properties.Medium},
-		"a mapping for text":       {"image:\n  tag: {name: v2}", "image:\n  tag: v2", "Go's notation", properties.High},
-		"a key where items belong": {"debug: true\nports:\n  enabled: true", "ports:\n  web: {enabled: true}", "evaluate field", properties.High},
-		"false in quotes":          {`debug: "false"`, "debug: true", "without quotes", properties.High},
-		"a number that mangles":    {"maxBytes: 20000000", "maxBytes: 20000", "arrives as", properties.High},
+		"a misspelt key":                   {"replicaCuont: 3", "replicaCount: 3", "Did you mean replicaCount?", properties.Medium},
+		"a key in another case":            {"image:\n  pullpolicy: Never", "image:\n  pullPolicy: Never", "Did you mean image.pullPolicy?", properties.Medium},
+		"a misplaced key":                  {"tag: v2", "image:\n  tag: v2", "Did you mean image.tag?", properties.Medium},
+		"a switch that is off":             {"ingress:\n  host: a.example.com", "ingress:\n  enabled: true\n  host: a.example.com", "until ingress.enabled is true", properties.Medium},
+		"an API that is missing":           {"monitor:\n  interval: 1m", "replicaCount: 3", "the cluster has monitoring.example.com/v1", properties.Low},
+		"a switch with nothing to work on": {"probes:\n  enabled: true", "probes: {enabled: true, target: a}", "until probes.target is set", properties.Low},
+		"a fallback that none needs":       {"workers:\n  fast: {memory: 2Gi}\n  memory: 3Gi", "workers: {memory: 3Gi}", "no effect", properties.Low},
+		"a misspelt block":                 {"imaeg:\n  pullPolicy: Never", "image:\n  pullPolicy: Never", "Did you mean image?", properties.Medium},
+		"the default again":                {"replicaCount: 1", "replicaCount: 3", "repeats the default", properties.Low},
+		"a tag that is a number":           {"image:\n  tag: 1.10", "image:\n  tag: '1.10'", "before any template sees it", properties.High},
+		"a switch under a switch":          {"ingress:\n  tls: true", "ingress:\n  enabled: true\n  tls: true", "until ingress.enabled is true", properties.Medium},
+		"a mapping for text":               {"image:\n  tag: {name: v2}", "image:\n  tag: v2", "Go's notation", properties.High},
+		"a key where items belong":         {"debug: true\nports:\n  enabled: true", "ports:\n  web: {enabled: true}", "evaluate field", properties.High},
+		"false in quotes":                  {`debug: "false"`, "debug: true", "without quotes", properties.High},
+		"a number that mangles":            {"maxBytes: 20000000", "maxBytes: 20000", "arrives as", properties.High},
 		"what the server refuses": {
 			"replicaCount: 3\nimage:\n  pullPolicy: Sometimes", "replicaCount: 3\nimage:\n  pullPolicy: Never", "refuse", properties.High,
 		},
@@ -136,5 +155,29 @@ func TestNoFindingQuotesTheUsersValue(t *testing.T) {
 		return strings.Contains(f.Message+f.Advice+f.Server+f.Reproduce+f.Sites[0].Source+f.Sites[len(f.Sites)-1].Rendered, secret)
 	}) {
 		t.Errorf("got %+v", found)
+	}
+}
+
+func TestABlockThatAFreeChartLacksIsOneFinding(t *testing.T) {
+	free := strings.Replace(shop, "kind: Deployment", `kind: Deployment{{ tpl (.Files.Get "none") . }}{{ include (.Files.Get "name") . }}`, 1) +
+		"-- name --\nnothing\n-- templates/_nothing.tpl --\n{{ define \"nothing\\n\" }}{{ end }}"
+	found := checked(t, free, false, "imaeg: {tag: v2, pullPolicy: Never}\nforOthers: {colour: red, size: 3}").Findings
+	found = slices.DeleteFunc(found, func(f properties.Finding) bool { return f.Severity == properties.Low })
+	if len(found) != 1 || found[0].Message != "imaeg changes nothing, and the target does not offer it" {
+		t.Errorf("got %+v", found)
+	}
+}
+
+func TestSharedRenderingsFindWhatSingleOnesFind(t *testing.T) {
+	values := "maxBytes: 20000000\nreplicaCount: 3\ndebug: true\nimage: {tag: 'a: b', pullPolicy: Never}\ningress: {host: a.example.com}\npodAnnotations:\n"
+	for i := range 20 {
+		values += fmt.Sprintf("  word%d: w%d\n  text%d: 'a, b %d'\n", i, i, i, i)
+	}
+	shared, single := checked(t, shop, false, values), checked(t, shop, true, values)
+	ids := func(r *search.Result) []string {
+		return lo.Map(r.Findings, func(f properties.Finding, _ int) string { return f.ID })
+	}
+	if len(shared.Findings) != 2 || !slices.Equal(ids(shared), ids(single)) || 3*shared.Stats.Renders > single.Stats.Renders {
+		t.Errorf("%d renderings find %q, and %d find %q", shared.Stats.Renders, ids(shared), single.Stats.Renders, ids(single))
 	}
 }

@@ -3,6 +3,8 @@ package given
 import (
 	"context"
 
+	"github.com/samber/lo"
+
 	"github.com/manifestfuzz/manifestfuzz/internal/check"
 	"github.com/manifestfuzz/manifestfuzz/internal/inputs/catalogue"
 	"github.com/manifestfuzz/manifestfuzz/internal/judge"
@@ -14,39 +16,60 @@ import (
 type study struct {
 	*catalogue.Catalogue
 	description *pipelines.Description
+	// offered are the inputs that the target has a default or a use for, and names those and their blocks.
+	offered []pipelines.Input
+	names   map[string]bool
 }
 
 // studyOf returns the target's. Some targets make it only when asked, so it is for the values that leave a question.
-func studyOf(p *check.Pass) (study, error) {
-	if p.Description.Study == nil {
-		return study{p.Inputs, p.Description}, nil
-	}
-	return check.State[memo.Once[struct{}, study]](p).Do(struct{}{}, func() (s study, err error) {
-		if s.description, err = p.Description.Study(); err == nil {
-			s.Catalogue, err = catalogue.New(s.description, nil)
+func studyOf(p *check.Pass) (*study, error) {
+	return check.State[memo.Once[struct{}, *study]](p).Do(struct{}{}, func() (_ *study, err error) {
+		s := &study{Catalogue: p.Inputs, description: p.Description, names: map[string]bool{}}
+		if p.Description.Study != nil {
+			if s.description, err = p.Description.Study(); err != nil {
+				return nil, err
+			}
+			if s.Catalogue, err = catalogue.New(s.description, nil); err != nil {
+				return nil, err
+			}
 		}
-		return s, err
+		s.offered = lo.Filter(s.Listed(), func(input pipelines.Input, _ int) bool {
+			return !input.Ambient && (input.Origin.File != "" || input.Uses != 0) && mayRead(s.description, input.Name)
+		})
+		for _, input := range s.offered {
+			for _, name := range blocksAround(input.Name) {
+				s.names[name] = true
+			}
+		}
+		return s, nil
 	})
 }
 
-func (s study) mayRead(input string) bool {
+// blocksAround returns the names of the blocks that hold an input, the largest first, and then its own.
+func blocksAround(input string) []string {
 	path, _ := pipelines.ParsePath(input)
-	return s.description.MayUse == nil || s.description.MayUse(path)
+	return lo.Times(len(path), func(n int) string { return path[:n+1].String() })
 }
 
-// deadBlock returns the largest block around an input that nothing reads, or "" if the input may be read.
-func (s study) deadBlock(input string) (block string) {
+func mayRead(d *pipelines.Description, input string) bool {
 	path, _ := pipelines.ParsePath(input)
-	for ; len(path) > 0 && !s.mayRead(path.String()); path = path[:len(path)-1] {
-		block = path.String()
+	return d.MayUse == nil || d.MayUse(path)
+}
+
+// suggestion returns advice on the first of some names that looks like a slip, or "".
+func (s *study) suggestion(names ...string) string {
+	for _, name := range lo.Uniq(names) {
+		if meant, ok := catalogue.Nearest(name, s.offered); ok {
+			return "Did you mean " + meant + "?"
+		}
 	}
-	return block
+	return ""
 }
 
 // A studied value is one whose faults only the templates can explain.
 type studied struct {
 	value
-	known study
+	known *study
 }
 
 func (v value) studied(ctx context.Context, find func(studied, context.Context) ([]judge.Fault, error)) ([]judge.Fault, error) {

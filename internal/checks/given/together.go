@@ -40,11 +40,10 @@ func (v value) hasEffect(ctx context.Context) (bool, error) {
 }
 
 func markTogether(ctx context.Context, p *check.Pass) (map[string]judge.Arrival, error) {
-	known := study{p.Inputs, p.Description}
 	inputs := lo.FilterMap(p.Description.Given, func(g pipelines.Given, _ int) (pipelines.Input, bool) {
 		input := p.Inputs.Input(g.Input)
 		input.Default = g.Value
-		return input, g.Origin.File != "" && g.OverriddenBy == "" && known.mayRead(g.Input) && !steers(input)
+		return input, g.Origin.File != "" && g.OverriddenBy == "" && mayRead(p.Description, g.Input) && !steers(input)
 	})
 	proved := map[string]judge.Arrival{}
 	// A marker is true to a template, so the values that are false go apart from the others.

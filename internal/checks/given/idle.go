@@ -8,7 +8,6 @@ import (
 
 	"github.com/samber/lo"
 
-	"github.com/manifestfuzz/manifestfuzz/internal/check"
 	"github.com/manifestfuzz/manifestfuzz/internal/evidence"
 	"github.com/manifestfuzz/manifestfuzz/internal/inputs/catalogue"
 	"github.com/manifestfuzz/manifestfuzz/internal/judge"
@@ -16,41 +15,6 @@ import (
 	"github.com/manifestfuzz/manifestfuzz/internal/templates/survey"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 )
-
-// dead reports a key that no template reads.
-func (v studied) dead(ctx context.Context) ([]judge.Fault, error) {
-	// To be there at all may be its effect, where a template tests the map around it.
-	for input, others := range map[string][]any{v.Input: check.Others(v.Value), v.Holder: {v.Preset}} {
-		if effect, err := v.HasEffect(ctx, v.request, input, others...); err != nil || effect && (input == v.Input || v.isAloneIn(input)) {
-			return nil, err
-		}
-	}
-	f := ignored(v.Given, deadKey, "no template reads "+v.name, v.suggestion())
-	f.Evidence = f.Evidence.If(v.repeatsDefault() || v.Value == nil, evidence.Harmless).If(catalogue.Below(v.Input, "global") && f.Advice == "", evidence.ForOtherCharts)
-	if f.Advice == "" {
-		f.Advice = "Remove it, or look up what the chart calls it now."
-	}
-	return []judge.Fault{f}, nil
-}
-
-// isAloneIn reports whether the value's block is all that the user gave below a map, and is not the map itself.
-func (v studied) isAloneIn(holder string) bool {
-	return holder != v.name && v.known.Input(holder).Uses == model.Tested && !slices.ContainsFunc(v.Description.Given, func(g pipelines.Given) bool {
-		return catalogue.Below(g.Input, holder) && !catalogue.Below(g.Input, v.name)
-	})
-}
-
-func (v studied) suggestion() string {
-	real := lo.Filter(v.known.Listed(), func(input pipelines.Input, _ int) bool {
-		return !input.Ambient && (input.Origin.File != "" || input.Uses != 0) && v.known.mayRead(input.Name)
-	})
-	for _, name := range lo.Uniq([]string{v.name, v.Input}) {
-		if meant, ok := catalogue.Nearest(name, real); ok {
-			return "Did you mean " + meant + "?"
-		}
-	}
-	return ""
-}
 
 // The bounds on the conditions that are tried together, and on the ways that are tried.
 const mostSwitches, mostWays = 3, 12
@@ -65,7 +29,6 @@ func (v studied) idle(ctx context.Context) ([]judge.Fault, error) {
 			return v.arrived(ctx)
 		}
 	}
-	harmless := evidence.Set{}.If(v.repeatsDefault() || !model.IsTruthy(v.Value), evidence.Harmless)
 	for switched, words := range v.switchings {
 		on := v.request
 		on.Values, on.Loose = lo.Assign(on.Values, switched), true
@@ -74,20 +37,31 @@ func (v studied) idle(ctx context.Context) ([]judge.Fault, error) {
 		} else if !effect {
 			continue
 		}
-		chosen := slices.ContainsFunc(v.Description.Given, func(g pipelines.Given) bool { _, ok := switched[g.Input]; return ok })
 		f := ignored(v.Given, waiting, fmt.Sprintf("%s has no effect until %s", v.Input, strings.Join(words, " and ")), "Set that too, or remove this.")
-		// Only a plain switch is surely the user's slip. A cluster may have the API, and a choice may be meant.
-		plain := !slices.ContainsFunc(lo.Values(switched), func(value any) bool { return value != true })
-		f.Evidence = harmless.If(chosen || !plain || slices.ContainsFunc(switched.Names(), v.known.IsAmbient), evidence.Layered)
+		f.Evidence = f.Evidence.If(v.repeatsDefault() || !model.IsTruthy(v.Value), evidence.Harmless).If(!v.isForgotten(switched) || v.isFallback(), evidence.Layered)
 		return []judge.Fault{f}, nil
 	}
-	// Where the templates are too free to prove anything, a key that the target has never heard of is still a slip.
-	if input := v.known.Input(v.Input); input.Uses == 0 && input.Origin.File == "" {
-		if advice := v.suggestion(); advice != "" {
-			return []judge.Fault{ignored(v.Given, deadKey, v.Input+" changes nothing, and the target does not offer it", advice, harmless...)}, nil
-		}
-	}
 	return []judge.Fault{ignored(v.Given, needless, v.Input+" changes no object with these values", "", evidence.Harmless)}, nil
+}
+
+// isForgotten reports whether all that a value waits for are plain switches that the user has left alone. A cluster may have
+// an API, a choice may be meant, and a switch that is on and has nothing to work on loses nothing.
+func (v studied) isForgotten(switched pipelines.Values) bool {
+	return !lo.SomeBy(switched.Names(), func(name string) bool {
+		_, isSwitch := v.known.Input(name).Default.(bool)
+		return switched[name] != true || v.known.IsAmbient(name) || v.Value == true && !isSwitch || len(writtenBelow(v.Pass, name)) > 0
+	})
+}
+
+// isFallback reports whether the user gives the same setting for a part of the value's block too, which then comes first.
+func (v studied) isFallback() bool {
+	own, _ := pipelines.ParsePath(strings.TrimPrefix(v.Input, "global."))
+	return v.Value != true && slices.ContainsFunc(v.Description.Given, func(g pipelines.Given) bool {
+		other, _ := pipelines.ParsePath(g.Input)
+		return len(other) == len(own)+1 && slices.ContainsFunc(lo.Range(len(own)), func(part int) bool {
+			return slices.Equal(slices.Concat(other[:part], other[part+1:]), own)
+		})
+	})
 }
 
 // switchings yields each set of a few switches under which the value may be used, and its words.
