@@ -50,6 +50,16 @@ func TestWhoseFaultASceneShows(t *testing.T) {
 {{- with .Values.initContainers }}{{ toYaml . | nindent HERE }}{{ end }}`},
 			slip: "4", want: "high field-pruned Pod initContainers", sound: list{"2"},
 		},
+		"an item that runs into the one above": {
+			values:    "verbose: false",
+			manifests: list{barePod + "    args:\n    - serve\n{{- if .Values.verbose }}\nHERE- --verbose\n{{- end }}"},
+			slip:      "     ", want: "high value-changed Pod verbose", sound: list{"    ", "    - |\n      - a\n        "},
+		},
+		"a list that only its key tells of": {
+			values:    "{}",
+			manifests: list{object("ServiceMonitor", "a", "spec:\n{{- with .Values.rewrites }}\n  relabelings:\n  {{- toYaml . | HERE 2 }}\n{{- end }}")},
+			slip:      "indent", want: "high parse-error ServiceMonitor rewrites", sound: list{"nindent"},
+		},
 		"text or a list, told by printf": {
 			values: "extraContainers: []",
 			manifests: list{barePod + `{{- with .Values.extraContainers }}
@@ -97,8 +107,15 @@ spec:
   resources: {requests: {storage: 1Gi}}
 {{ end }}`
 
-func TestAValueThatNeedsAnotherBesideIt(t *testing.T) {
+func TestWhoseFaultAValueShows(t *testing.T) {
 	runTwins(t, roundtrip.Check, map[string]twin{
+		"a tag in the label of a pod": {
+			values: "image: {tag: v1}",
+			manifests: list{`{{ $tag := printf "%v" (kindIs "string" .Values.image.tag | ternary .Values.image.tag (int64 .Values.image.tag)) }}` +
+				object("Deployment", "web", `spec: {selector: {matchLabels: {a: b}},
+  template: {metadata: {labels: {a: b, version: {{ HERE | quote }} }}, spec: {containers: [{name: a, image: "web:{{ $tag }}"}]}}}`)},
+			slip: "$tag", want: "medium server-rejected Deployment image.tag", sound: list{`(split "@" $tag)._0 | trunc 63 | trimAll "_-."`},
+		},
 		"a share that the server takes only without a surge": {
 			values: "maxUnavailable: 0",
 			manifests: list{"{{ if HERE }}{{ end }}" + object("DaemonSet", "web", `spec: {updateStrategy: {rollingUpdate: {maxSurge: 1, maxUnavailable: {{ toJson .Values.maxUnavailable }} }},

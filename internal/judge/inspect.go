@@ -27,7 +27,7 @@ func (j *Judge) Inspect(r, base *Rendering) []Fault {
 	for _, document := range r.broken {
 		faults = append(faults, parseFault(r, document))
 	}
-	return slices.Concat(faults, j.repeatsAndDrifts(r, base), garbled(r, base), j.unmeant(r), j.mismatches(r, base), j.objections(r))
+	return slices.Concat(faults, j.repeatsAndDrifts(r, base), garbled(r, base), runOns(r, base), j.unmeant(r), j.mismatches(r, base), j.objections(r))
 }
 
 func renderFault(r *Rendering) Fault {

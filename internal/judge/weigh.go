@@ -138,12 +138,17 @@ func (h hearing) concerns(id objectID, complaint properties.Complaint) bool {
 	return ok
 }
 
+// asValidated spells a field as validation does, which leaves out a pod template's metadata.
+func asValidated(field pipelines.Path) string {
+	return strings.ReplaceAll(unindexed(field), "template.metadata.", "template.")
+}
+
 // sinkAt returns the sink that a complaint is about.
 func (h hearing) sinkAt(id objectID, complaint properties.Complaint) (sink, bool) {
-	field := unindexed(fieldPath(complaint.Field))
+	field := asValidated(fieldPath(complaint.Field))
 	var found []sink
 	for _, s := range h.sinksOf(id) {
-		if at := unindexed(s.field); field != "" && (at == field || strings.HasPrefix(at, field+".")) {
+		if at := asValidated(s.field); field != "" && (at == field || strings.HasPrefix(at, field+".")) {
 			found = append(found, s)
 		}
 	}

@@ -208,8 +208,10 @@ func (s subject) shapeFor(at landing) (*shape, trust) {
 		return named, evident
 	case typed != nil:
 		return typed, evident
+	case at.whole && at.field == "" && strong && (trusted >= plain || s.passedOn()):
+		return byKey, plain
 	case at.whole && at.field == "" && strong:
-		return byKey, max(plausible, min(trusted, plain))
+		return byKey, plausible
 	case at.whole && at.field == "" && trusted < evident:
 		return named, min(trusted, checked)
 	case at.whole && trusted == plain && named.kind()&model.Collections != 0:
