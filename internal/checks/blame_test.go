@@ -60,6 +60,12 @@ func TestWhoseFaultASceneShows(t *testing.T) {
 			manifests: list{object("ServiceMonitor", "a", "spec:\n{{- with .Values.rewrites }}\n  relabelings:\n  {{- toYaml . | HERE 2 }}\n{{- end }}")},
 			slip:      "indent", want: "high parse-error ServiceMonitor rewrites", sound: list{"nindent"},
 		},
+		"text that seems to be only tested": {
+			values: "{image: {tag: v1}, pinned: false}",
+			manifests: list{`{{ define "image" }}{{ $name := "web" }}{{ if .override }}{{ $name = printf "web:%s" (get . (print "over" (lower "RIDE"))) }}{{ end }}{{ $name }}{{ end }}` +
+				object("Pod", "a", `spec: {containers: [{name: a, image: "{{ include "image" .Values.image }}{{ if .Values.pinned }}{{ printf "-%s" HERE }}{{ end }}"}]}`)},
+			slip: "true", want: "high value-changed Pod pinned", sound: list{"`a`"},
+		},
 		"text or a list, told by printf": {
 			values: "extraContainers: []",
 			manifests: list{barePod + `{{- with .Values.extraContainers }}
@@ -115,6 +121,16 @@ func TestWhoseFaultAValueShows(t *testing.T) {
 				object("Deployment", "web", `spec: {selector: {matchLabels: {a: b}},
   template: {metadata: {labels: {a: b, version: {{ HERE | quote }} }}, spec: {containers: [{name: a, image: "web:{{ $tag }}"}]}}}`)},
 			slip: "$tag", want: "medium server-rejected Deployment image.tag", sound: list{`(split "@" $tag)._0 | trunc 63 | trimAll "_-."`},
+		},
+		"a tag in an object that is refused anyway": {
+			values:    "image: {tag: v1}",
+			manifests: list{object("Pod", "a", `spec: {containers: [{name: Refused, image: "web:{{ HERE }}"}]}`)},
+			slip:      ".Values.image.tag", want: "medium value-changed Pod image.tag", sound: list{`toJson .Values.image.tag | trimAll "\""`},
+		},
+		"a choice that goes with another": {
+			values: "policy: ''", schema: `{"properties": {"policy": {"enum": ["", "HERE"]}}}`,
+			manifests: list{object("Service", "a", `spec: {ports: [{port: 80}], {{ with .Values.policy }}externalTrafficPolicy: {{ . }}, {{ if eq "HERE" "Near" }}type: NodePort{{ end }}{{ end }} }`)},
+			slip:      "Near", want: "medium server-rejected Service policy", sound: list{"Local"},
 		},
 		"a share that the server takes only without a surge": {
 			values: "maxUnavailable: 0",

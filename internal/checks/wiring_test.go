@@ -24,9 +24,9 @@ import (
 
 // A twin is a chart in which HERE stands for a slip, or for a look-alike that shows nothing.
 type twin struct {
-	values    string
-	manifests []string
-	slip      string
+	values, schema string
+	manifests      []string
+	slip           string
 	// want is the slip's one shown finding: its severity, kind, object and input.
 	want  string
 	sound []string
@@ -39,6 +39,9 @@ func (w twin) chart(t *testing.T, here string) pipelines.Pipeline {
 	dir, tree := t.TempDir(), fstest.MapFS{
 		"Chart.yaml":  {Data: []byte("{apiVersion: v2, name: shop, version: 1.0.0}")},
 		"values.yaml": {Data: []byte(strings.ReplaceAll(w.values, "HERE", here))},
+	}
+	if w.schema != "" {
+		tree["values.schema.json"] = &fstest.MapFile{Data: []byte(strings.ReplaceAll(w.schema, "HERE", here))}
 	}
 	for i, manifest := range w.manifests {
 		text := strings.ReplaceAll(strings.ReplaceAll(manifest, "HERE", here), "REL", "{{ .Release.Name }}")

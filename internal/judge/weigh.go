@@ -213,7 +213,10 @@ func (h hearing) decide(fault Fault, intended, actual answer, inMetadata bool) (
 	case fault.heard == ifRefused:
 		return fault, false
 	case intended.Stored == nil || actual.Stored == nil:
-		fault.Evidence = fault.Evidence.With(evidence.Unheard)
+		// The server mends no text but that of a quantity.
+		_, isText := fault.Got.(string)
+		isGarbled := isText && fault.Kind == properties.ValueChanged && !quantityField.MatchString(fault.Place.Field)
+		fault.Evidence = fault.Evidence.If(!isGarbled, evidence.Unheard)
 		return fault, fault.heard != ifDefaulted
 	}
 	stored, _ := fault.Field.Get(actual.Stored)

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/manifestfuzz/manifestfuzz/corpus"
 	"github.com/manifestfuzz/manifestfuzz/internal/check"
@@ -45,8 +46,15 @@ func run(ctx context.Context, p *check.Pass, c check.Case) (judge.Verdict, error
 
 func weigh(_ *check.Pass, c check.Case, fault judge.Fault) evidence.Set {
 	return evidence.Set{}.If(c.Certainty == choose.Guessed, evidence.GuessedDomain).
-		If(fault.Reason == properties.ReasonMissing && len(c.Input.Enum) > 0, evidence.WantsMore).
+		If(isRefusedChoice(c, fault), evidence.WantsMore).
 		If(!c.Domain.IsCommon(c.Value) && !isForeseen(c.Input, c.Value), evidence.Unlikely)
+}
+
+// isRefusedChoice reports whether one of a schema's choices arrived as it was given, and the
+// server knows it but takes it only with other values.
+func isRefusedChoice(c check.Case, fault judge.Fault) bool {
+	return fault.Kind == properties.ServerRejected && slices.Contains(c.Input.Enum, c.Value) &&
+		(fault.Got == c.Value || fault.Got == nil) && !strings.Contains(fault.Server, "Unsupported value")
 }
 
 var callsOr = regexp.MustCompile(`(\{\{-?|\()\s*or\s`)

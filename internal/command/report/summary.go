@@ -199,7 +199,7 @@ func (p *printer) verdict(r *Report) {
 			p.line(format, Count(n, noun))
 		}
 	}
-	aside(hidden, "low finding", "Not shown: %s, for unlikely values (--show low).")
+	aside(hidden, "low finding", "Not shown: %s (--show low).")
 	aside(ignored, "finding", "Ignored by the configuration: %s.")
 	aside(known, "finding", "Already known: %s.")
 	aside(excused, "finding", "In dependencies, and not failing the run: %s (--fail-on-dependencies).")

@@ -40,7 +40,7 @@ func (s subject) scalars(at *site) []draft {
 func (s subject) scalar(at *site) []draft {
 	declared := s.declared()
 	if s.Uses&^model.Tested == 0 && declared == 0 && s.allows(model.Boolean) {
-		if sh, _ := s.namedShape(); sh == nil || sh.Type == "bool" {
+		if sh, _ := s.namedShape(); (sh == nil || sh.Type == "bool") && s.isSwitch(at) {
 			return []draft{{value: true, trust: s.trustInSwitch(), source: "switch"}}
 		}
 	}
@@ -74,6 +74,15 @@ func (s subject) scalar(at *site) []draft {
 		limit = min(limit, checked)
 	}
 	return []draft{{value: s.harmless(), trust: limit, source: "type and name"}}
+}
+
+// isSwitch reports whether an input that seems to be only tested is so. A helper may print it in a way that the survey lost.
+func (s subject) isSwitch(at *site) bool {
+	if s.trustInSwitch() == plain {
+		return true
+	}
+	landed := at.land(model.String)
+	return !landed.whole && !landed.inText
 }
 
 // trustInSwitch doubts a bare test, which a string or a map passes as well.
