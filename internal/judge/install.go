@@ -2,6 +2,7 @@ package judge
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"regexp"
@@ -61,7 +62,7 @@ func (j *Judge) install(ctx context.Context, r *Rendering, objects []Object) ([]
 	}
 	var taken []Object
 	for _, object := range objects {
-		if r.file(object.at).Generated || j.postponed(object) {
+		if r.file(object.at).Generated || j.postponed(object) || !storageMayRefuse(object) {
 			continue
 		}
 		verdict, err := j.server.Submit(ctx, r.addressed(object.Content), j.mode())
@@ -82,6 +83,24 @@ func (j *Judge) install(ctx context.Context, r *Rendering, objects []Object) ([]
 		faults = append(faults, refused...)
 	}
 	return faults, nil
+}
+
+// roomySize is one that the store takes with ease, whatever the server adds of defaults and field owners.
+const roomySize = 128 << 10
+
+// storageMayRefuse reports whether a first write can fail where its dry run has passed. Only the
+// write takes a Service's ports and addresses, and meets the store's limit on size.
+func storageMayRefuse(object Object) bool {
+	switch {
+	case object.id.kind == "Service":
+		return true
+	case IsDefinition(object.Object):
+		// No sandbox writes one.
+		return false
+	}
+	// Aliases make an object larger than its text. Decoded content can be encoded.
+	data, _ := json.Marshal(object.Content)
+	return len(data) > roomySize
 }
 
 func (j *Judge) storeAll(ctx context.Context, r *Rendering, objects []Object) (faults []Fault, err error) {

@@ -48,7 +48,7 @@ func (t *target) describe() error {
 			f.reads, f.readsAll = surveyed.Reads(f.id)
 		}
 	}
-	if slices.ContainsFunc(t.files, func(f *file) bool { return f.trees != nil && survey.WalksMaps(f.text) }) {
+	if t.deployed == nil && slices.ContainsFunc(t.files, func(f *file) bool { return f.trees != nil && survey.WalksMaps(f.text) }) {
 		t.description.Repeats = repeats
 	}
 	t.perFile = perFileTemplates(source.Trees)

@@ -107,7 +107,9 @@ func (s *inspection) slips(ctx context.Context, gap placement.Gap) ([]placement.
 	return nil, nil
 }
 
-func (s *inspection) replays() bool { return s.Scenes == nil && len(s.Description.Branches) > 0 }
+func (s *inspection) replays() bool {
+	return !s.AsGiven && s.Scenes == nil && len(s.Description.Branches) > 0
+}
 
 // bringsOwn matches the inputs with which users say that they bring an object themselves.
 var bringsOwn = regexp.MustCompile(`(?i)create|existing|external|manage|install|generate`)

@@ -120,7 +120,7 @@ func (s *session) searchOptions(ctx context.Context, t target, crds *definitions
 		return options, func() {}, nil
 	}
 	options.Definers = crds.definers
-	options.Server, release, err = view{s.server, crds.schemasFor(t.config.CRDs)}.Define(ctx, slices.Concat(crds.deployed, crds.shared, own))
+	options.Server, release, err = view{Server: s.server, definition: crds.schemasFor(t.config.CRDs)}.Define(ctx, slices.Concat(crds.deployed, crds.shared, own))
 	if err != nil {
 		return options, nil, cmp.Or(s.ready(ctx), err)
 	}

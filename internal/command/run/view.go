@@ -6,7 +6,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"github.com/manifestfuzz/manifestfuzz/internal/command/schemas"
+	"github.com/manifestfuzz/manifestfuzz/internal/gitops"
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/internal/unknown"
 	"github.com/manifestfuzz/manifestfuzz/properties"
@@ -18,18 +21,18 @@ type view struct {
 	properties.Server
 	// definition returns that of a kind's schema, or nil.
 	definition func(apiVersion, kind string) (map[string]any, error)
+	// defined holds the kinds that the server has been given a definition of.
+	defined map[string]bool
 }
 
 func (v view) Define(ctx context.Context, definitions []map[string]any) (properties.Server, func(), error) {
 	next, release, err := v.Server.Define(ctx, definitions)
-	return view{next, v.definition}, release, err
+	defined := lo.SliceToMap(definitions, func(d map[string]any) (string, bool) { return model.DefinedKind(d), true })
+	return view{next, v.definition, lo.Assign(v.defined, defined)}, release, err
 }
 
 func (v view) Submit(ctx context.Context, object map[string]any, mode properties.Mode) (properties.Verdict, error) {
-	verdict, err := v.Server.Submit(ctx, object, mode)
-	if err == nil && verdict.Unserved {
-		verdict, err = v.bySchema(ctx, object, mode, verdict)
-	}
+	verdict, err := v.judge(ctx, object, mode)
 	if err != nil || verdict.Accepted() || !unknown.In(object) {
 		return verdict, err
 	}
@@ -42,16 +45,28 @@ func (v view) Submit(ctx context.Context, object map[string]any, mode properties
 	return verdict, nil
 }
 
-func (v view) bySchema(ctx context.Context, object map[string]any, mode properties.Mode, otherwise properties.Verdict) (properties.Verdict, error) {
+// judge goes by a kind's schema where the server does not serve the kind.
+func (v view) judge(ctx context.Context, object map[string]any, mode properties.Mode) (properties.Verdict, error) {
 	apiVersion, _ := object["apiVersion"].(string)
 	kind, _ := object["kind"].(string)
-	definition, err := v.definition(apiVersion, kind)
-	if err != nil || definition == nil {
-		return otherwise, err
+	if gitops.IsBuiltIn(apiVersion) || v.defined[model.GroupKind(object)] {
+		if verdict, err := v.Server.Submit(ctx, object, mode); err != nil || !verdict.Unserved {
+			return verdict, err
+		}
 	}
+	switch definition, err := v.definition(apiVersion, kind); {
+	case err != nil:
+		return properties.Verdict{}, err
+	case definition != nil:
+		return v.bySchema(ctx, object, mode, definition)
+	}
+	return v.Server.Submit(ctx, object, mode)
+}
+
+func (v view) bySchema(ctx context.Context, object map[string]any, mode properties.Mode, definition map[string]any) (properties.Verdict, error) {
 	defined, release, err := v.Server.Define(ctx, []map[string]any{definition})
 	if err != nil {
-		return otherwise, err
+		return properties.Verdict{}, err
 	}
 	defer release()
 	object, newer := schemas.WithoutNewer(object, definition)
