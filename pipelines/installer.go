@@ -16,7 +16,8 @@ type Installer struct {
 	// Postpones reports whether the first install does without an object. It may be nil.
 	Postpones func(Object) bool
 	// Record returns the object in which the tool keeps its own account of an
-	// install, and the file to name if that is refused. It may be nil.
+	// install, and the file to name if that is refused. One without Content needs no
+	// test. It may be nil.
 	Record func(Request, *Output) (Object, error)
 	// Fate says what becomes of an object of a request. It may be nil.
 	Fate func(Request, Object) Fate

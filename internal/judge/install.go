@@ -146,7 +146,7 @@ func (j *Judge) recordFaults(ctx context.Context, r *Rendering) ([]Fault, error)
 		return nil, nil
 	}
 	record, err := installer.Record(r.Request, r.Output)
-	if err != nil {
+	if err != nil || record.Content == nil {
 		return nil, j.Guard().Error(err)
 	}
 	verdict, err := j.submit(ctx, r, record.Content, properties.Strict)

@@ -20,7 +20,7 @@ type Arrival uint8
 // Each says more than the one before.
 const (
 	Unproved Arrival = iota
-	// Shown is for a value that stands in some field, just where its marker does.
+	// Shown is for a value that stands in some field, just where its marker does, or whose marker the target refuses by name.
 	Shown
 	// Intact is for one that stands as it was given wherever its marker does.
 	Intact
@@ -30,14 +30,19 @@ const (
 // Default. It parts those that get in each other's way, until it has proved as much as is wanted of each.
 func (j *Judge) Arrivals(ctx context.Context, scene *Rendering, inputs []pipelines.Input, wanted Arrival) (map[string]Arrival, error) {
 	arrivals := map[string]Arrival{}
-	// A rendering of its own is as cheap for one of two.
-	if len(inputs) < 3 {
+	// For a mere effect, a rendering of its own is as cheap for one of two.
+	if len(inputs) < lo.Ternary(wanted == Intact, 1, 3) {
 		return arrivals, nil
 	}
 	m := newMarking(scene, inputs)
 	marked, err := j.Render(ctx, pipelines.Request{Values: m.values, Loose: true}, scene)
 	if err != nil {
 		return nil, err
+	}
+	// An error that quotes several may print a whole block, with keys that nothing reads.
+	if refused := m.quotedIn(marked.Err); len(refused) == 1 {
+		arrivals, err := j.Arrivals(ctx, scene, lo.DropByIndex(inputs, refused[0]), wanted)
+		return lo.Assign(arrivals, map[string]Arrival{inputs[refused[0]].Name: Shown}), err
 	}
 	m.compare(marked, scene)
 	for i, input := range inputs {
@@ -47,7 +52,7 @@ func (j *Judge) Arrivals(ctx context.Context, scene *Rendering, inputs []pipelin
 	}
 	// Where nothing was steered, a smaller group would show no more.
 	left := lo.Filter(inputs, func(input pipelines.Input, i int) bool {
-		return m.steered && !m.doubted[i] && arrivals[input.Name] < wanted
+		return m.steered && len(inputs) > 1 && !m.doubted[i] && arrivals[input.Name] < wanted
 	})
 	for part := range slices.Chunk(left, max((len(inputs)+1)/2, 1)) {
 		more, err := j.Arrivals(ctx, scene, part, wanted)
@@ -93,6 +98,17 @@ func newMarking(scene *Rendering, inputs []pipelines.Input) *marking {
 	return m
 }
 
+// quotedIn returns the inputs whose markers an error speaks of.
+func (m *marking) quotedIn(err error) []int {
+	if err == nil {
+		return nil
+	}
+	return lo.Uniq(lo.FilterMap(anyMarker.FindAllString(err.Error(), -1), func(word string, _ int) (int, bool) {
+		i, ok := m.byMarker[word]
+		return i, ok
+	}))
+}
+
 func (m *marking) compare(marked, scene *Rendering) {
 	if m.steered = marked.Err != nil || marked.count != scene.count || len(marked.broken) > 0; marked.Err != nil {
 		return
@@ -125,8 +141,12 @@ func (m *marking) explain(change difference) {
 		found = append(found, i)
 		return Printed(m.inputs[i].Default)
 	})
-	if i, whole := m.byMarker[text]; whole && (model.IsNumber(change.new) || model.TypeOf(old) == model.Boolean) {
+	switch i, whole := m.byMarker[text]; {
+	case whole && (model.IsNumber(change.new) || model.TypeOf(old) == model.Boolean):
 		want = m.inputs[i].Default
+	case whole && model.HasTemplateSyntax(m.inputs[i].Default):
+		// What the code in a value prints is not known.
+		want = old
 	}
 	agrees := sameScalar(want, old)
 	m.steered = m.steered || len(found) == 0

@@ -123,8 +123,12 @@ func refusalOfBlank(document string, isAllOfDefinitions bool) string {
 	return ""
 }
 
+// roomyRecord is a size that surely fits a Secret.
+const roomyRecord = corev1.MaxSecretSize * 9 / 10
+
 // record returns the Secret in which Helm keeps a release: the chart without its
 // subcharts, the values and the manifests, as JSON that is compressed and encoded.
+// It returns none for a release that fits without compression.
 func (t *target) record(req pipelines.Request, output *pipelines.Output) (pipelines.Object, error) {
 	r, err := t.translate(req)
 	if err != nil {
@@ -147,15 +151,20 @@ func (t *target) record(req pipelines.Request, output *pipelines.Output) (pipeli
 		}
 	}
 	stored.Manifest = manifest.String()
+	plain, err := json.Marshal(stored)
+	if err != nil || base64.StdEncoding.EncodedLen(len(plain)) < roomyRecord {
+		return pipelines.Object{}, err
+	}
 	var packed bytes.Buffer
 	// Helm's own level is slow, and matters only near the limit of a Secret.
 	for _, level := range []int{gzip.BestSpeed, gzip.BestCompression} {
 		packed.Reset()
 		packer, _ := gzip.NewWriterLevel(&packed, level)
-		if err := errors.Join(json.NewEncoder(packer).Encode(stored), packer.Close()); err != nil {
+		_, err := packer.Write(plain)
+		if err := errors.Join(err, packer.Close()); err != nil {
 			return pipelines.Object{}, err
 		}
-		if base64.StdEncoding.EncodedLen(packed.Len()) < corev1.MaxSecretSize*9/10 {
+		if base64.StdEncoding.EncodedLen(packed.Len()) < roomyRecord {
 			break
 		}
 	}

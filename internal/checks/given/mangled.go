@@ -10,9 +10,11 @@ import (
 
 	"github.com/samber/lo"
 
+	"github.com/manifestfuzz/manifestfuzz/internal/check"
 	"github.com/manifestfuzz/manifestfuzz/internal/evidence"
 	"github.com/manifestfuzz/manifestfuzz/internal/inputs/choose"
 	"github.com/manifestfuzz/manifestfuzz/internal/judge"
+	"github.com/manifestfuzz/manifestfuzz/internal/memo"
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 	"github.com/manifestfuzz/manifestfuzz/properties"
@@ -25,11 +27,15 @@ func (v value) mangled(ctx context.Context) ([]judge.Fault, error) {
 	if err != nil {
 		return nil, err
 	}
+	retypable, err := v.mayBeMeantAsText(ctx)
+	if err != nil {
+		return nil, err
+	}
 	for _, way := range []struct {
 		possible bool
 		find     func(studied, context.Context) ([]judge.Fault, error)
 	}{
-		{v.isSpeltOtherwise(), studied.readOtherwise},
+		{retypable, studied.readOtherwise},
 		{v.isFalseInQuotes(), studied.quotedSwitch},
 		{v.showsInGoNotation(), studied.printedByGo},
 	} {
@@ -52,9 +58,16 @@ func (v value) retyped(message, advice string) []judge.Fault {
 	}.Given(v.Origin)}
 }
 
-func (v value) isSpeltOtherwise() bool {
+// mayBeMeantAsText reports whether a number or a switch is spelt otherwise than it prints, and lands where text belongs.
+func (v value) mayBeMeantAsText(ctx context.Context) (bool, error) {
 	wantsText := v.Holder != v.Input || v.Preset == nil || model.TypeOf(v.Preset) == model.String
-	return wantsText && model.TypeOf(v.Value)&(model.Numbers|model.Boolean) != 0 && v.Spelling != "" && v.Spelling != judge.Printed(v.Value)
+	if !wantsText || model.TypeOf(v.Value)&(model.Numbers|model.Boolean) == 0 || v.Spelling == "" || v.Spelling == judge.Printed(v.Value) {
+		return false, nil
+	}
+	input := v.Inputs.Input(v.Input)
+	input.Default = v.Spelling
+	traced, err := v.Trace(ctx, v.rendering, input)
+	return err == nil && traced.Trace.HasSinks() && !traced.Trace.ReadsAsNumber() && !traced.Trace.ReadsAsBoolean(), err
 }
 
 // readOtherwise finds text that YAML took for something else before any template saw it: 1.10, 0123, on.
@@ -63,8 +76,7 @@ func (v studied) readOtherwise(ctx context.Context) ([]judge.Fault, error) {
 	input.Default = v.Spelling
 	traced, err := v.Trace(ctx, v.rendering, input)
 	// In these domains both spellings mean the same.
-	if err != nil || !traced.Trace.HasSinks() || traced.Trace.ReadsAsNumber() || traced.Trace.ReadsAsBoolean() ||
-		!slices.ContainsFunc(traced.Domain.Harmless(), func(value any) bool { return model.TypeOf(value) == model.String }) ||
+	if err != nil || !slices.ContainsFunc(traced.Domain.Harmless(), func(value any) bool { return model.TypeOf(value) == model.String }) ||
 		traced.Domain.Name() == properties.Quantities.Name() || traced.Certainty == choose.Guessed && model.TypeOf(v.Preset) != model.String {
 		return nil, err
 	}
@@ -97,11 +109,19 @@ func (v value) showsInGoNotation() bool {
 	if model.TypeOf(given) != model.Map || !model.IsTruthy(given) || !model.IsScalar(v.Preset) {
 		return false
 	}
-	text := fmt.Sprint(given)
-	encoded := base64.StdEncoding.EncodeToString([]byte(text))
-	return slices.ContainsFunc(v.rendering.Output.Files, func(f pipelines.File) bool {
-		return strings.Contains(f.Text, text) || strings.Contains(f.Text, encoded)
+	// All the values of a map have one answer.
+	type question struct {
+		holder    string
+		rendering *judge.Rendering
+	}
+	shows, _ := check.State[memo.Once[question, bool]](v.Pass).Do(question{v.Holder, v.rendering}, func() (bool, error) {
+		text := fmt.Sprint(given)
+		encoded := base64.StdEncoding.EncodeToString([]byte(text))
+		return slices.ContainsFunc(v.rendering.Output.Files, func(f pipelines.File) bool {
+			return strings.Contains(f.Text, text) || strings.Contains(f.Text, encoded)
+		}), nil
 	})
+	return shows
 }
 
 // printedByGo finds a map that the templates print as if it were text.

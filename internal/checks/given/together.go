@@ -64,5 +64,5 @@ func markTogether(ctx context.Context, p *check.Pass) (map[string]judge.Arrival,
 // steers reports whether a marker in an input is known to do more than show.
 func steers(input pipelines.Input) bool {
 	return input.Default == nil || len(input.Compared) > 0 || input.Uses&(model.Counted|model.Versioned) != 0 ||
-		!model.IsTruthy(input.Default) && input.Uses&model.Tested != 0 || model.HasTemplateSyntax(input.Default)
+		!model.IsTruthy(input.Default) && input.Uses&model.Tested != 0
 }
