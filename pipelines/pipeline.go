@@ -135,6 +135,8 @@ type Output struct {
 	Namespace string
 	// Rewrites is true if a template has changed the inputs for those that run after it.
 	Rewrites bool
+	// Ordered is true if the rendering is known to have left no order to chance, whatever [Description.Repeats] says.
+	Ordered bool
 }
 
 // A File is YAML or JSON text that holds any number of documents.

@@ -13,7 +13,6 @@ import (
 	"github.com/manifestfuzz/manifestfuzz/internal/files/userfile"
 	"github.com/manifestfuzz/manifestfuzz/internal/memo"
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
-	"github.com/manifestfuzz/manifestfuzz/pipelines"
 	"github.com/manifestfuzz/manifestfuzz/pipelines/kustomize"
 )
 
@@ -72,8 +71,13 @@ func (d *Deployment) build(ctx context.Context, o overlay) (objects []*object, o
 		}
 		return rendered.Do(entryAt{chart.File, chart.Index}, func() (string, error) { return d.inflate(ctx, chart), nil })
 	}
+	name := buildName{d.Name(), d.cluster.relative(o.dir)}
+	if twin, ok := d.cluster.builds.Load(name); ok {
+		leaf.Twin = twin.(*kustomize.Built)
+	}
 	var err error
 	b.Built, err = leaf.Build()
+	d.cluster.builds.Store(name, b.Built)
 	d.use(b.Read...)
 	for _, step := range b.Steps {
 		if exists(step.File) {
@@ -106,12 +110,15 @@ func (d *Deployment) build(ctx context.Context, o overlay) (objects []*object, o
 		}
 	}
 	for _, made := range b.Objects {
-		for _, plain := range pipelines.DecodeDocument(made.Text).Objects("") {
+		for _, plain := range d.cluster.decode(made.Text).Objects("") {
 			objects = append(objects, b.trace(made, plain))
 		}
 	}
 	return objects, true
 }
+
+// A buildName is the same in another checkout.
+type buildName struct{ deployment, dir string }
 
 // entryAt names an entry of a kustomization's helmCharts.
 type entryAt struct {

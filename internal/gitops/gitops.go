@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/files/localchart"
 	"github.com/manifestfuzz/manifestfuzz/internal/memo"
@@ -26,7 +27,7 @@ type Options struct {
 	// KubeVersion and APIVersions are told to charts.
 	KubeVersion string
 	APIVersions []string
-	// Earlier lends its renderings of the charts that the two checkouts share. It may be nil.
+	// Earlier lends what it has made of the files and charts that the two checkouts share. It may be nil.
 	Earlier *Repository
 }
 
@@ -39,15 +40,28 @@ type Repository struct {
 	options  Options
 	index    *index
 	clusters []*cluster
-	// written holds each file's documents, and previews the renderings of charts.
-	written  *memo.Once[string, []document]
-	previews *memo.Once[[sha256.Size]byte, *pipelines.Output]
+	// written holds each file's documents.
+	written *memo.Once[string, []document]
+	*shared
+}
+
+// shared is the work that two checkouts do once.
+type shared struct {
+	previews memo.Once[[sha256.Size]byte, *pipelines.Output]
+	decoded  memo.Once[string, *pipelines.Document]
+	// builds holds the last *kustomize.Built of each [buildName].
+	builds sync.Map
+}
+
+func (s *shared) decode(text string) *pipelines.Document {
+	document, _ := s.decoded.Do(text, func() (*pipelines.Document, error) { return pipelines.DecodeDocument(text), nil })
+	return document
 }
 
 func newRepository(o Options) *Repository {
-	r := &Repository{options: o, index: &index{}, written: &memo.Once[string, []document]{}, previews: &memo.Once[[sha256.Size]byte, *pipelines.Output]{}}
+	r := &Repository{options: o, index: &index{}, written: &memo.Once[string, []document]{}, shared: &shared{}}
 	if o.Earlier != nil {
-		r.previews = o.Earlier.previews
+		r.shared = o.Earlier.shared
 	}
 	return r
 }

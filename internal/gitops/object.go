@@ -90,8 +90,12 @@ func (o *object) decrypted() *object {
 
 // ObjectsIn returns the objects of those documents of a file's text that can be decoded.
 func ObjectsIn(text, file string) []pipelines.Object {
+	return objectsBy(pipelines.DecodeDocument, text, file)
+}
+
+func objectsBy(decode func(string) *pipelines.Document, text, file string) []pipelines.Object {
 	return lo.FlatMap(pipelines.Split(text), func(part pipelines.Part, _ int) []pipelines.Object {
-		return pipelines.DecodeDocument(part.Text).Objects(file)
+		return decode(part.Text).Objects(file)
 	})
 }
 

@@ -166,7 +166,7 @@ func (d *Deployment) preview(ctx context.Context, apiVersions []string) (objects
 	for _, file := range output.Files {
 		template := d.cluster.relative(filepath.Join(d.Chart, file.Name))
 		isOurs := !d.Foreign && exists(d.cluster.Path(template))
-		for _, plain := range ObjectsIn(file.Text, lo.Ternary(isOurs, template, d.File)) {
+		for _, plain := range objectsBy(d.cluster.decode, file.Text, lo.Ternary(isOurs, template, d.File)) {
 			o := &object{Object: plain, once: isInCRDs(file.Name) && !d.release.templated}
 			o.locate = func(field model.Path) place { return d.placeOf(plain, field) }
 			if isOurs {

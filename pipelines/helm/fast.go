@@ -47,6 +47,8 @@ type pass struct {
 	ranCode bool
 	// historic is set if the file has called lookup or a random function.
 	historic bool
+	// walked is set once a template has listed a map of several entries, whose order Helm leaves to chance.
+	walked bool
 	// effects counts the calls that keep an include from being reused.
 	effects  int
 	draws    uint64
@@ -62,6 +64,7 @@ type rendered struct {
 	patches []patch
 	// historic output holds only for a release without a history.
 	historic bool
+	walked   bool
 }
 
 func (t *target) withWorker(do func(*worker) error) error {
@@ -96,6 +99,7 @@ func (t *target) renderFast(ctx context.Context, r *release) (output *pipelines.
 			return err
 		}
 		output = t.newOutput(r, l.has)
+		output.Ordered = !r.isolated
 		covered := make([]bool, len(t.program.Branches))
 		for i, f := range t.files {
 			if !f.runs || !l.has(f.part) {
@@ -109,6 +113,7 @@ func (t *target) renderFast(ctx context.Context, r *release) (output *pipelines.
 				output.Files[f.slot].Text = result.text
 			}
 			output.Rewrites = output.Rewrites || len(result.patches) > 0 || w.unsure
+			output.Ordered = output.Ordered && !result.walked
 			for _, branch := range result.covered {
 				covered[branch] = true
 			}
@@ -162,7 +167,7 @@ func (w *worker) render(i int) (*rendered, error) {
 	if err != nil {
 		return nil, err
 	}
-	result := &rendered{text: manifest(withoutNoValue(printed.Text)), covered: w.run.Covered(), historic: w.historic}
+	result := &rendered{text: manifest(withoutNoValue(printed.Text)), covered: w.run.Covered(), historic: w.historic, walked: w.walked}
 	var replayable bool
 	result.patches, replayable = w.patchesSince(writes)
 	if replayable && !w.unsure && (!w.newCode || !w.ranCode) && (!w.historic || !w.current.hasHistory()) {
@@ -230,8 +235,15 @@ func (t *target) addLocators(output *pipelines.Output, r *release) {
 // funcs returns the template functions that need the worker's state.
 func (w *worker) funcs() map[string]any {
 	funcs := map[string]any{"include": w.include, "tpl": w.tpl, "lookup": w.lookup}
+	funcs["keys"] = func(dicts ...map[string]any) []string { return noteWalk(w, sortedKeys(dicts...)) }
+	funcs["values"] = func(dict map[string]any) []any { return noteWalk(w, sortedValues(dict)) }
 	maps.Copy(funcs, w.keyFuncs())
 	maps.Copy(funcs, w.randomFuncs())
 	maps.Copy(funcs, w.writingFuncs())
 	return funcs
+}
+
+func noteWalk[T any](w *worker, entries []T) []T {
+	w.walked = w.walked || len(entries) > 1
+	return entries
 }

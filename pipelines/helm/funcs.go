@@ -41,8 +41,6 @@ func newFuncs() map[string]any {
 		"fromYamlArray": fromYAMLArray,
 		"deepCopy":      deepCopy,
 		"mustDeepCopy":  deepCopy,
-		"keys":          sortedKeys,
-		"values":        sortedValues,
 		"required":      required,
 		"fail":          func(message string) (string, error) { return "", refusal(message) },
 		"getHostByName": func(string) string { return "" },

@@ -1,7 +1,6 @@
 package helm
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"maps"
@@ -10,6 +9,7 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
+	"github.com/manifestfuzz/manifestfuzz/internal/memo"
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 )
@@ -28,7 +28,12 @@ func compileSchema(data []byte) (*schema, error) {
 	if data == nil {
 		return nil, nil
 	}
-	document, err := jsonschema.UnmarshalJSON(bytes.NewReader(data))
+	return compiledSchema(string(data))
+}
+
+// compiledSchema does the work once for all the releases of a chart.
+var compiledSchema = memo.Func1(func(text string) (*schema, error) {
+	document, err := jsonschema.UnmarshalJSON(strings.NewReader(text))
 	if err != nil {
 		return nil, err
 	}
@@ -45,7 +50,7 @@ func compileSchema(data []byte) (*schema, error) {
 	slices.Sort(s.remote)
 	s.remote = slices.Compact(s.remote)
 	return s, nil
-}
+})
 
 // Load stands in for any other document, such as an unknown metaschema.
 func (s *schema) Load(url string) (any, error) {

@@ -24,6 +24,8 @@ type Leaf struct {
 	// Texts take the place of files, which need not exist.
 	Texts  map[string]string
 	Charts func(Chart) (string, error)
+	// Twin is its build in another checkout, whose objects it takes if it reads the same. It may be nil.
+	Twin *Built
 }
 
 // Built is the outcome of a [Leaf]. After a failure it holds what was read until then.
@@ -33,6 +35,8 @@ type Built struct {
 	Steps []Step
 	// Read lists the files on the disk that went into it.
 	Read []string
+
+	account *account
 }
 
 // An Object is one of a build.
@@ -69,8 +73,15 @@ func (l Leaf) Build() (*Built, error) {
 	built := &Built{}
 	var resources []resource
 	root, err := t.visitLeaf(l)
-	if err == nil {
+	switch {
+	case err != nil:
+	case l.Twin != nil && l.Twin.account.holdsFor(t.disk, root.dir):
+		resources = l.Twin.account.resources
+	default:
 		resources, err = t.targetOf(root).render(nil, false)
+	}
+	if err == nil {
+		built.account = &account{t.disk, root.dir, resources}
 	}
 	for _, r := range resources {
 		object := Object{Text: r.text, Chart: -1}

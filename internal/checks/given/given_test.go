@@ -181,3 +181,18 @@ func TestSharedRenderingsFindWhatSingleOnesFind(t *testing.T) {
 		t.Errorf("%d renderings find %q, and %d find %q", shared.Stats.Renders, ids(shared), single.Stats.Renders, ids(single))
 	}
 }
+
+func TestAnObjectFromElsewhereIsNoFinding(t *testing.T) {
+	chart := strings.Replace(shop, "          resources:", "          envFrom: [{secretRef: {name: '{{ .Release.Name }}-keys'}}]\n          resources:", 1)
+	if found := checked(t, chart, false, "replicaCount: 3").Findings; len(found) > 0 {
+		t.Errorf("got %+v", found)
+	}
+}
+
+func TestAMarkerThatTheChartRefusesHidesNoDeadKey(t *testing.T) {
+	chart := shop + "-- templates/policy.yaml --\n" + `{{ if not (has .Values.image.pullPolicy (list "Never" "Always")) }}{{ fail (print "no " .Values.image.pullPolicy) }}{{ end }}`
+	found := checked(t, chart, false, "image: {pullPolicy: Never, tag: v2}\npodAnnotations: {a: b, c: d}\ningress: {host: nowhere}").Findings
+	if len(found) != 1 || found[0].Input != "ingress.host" {
+		t.Errorf("got %+v", found)
+	}
+}

@@ -76,6 +76,10 @@ func holdsMap(p *check.Pass, name string, value any) (found bool) {
 func run(ctx context.Context, p *check.Pass, c check.Case) (judge.Verdict, error) {
 	// Only the unmodified engine leaves anything to chance.
 	request, runs := c.Request(), p.Description.Repeats
+	request.Exact = false
+	if quick, err := p.Render(ctx, request); err != nil || quick.Err == nil && quick.Output.Ordered {
+		return judge.Verdict{}, err
+	}
 	if request.Exact = true; c.About != nil {
 		// A smaller map keeps its order more often, and what was seen once must not be lost.
 		runs *= 2

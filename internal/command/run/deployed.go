@@ -26,8 +26,8 @@ func (s *searcher) judgeDeployed(ctx context.Context, session *session, r *repor
 	defer session.progress.end()
 	bench := &bench{searcher: s, session: session}
 	var group errgroup.Group
-	// Each spends much of its time waiting for the server.
-	group.SetLimit(2 * max(s.Jobs, 1))
+	// One more fills the time in which another waits for the server. Each holds its chart in memory.
+	group.SetLimit(max(s.Jobs, 1) + 1)
 	for n, i := range turns {
 		session.progress.update("deployments", n, len(turns))
 		group.Go(func() error {
