@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -9,12 +10,11 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
-	"slices"
-	"strconv"
 	"time"
 
+	"github.com/prometheus/procfs"
+
 	"github.com/manifestfuzz/manifestfuzz/internal/command/report"
-	"github.com/manifestfuzz/manifestfuzz/pipelines/helm"
 	"github.com/manifestfuzz/manifestfuzz/properties"
 )
 
@@ -22,16 +22,28 @@ import (
 type measured struct {
 	wall          time.Duration
 	peakMB, cases int
-	// findings holds the id and severity of those at medium or above.
+	// findings names those at medium or above.
 	findings []string
 }
 
-var highWaterMark = regexp.MustCompile(`VmHWM:\s*(\d+) kB`)
+func medianCheck(work, target string, flags ...string) (_ measured, err error) {
+	checks := make([]measured, *runs)
+	for i := range checks {
+		if checks[i], err = check(work, target, flags...); err != nil {
+			return measured{}, err
+		}
+	}
+	return median(checks, func(a, b measured) int { return cmp.Compare(a.wall, b.wall) }), nil
+}
 
-func check(work, chart string, flags ...string) (m measured, err error) {
+func check(work, target string, flags ...string) (m measured, err error) {
 	var stdout, stderr bytes.Buffer
-	args := []string{"check", chart, "--format=json", "--fail-on=never", "--corpus", filepath.Join(work, "corpus")}
-	run := exec.Command(command(), append(args, flags...)...)
+	// A corpus of its own keeps one run from starting at the findings of another.
+	corpus, err := os.MkdirTemp(work, "")
+	if err != nil {
+		return m, err
+	}
+	run := exec.Command(command(), append([]string{"check", target, "--format=json", "--fail-on=never", "--corpus", corpus}, flags...)...)
 	run.Stdout, run.Stderr = &stdout, &stderr
 	began := time.Now()
 	if err := run.Start(); err != nil {
@@ -39,49 +51,37 @@ func check(work, chart string, flags ...string) (m measured, err error) {
 	}
 	done := make(chan error)
 	go func() { done <- run.Wait() }()
-	// The usage that Wait reports would include the server's memory.
 	for m.wall == 0 {
 		select {
 		case err = <-done:
 			m.wall = time.Since(began)
-		case <-time.After(20 * time.Millisecond):
-			status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", run.Process.Pid))
-			if match := highWaterMark.FindSubmatch(status); match != nil {
-				kilobytes, _ := strconv.Atoi(string(match[1]))
-				m.peakMB = kilobytes * 1024 / 1e6
-			}
+		case <-time.After(100 * time.Millisecond):
+			m.peakMB = max(m.peakMB, residentBytes(run.Process.Pid)/1e6)
 		}
 	}
 	var r report.Report
 	if err := errors.Join(err, json.Unmarshal(stdout.Bytes(), &r)); err != nil {
-		return m, fmt.Errorf("checking %s: %w\n%s", chart, err, &stderr)
+		return m, fmt.Errorf("checking %s: %w\n%s", target, err, &stderr)
 	}
 	m.cases = r.Targets[0].Stats.Cases
 	for _, f := range r.Targets[0].Findings {
 		if f.Severity != properties.Low {
-			m.findings = append(m.findings, f.ID+" "+string(f.Severity))
+			m.findings = append(m.findings, fmt.Sprint(f.ID, " ", f.Severity, " ", f.Kind, " ", f.Input))
 		}
 	}
-	slices.Sort(m.findings)
 	return m, nil
 }
 
-// umbrella returns a chart that holds another one under several aliases.
-func umbrella(work, chart string, copies int) (string, error) {
-	description, err := helm.Chart(chart).Describe()
-	if err != nil {
-		return "", err
+// residentBytes sums the memory of a process and of those that it has started. One that has just ended counts nothing.
+func residentBytes(pid int) int {
+	all, _ := procfs.AllProcs()
+	sum := 0
+	for _, process := range all {
+		if stat, err := process.Stat(); err == nil && (stat.PID == pid || stat.PPID == pid) {
+			sum += stat.ResidentMemory()
+		}
 	}
-	dir, err := os.MkdirTemp(work, "")
-	if err != nil {
-		return "", err
-	}
-	text := "apiVersion: v2\nname: umbrella\nversion: 1.0.0\ndependencies:\n"
-	for i := range copies {
-		text += fmt.Sprintf("  - {name: %q, version: '>=0.0.0-0', alias: copy%d}\n", description.Name, i)
-	}
-	return dir, errors.Join(os.WriteFile(filepath.Join(dir, "Chart.yaml"), []byte(text), 0o644),
-		os.CopyFS(filepath.Join(dir, "charts", description.Name), os.DirFS(chart)))
+	return sum
 }
 
 // printProfile shows the share of our processor time that each step of a case takes.

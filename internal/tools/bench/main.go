@@ -1,8 +1,9 @@
-// Bench measures the command on charts, beside the scripts that people use in
-// its place. Run it through scripts/bench, on Linux.
+// Bench measures the command on charts, in runs of real helm template. Run it
+// through scripts/bench, on Linux.
 package main
 
 import (
+	"cmp"
 	"errors"
 	"flag"
 	"fmt"
@@ -10,26 +11,34 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
+
+	"github.com/samber/lo"
 )
 
 var (
 	root       = flag.String("root", ".", "the checkout, with the command in bin")
+	runs       = flag.Int("runs", 3, "time each check so often, and take the median")
 	exhaustive = flag.Bool("exhaustive", false, "compare the findings with those of --exhaustive")
-	scale      = flag.Bool("scale", false, "compare ten copies of each chart with one")
+	scale      = flag.Bool("scale", false, "compare ten times the chart, the targets and the keys with one")
+	scripts    = flag.Bool("scripts", false, "compare the cases a second with those of kubectl and kubeconform")
 	native     = flag.Bool("native", false, "compare go test -fuzz with the same judge in a plain loop")
 )
 
 func main() {
 	flag.Parse()
-	if flag.NArg() == 0 && !*native {
-		log.Fatal("name a chart")
+	if flag.NArg() == 0 && !*native && !*scale || *runs < 1 {
+		log.Fatal("name a chart, and at least one run")
 	}
 	work, err := os.MkdirTemp("", "manifestfuzz-bench-")
 	if err != nil {
 		log.Fatal(err)
 	}
-	for _, chart := range flag.Args() {
-		err = errors.Join(err, benchChart(work, chart))
+	if flag.NArg() > 0 {
+		err = benchCharts(work, flag.Args())
+	}
+	if *scale {
+		err = errors.Join(err, benchKeys(work))
 	}
 	if *native {
 		err = errors.Join(err, benchNative(work))
@@ -39,61 +48,87 @@ func main() {
 	}
 }
 
-// runs is how often a check is timed. The median counts.
-const runs = 3
+// A cost is what one chart takes. Times count runs of helm template.
+type cost struct {
+	check, asGiven float64
+	peakMB         int
+}
 
-func benchChart(work, chart string) error {
-	theirs, err := timeRivals(work, chart)
+func benchCharts(work string, charts []string) error {
+	start, err := timeServerStart()
 	if err != nil {
 		return err
 	}
-	checks := make([]measured, runs)
-	for i := range checks {
-		if checks[i], err = check(work, chart); err != nil {
-			return err
+	fmt.Printf("the server starts in %.1f s\n", start.Seconds())
+	var costs []cost
+	for _, chart := range charts {
+		c, failed := benchChart(work, chart, start)
+		if err = errors.Join(err, failed); failed == nil {
+			costs = append(costs, c)
 		}
 	}
-	slices.SortFunc(checks, func(a, b measured) int { return int(a.wall - b.wall) })
-	ours := checks[runs/2]
-	rate := float64(ours.cases) / ours.wall.Seconds()
-	fmt.Printf("%s\n  check: %d cases in %.1f s, %.0f a second, peak %d MB\n", chart, ours.cases, ours.wall.Seconds(), rate, ours.peakMB)
-	fmt.Printf("  helm template: %d ms, so a check takes as long as %.0f runs\n", theirs.helm.Milliseconds(), float64(ours.wall)/float64(theirs.helm))
-	fmt.Printf("  helm | kubectl: %.1f a second; we judge %.0f times as many\n", 1/theirs.kubectl.Seconds(), rate*theirs.kubectl.Seconds())
-	fmt.Printf("  helm | kubeconform: %.1f a second; we judge %.0f times as many\n", 1/theirs.kubeconform.Seconds(), rate*theirs.kubeconform.Seconds())
-	if *exhaustive {
-		reference, err := check(work, chart, "--exhaustive")
-		if err != nil {
-			return err
-		}
-		fmt.Printf("  --exhaustive: %.0f s, %d findings at medium or above; the same as check's: %t\n",
-			reference.wall.Seconds(), len(reference.findings), slices.Equal(reference.findings, ours.findings))
+	if len(costs) > 1 {
+		fmt.Printf("%d charts\n", len(costs))
+		printRange(costs, "check, in runs", func(c cost) float64 { return c.check })
+		printRange(costs, "MB with the server", func(c cost) float64 { return float64(c.peakMB) })
+		printRange(costs, "--as-given, in runs after the server's start", func(c cost) float64 { return c.asGiven })
 	}
-	if *scale {
-		if err := benchScale(work, chart); err != nil {
-			return err
-		}
-	}
-	return printProfile(work, chart)
+	return err
 }
 
-// benchScale makes a large chart of a real one, as its subchart under ten aliases.
-func benchScale(work, chart string) error {
-	var sizes []measured
-	for _, copies := range []int{1, 10} {
-		parent, err := umbrella(work, chart, copies)
-		if err != nil {
-			return err
-		}
-		size, err := check(work, parent)
-		if err != nil {
-			return err
-		}
-		sizes = append(sizes, size)
+func printRange(costs []cost, name string, of func(cost) float64) {
+	values := lo.Map(costs, func(c cost, _ int) float64 { return of(c) })
+	fmt.Printf("  %s: median %.0f, most %.0f\n", name, median(values, cmp.Compare), slices.Max(values))
+}
+
+func benchChart(work, chart string, serverStart time.Duration) (c cost, _ error) {
+	helm, err := timeScript(render, "CHART="+chart)
+	if err != nil {
+		return c, err
 	}
-	one, ten := sizes[0], sizes[1]
-	fmt.Printf("  ten copies: %.1f s and %d MB, which is %.1f times the time and %.1f times the memory of one\n",
-		ten.wall.Seconds(), ten.peakMB, float64(ten.wall)/float64(one.wall), float64(ten.peakMB)/float64(one.peakMB))
+	whole, err := medianCheck(work, chart)
+	if err != nil {
+		return c, err
+	}
+	given, err := medianCheck(work, chart, "--as-given")
+	if err != nil {
+		return c, err
+	}
+	c = cost{check: float64(whole.wall) / float64(helm), asGiven: float64(given.wall-serverStart) / float64(helm), peakMB: whole.peakMB}
+	fmt.Printf("%s: helm template takes %d ms\n", chart, helm.Milliseconds())
+	fmt.Printf("  check: %d cases in %.1f s, or %.0f runs; %d MB with the server\n", whole.cases, whole.wall.Seconds(), c.check, c.peakMB)
+	fmt.Printf("  --as-given: %.1f s, or the server's start and %.0f runs\n", given.wall.Seconds(), c.asGiven)
+	if *exhaustive {
+		err = compareExhaustive(work, chart, whole)
+	}
+	if *scale {
+		err = errors.Join(err, benchCopies(work, chart))
+	}
+	if *scripts {
+		err = errors.Join(err, compareScripts(chart, whole), printProfile(work, chart))
+	}
+	return c, err
+}
+
+func compareExhaustive(work, chart string, ours measured) error {
+	reference, err := check(work, chart, "--exhaustive")
+	if err != nil {
+		return err
+	}
+	missed, more := lo.Difference(reference.findings, ours.findings)
+	fmt.Printf("  --exhaustive: %.0f s and %d findings at medium or above; check lacks %d, and has %d more\n",
+		reference.wall.Seconds(), len(reference.findings), len(missed), len(more))
+	for _, f := range missed {
+		fmt.Println("    lacks", f)
+	}
+	for _, f := range more {
+		fmt.Println("    more ", f)
+	}
 	return nil
+}
+
+func median[T any](values []T, compare func(a, b T) int) T {
+	return slices.SortedFunc(slices.Values(values), compare)[len(values)/2]
 }
 
 func command() string { return filepath.Join(*root, "bin", "manifestfuzz") }

@@ -1,62 +1,73 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
-	"slices"
 	"time"
-
-	"k8s.io/client-go/rest"
-	"k8s.io/client-go/tools/clientcmd"
-	"k8s.io/client-go/tools/clientcmd/api"
 
 	"github.com/manifestfuzz/manifestfuzz/envtest"
 	"github.com/manifestfuzz/manifestfuzz/internal/tools/cluster"
 )
 
-// rivals holds the median time of one case in each script.
-type rivals struct{ helm, kubectl, kubeconform time.Duration }
+const render = `helm template rel "$CHART" --namespace default --kube-version ` + envtest.DefaultVersion
 
-func timeRivals(work, chart string) (r rivals, err error) {
-	server, err := envtest.Start(context.Background(), envtest.Options{})
-	if err != nil {
-		return r, err
-	}
-	defer func() { err = errors.Join(err, server.Stop()) }()
-	if err := errors.Join(writeKubeconfig(work, server.Config()), cluster.WriteSchemas(work, server.Config())); err != nil {
-		return r, err
-	}
-	const render = `helm template rel "$CHART" --namespace default --kube-version ` + envtest.DefaultVersion
-	for script, median := range map[string]*time.Duration{
-		render: &r.helm,
-		render + ` | kubectl apply --dry-run=server --cache-dir "$WORK/cache" -f -`:                                     &r.kubectl,
-		render + ` | kubeconform -ignore-missing-schemas -schema-location "$WORK/{{.ResourceKind}}.json" || [ $? = 1 ]`: &r.kubeconform,
-	} {
-		times := make([]time.Duration, 15)
-		for i := range times {
-			run := exec.Command("sh", "-c", script)
-			run.Env = append(os.Environ(), "CHART="+chart, "WORK="+work, "KUBECONFIG="+filepath.Join(work, "kubeconfig"))
-			began := time.Now()
-			if output, err := run.CombinedOutput(); err != nil {
-				return r, fmt.Errorf("%s: %w\n%s", script, err, output)
-			}
-			times[i] = time.Since(began)
+// timeScript returns the median time of a shell command.
+func timeScript(script string, environment ...string) (time.Duration, error) {
+	times := make([]time.Duration, 9)
+	for i := range times {
+		run := exec.Command("sh", "-c", script)
+		run.Env = append(os.Environ(), environment...)
+		began := time.Now()
+		if output, err := run.CombinedOutput(); err != nil {
+			return 0, fmt.Errorf("%s: %w\n%.600s", script, err, output)
 		}
-		slices.Sort(times)
-		*median = times[len(times)/2]
+		times[i] = time.Since(began)
 	}
-	return r, nil
+	return median(times, cmp.Compare), nil
 }
 
-func writeKubeconfig(work string, config *rest.Config) error {
-	return clientcmd.WriteToFile(api.Config{
-		Clusters:       map[string]*api.Cluster{"bench": {Server: config.Host, CertificateAuthorityData: config.CAData}},
-		AuthInfos:      map[string]*api.AuthInfo{"bench": {Token: config.BearerToken}},
-		Contexts:       map[string]*api.Context{"bench": {Cluster: "bench", AuthInfo: "bench"}},
-		CurrentContext: "bench",
-	}, filepath.Join(work, "kubeconfig"))
+// timeServerStart returns the median time until a new server has answered its first question.
+func timeServerStart() (time.Duration, error) {
+	ctx, times := context.Background(), make([]time.Duration, 3)
+	for i := range times {
+		began := time.Now()
+		server, err := envtest.Start(ctx, envtest.Options{})
+		if err != nil {
+			return 0, err
+		}
+		_, err = server.APIVersions(ctx)
+		times[i] = time.Since(began)
+		if err := errors.Join(err, server.Stop()); err != nil {
+			return 0, err
+		}
+	}
+	return median(times, cmp.Compare), nil
+}
+
+// compareScripts times the scripts that people use in our place. Each judges one case a run.
+func compareScripts(chart string, ours measured) (err error) {
+	empty, err := cluster.Start(context.Background())
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, empty.Stop()) }()
+	if err := empty.WriteSchemas(); err != nil {
+		return err
+	}
+	for _, rival := range []struct{ name, script string }{
+		{"kubectl", `kubectl apply --dry-run=server -f -`},
+		{"kubeconform", `kubeconform -ignore-missing-schemas -schema-location "$SCHEMAS/{{.ResourceKind}}.json" || [ $? = 1 ]`},
+	} {
+		theirs, err := timeScript(render+" | "+rival.script, append(empty.Environment(), "CHART="+chart)...)
+		if err != nil {
+			return err
+		}
+		fmt.Printf("  helm | %s: %.1f cases a second; we judge %.0f times as many\n",
+			rival.name, 1/theirs.Seconds(), float64(ours.cases)*float64(theirs)/float64(ours.wall))
+	}
+	return nil
 }

@@ -90,7 +90,7 @@ func (c *Cluster) Run(ctx context.Context, command string) (said string, succeed
 	defer done()
 	go wait.UntilWithContext(running, c.finishHooks, 100*time.Millisecond)
 	shell := exec.CommandContext(ctx, "sh", "-c", command+" --timeout 1m")
-	shell.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + c.dir, "KUBECONFIG=" + c.Kubeconfig(), "TMPDIR=" + c.dir, "KUBECACHEDIR=" + c.cache()}
+	shell.Env = c.Environment()
 	output, err := shell.CombinedOutput()
 	if done(); err != nil && shell.ProcessState.ExitCode() != 1 {
 		return "", false, fmt.Errorf("%s: %w\n%s", command, err, output)

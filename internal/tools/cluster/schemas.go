@@ -9,14 +9,13 @@ import (
 	"strings"
 
 	"k8s.io/client-go/discovery"
-	"k8s.io/client-go/rest"
 )
 
 type schemas map[string]json.RawMessage
 
-// WriteSchemas gives kubeconform a file for each kind, so that it needs no network.
-func WriteSchemas(work string, config *rest.Config) error {
-	client, err := discovery.NewDiscoveryClientForConfig(config)
+// WriteSchemas gives kubeconform a file for each kind in $SCHEMAS, so that it needs no network.
+func (c *Cluster) WriteSchemas() error {
+	client, err := discovery.NewDiscoveryClientForConfig(c.Config())
 	if err != nil {
 		return err
 	}
@@ -33,7 +32,7 @@ func WriteSchemas(work string, config *rest.Config) error {
 		used.collect(name, document.Definitions)
 		schema, err := json.Marshal(map[string]any{"$ref": "#/definitions/" + name, "definitions": used})
 		kind := strings.ToLower(strings.TrimPrefix(filepath.Ext(name), "."))
-		if err := errors.Join(err, os.WriteFile(filepath.Join(work, kind+".json"), schema, 0o644)); err != nil {
+		if err := errors.Join(err, os.WriteFile(filepath.Join(c.dir, kind+".json"), schema, 0o644)); err != nil {
 			return err
 		}
 	}
