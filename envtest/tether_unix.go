@@ -16,13 +16,14 @@ import (
 
 // launcher leaves a watcher behind, and then becomes the program. The watcher
 // reads a pipe that only our process writes to, so it wakes however we end.
-// It stays in the program's process group, so the id cannot be reused meanwhile.
+// It stays in the program's process group, so the id cannot be reused meanwhile,
+// and outlasts the TERM that envtest sends there, after which the program takes seconds to end.
 // Opening the pipe for writing first keeps the open from blocking if we are gone.
 const launcher = `#!/bin/sh
 dir=%s program=%s
 [ "$1" = --help ] && %s
 exec 4<>"$dir/tether" 3<"$dir/tether" 4>&-
-(read -r _ <&3; kill -KILL $$; rm -rf "$dir" || { sleep 1; rm -rf "$dir"; }) >/dev/null 2>&1 &
+(trap '' TERM; read -r _ <&3; kill -KILL $$; rm -rf "$dir" || { sleep 1; rm -rf "$dir"; }) >/dev/null 2>&1 &
 exec env -i PATH="$PATH" %s "$program" "$@" 3<&-
 `
 

@@ -114,6 +114,9 @@ type Request struct {
 	// Isolated keeps each template from seeing what another has changed in the inputs.
 	// It is asked only of a pipeline whose output has [Output.Rewrites].
 	Isolated bool
+	// Reordered asks for a new rendering, and for another order of a map's keys where
+	// the pipeline has fixed one that the user's engine leaves to chance.
+	Reordered bool
 	// Cluster is set if there is a server, and the pipeline has an ambient input.
 	// Pipelines must not change it.
 	Cluster *Cluster
@@ -135,8 +138,6 @@ type Output struct {
 	Namespace string
 	// Rewrites is true if a template has changed the inputs for those that run after it.
 	Rewrites bool
-	// Ordered is true if the rendering is known to have left no order to chance, whatever [Description.Repeats] says.
-	Ordered bool
 }
 
 // A File is YAML or JSON text that holds any number of documents.

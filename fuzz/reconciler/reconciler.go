@@ -137,7 +137,7 @@ func (p *pipeline) Describe() (*pipelines.Description, error) {
 
 func (p *pipeline) Render(ctx context.Context, req pipelines.Request) (output *pipelines.Output, err error) {
 	key := fmt.Sprintf("%#v", map[string]any(req.Values))
-	if known, ok := p.outputs.Get(key); ok && !req.Exact {
+	if known, ok := p.outputs.Get(key); ok && !req.Exact && !req.Reordered {
 		return known, nil
 	}
 	err = p.run(ctx, func(r *run) error {

@@ -23,11 +23,12 @@ func (p *Pass) Content(values pipelines.Values) pipelines.Values {
 	})
 }
 
-// Guesses returns the content that may not be legal: some scene has guessed at the input, and none is sure of this value.
+// Guesses returns the content that may not be legal: a null, or a value for an input that some scene has
+// guessed at, and of which none is sure.
 func (p *Pass) Guesses(values pipelines.Values) pipelines.Values {
 	return lo.PickBy(p.Content(p.Own(values)), func(name string, value any) bool {
 		guessed, sure := lo.FilterReject(p.Scenes, func(scene explore.Scene, _ int) bool { return slices.Contains(scene.Guessed, name) })
-		return len(guessed) > 0 && !slices.ContainsFunc(sure, func(scene explore.Scene) bool { return reflect.DeepEqual(scene.Values[name], value) })
+		return value == nil || len(guessed) > 0 && !slices.ContainsFunc(sure, func(scene explore.Scene) bool { return reflect.DeepEqual(scene.Values[name], value) })
 	})
 }
 

@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/samber/lo"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/inputs/catalogue"
 	"github.com/manifestfuzz/manifestfuzz/internal/inputs/choose"
@@ -26,6 +27,8 @@ type Pass struct {
 	Server properties.Server
 	// Seed chooses the random values.
 	Seed int64
+	// Workers is the number of cores to use.
+	Workers int
 	// Exhaustive turns the short cuts off.
 	Exhaustive bool
 	// UpgradeFrom names the version that users have now, or is empty. Open reads such a version.
@@ -58,6 +61,20 @@ type Pass struct {
 func State[T any](p *Pass) *T {
 	state, _ := p.states.LoadOrStore(reflect.TypeFor[T](), new(T))
 	return state.(*T)
+}
+
+// Map calls work for each item on all workers, and returns the results in order.
+func Map[T, R any](ctx context.Context, p *Pass, items []T, work func(context.Context, T) (R, error)) ([]R, error) {
+	results := make([]R, len(items))
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(p.Workers + 1)
+	for i, item := range items {
+		group.Go(func() (err error) {
+			results[i], err = work(ctx, item)
+			return err
+		})
+	}
+	return results, group.Wait()
 }
 
 // Render renders and decodes.

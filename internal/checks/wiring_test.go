@@ -263,6 +263,16 @@ func TestPlacement(t *testing.T) {
 				`namespaceSelector: {{ toJson .Values.namespaceSelector }}`,
 			},
 		},
+		"a port that no input, among many, keeps up": {
+			values: "{service: {port: 8081}, backend: {port: 8081}, replicas: 1, a: {name: ''}, b: {name: ''}, c: {port: ''}}",
+			manifests: list{
+				`{{ range until (int .Values.replicas) }}{{ end }}{{ if .Values.a.name }}{{ fail "no" }}{{ end }}` + web(""),
+				object("Service", "REL", `spec: {selector: `+webLabels+`, ports: [{port: {{ .Values.service.port }}, targetPort: http}]}`),
+				ingress("REL", "number: HERE "),
+			},
+			slip: "8081", want: "high dangling-reference Ingress service.port",
+			sound: list{"{{ .Values.service.port }}", "{{ .Values.backend.port }}", "{{ .Values.c.port | default 8081 }}"}, unmended: true,
+		},
 	})
 }
 

@@ -84,7 +84,7 @@ func sameShape(actual, scene *Rendering) bool {
 	if actual.Err != nil || len(actual.broken) != len(scene.broken) || actual.count != scene.count || !actual.sameBranches(scene) {
 		return false
 	}
-	for _, object := range actual.changedFrom(scene) {
+	for _, object := range actual.ChangedFrom(scene) {
 		old, ok := scene.object(object.id)
 		if !ok || len(object.Document.Duplicates) != len(old.Document.Duplicates) ||
 			slices.ContainsFunc(differences(old.Content, object.Content), difference.reshapes) {

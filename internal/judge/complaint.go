@@ -19,7 +19,7 @@ import (
 // Submit returns the faults that the server finds in the objects of a rendering
 // that differ from base. Without a base, the whole rendering is really installed.
 func (j *Judge) Submit(ctx context.Context, r, base *Rendering) ([]Fault, error) {
-	changed := r.changedFrom(base)
+	changed := r.ChangedFrom(base)
 	refused, err := j.submitAll(ctx, r, changed)
 	if err != nil {
 		return nil, err

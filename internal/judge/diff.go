@@ -126,7 +126,7 @@ func (r *Rendering) Added(base *Rendering) map[Leaf]bool { return r.AddedIn(base
 // ChangedFiles returns the names of the files whose text is not the same in other.
 func (r *Rendering) ChangedFiles(other *Rendering) map[string]bool {
 	names := map[string]bool{}
-	for _, object := range slices.Concat(r.changedFrom(other), other.changedFrom(r)) {
+	for _, object := range slices.Concat(r.ChangedFrom(other), other.ChangedFrom(r)) {
 		names[object.File] = true
 	}
 	return names
@@ -135,7 +135,7 @@ func (r *Rendering) ChangedFiles(other *Rendering) map[string]bool {
 // AddedIn is [Rendering.Added] for the named files. Nil names all.
 func (r *Rendering) AddedIn(base *Rendering, files map[string]bool) map[Leaf]bool {
 	added := map[Leaf]bool{}
-	for _, object := range r.changedFrom(base) {
+	for _, object := range r.ChangedFrom(base) {
 		if files != nil && !files[object.File] {
 			continue
 		}
@@ -184,8 +184,10 @@ func walkLeaves(object Object, field pipelines.Path, node any, visit func(Leaf))
 		}
 	default:
 		leaf := Leaf{Place: placeOf(object.id, field), Value: Printed(node)}
-		if decoded, err := base64.StdEncoding.DecodeString(leaf.Value); object.id.kind == "Secret" && err == nil {
-			leaf.Value = string(decoded)
+		if object.id.kind == "Secret" {
+			if decoded, err := base64.StdEncoding.DecodeString(leaf.Value); err == nil {
+				leaf.Value = string(decoded)
+			}
 		}
 		// A checksum follows every input, and so tells of none.
 		if checksum.MatchString(leaf.Value) {

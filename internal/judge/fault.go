@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"github.com/manifestfuzz/manifestfuzz/internal/evidence"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 	"github.com/manifestfuzz/manifestfuzz/properties"
@@ -119,6 +121,16 @@ func (f Fault) In(r *Rendering, object Object, field pipelines.Path) Fault {
 	f.Place, f.Name, f.Field = placeOf(object.id, field), object.Name(), field
 	f.object, f.rendering, f.at = object.id, r, object.at
 	return f
+}
+
+// Detached returns copies that let go of their renderings, and so can be compared and ranked, but not located.
+func Detached(faults []Fault) []Fault {
+	return lo.Map(faults, func(f Fault, _ int) Fault {
+		if f.rendering, f.actual = nil, ""; f.Other != nil {
+			f.Other = &Detached([]Fault{*f.Other})[0]
+		}
+		return f
+	})
 }
 
 // StopsOutput reports whether the fault leaves no object to look at.

@@ -68,7 +68,7 @@ func parseFault(r *Rendering, document placedDocument) Fault {
 func (j *Judge) repeatsAndDrifts(r, base *Rendering) []Fault {
 	var faults []Fault
 	renamed := base == nil || r.count != base.count || r.Output.Namespace != base.Output.Namespace
-	for _, object := range r.changedFrom(base) {
+	for _, object := range r.ChangedFrom(base) {
 		old, _ := base.object(object.id)
 		renamed = renamed || old.Name() != object.Name() || old.Namespace() != object.Namespace()
 		for _, duplicate := range object.Document.Duplicates {
@@ -94,7 +94,7 @@ func (j *Judge) repeatsAndDrifts(r, base *Rendering) []Fault {
 // garbled finds what Go's fmt prints for a verb that does not suit its operand.
 func garbled(r, base *Rendering) []Fault {
 	var faults []Fault
-	for _, object := range r.changedFrom(base) {
+	for _, object := range r.ChangedFrom(base) {
 		if !strings.Contains(object.Document.Text, "%!") {
 			continue
 		}
@@ -128,7 +128,7 @@ func (j *Judge) unmeant(r *Rendering) []Fault {
 	}
 	meant := j.decode(r.Request, &output, r)
 	var faults []Fault
-	for _, object := range r.changedFrom(meant) {
+	for _, object := range r.ChangedFrom(meant) {
 		intended, ok := meant.object(object.id)
 		if !ok {
 			continue

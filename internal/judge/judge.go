@@ -14,6 +14,7 @@ import (
 	"sync/atomic"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/inputs/choose"
+	"github.com/manifestfuzz/manifestfuzz/internal/memo"
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/internal/secret"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
@@ -58,6 +59,10 @@ type Judge struct {
 	// learned is done once the defaults have shown their secrets.
 	learned sync.Once
 
+	// first is the first rendering that had an output.
+	first atomic.Pointer[Rendering]
+
+	dryRuns  *memo.Cache[sending, properties.Verdict]
 	renders  atomic.Int64
 	requests requestLog
 }
@@ -65,6 +70,7 @@ type Judge struct {
 // New returns a judge for a pipeline.
 func New(pipeline pipelines.Pipeline, description *pipelines.Description, options Options) *Judge {
 	j := &Judge{pipeline: pipeline, description: description, options: options, server: options.Server, cached: pipelines.CachedDecoder()}
+	j.dryRuns = memo.New[sending, properties.Verdict](dryRunBudget)
 	j.ambient = slices.ContainsFunc(description.Inputs, func(input pipelines.Input) bool { return input.Ambient })
 	j.guard.Store(GuardOf(description))
 	if j.server == nil {

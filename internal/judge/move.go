@@ -126,3 +126,15 @@ func (r *Rendering) Faults(found ...placement.Fault) []Fault {
 	}
 	return faults
 }
+
+// Rewires reports whether any object is wired otherwise than in base, which may be nil.
+// Most scenes change no name, label, port or reference.
+func (j *Judge) Rewires(r, base *Rendering) bool {
+	if len(j.options.References) > 0 || base == nil || r.Failure() != nil || base.Failure() != nil || r.count != base.count || r.Output.Namespace != base.Output.Namespace {
+		return true
+	}
+	return slices.ContainsFunc(r.ChangedFrom(base), func(object Object) bool {
+		old, existed := base.object(object.id)
+		return !existed || !placement.WiredAlike(old.Object, object.Object)
+	})
+}

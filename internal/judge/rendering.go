@@ -62,8 +62,8 @@ type decodedFile struct {
 	index  map[objectID]int
 }
 
-// Render renders and decodes. It reuses what a similar rendering, if not nil,
-// has decoded already.
+// Render renders and decodes. It reuses what a similar rendering has decoded already,
+// or the first one if similar is nil.
 func (j *Judge) Render(ctx context.Context, request pipelines.Request, similar *Rendering) (*Rendering, error) {
 	var err error
 	if request.Cluster, err = j.clusterFor(ctx); err != nil || ctx.Err() != nil {
@@ -81,7 +81,8 @@ func (j *Judge) Render(ctx context.Context, request pipelines.Request, similar *
 	case err != nil:
 		return nil, err
 	}
-	r := j.decode(request, output, similar)
+	r := j.decode(request, output, cmp.Or(similar, j.first.Load()))
+	j.first.CompareAndSwap(nil, r)
 	if len(request.Values) == 0 {
 		j.learned.Do(func() { j.learnSecrets(r) })
 	}
@@ -133,8 +134,11 @@ func (j *Judge) decodeFile(slot int, file *pipelines.File, decode func(string) *
 
 func (f *decodedFile) add(object pipelines.Object, at position) {
 	id := objectID{slot: at.file, file: object.File, kind: object.Kind()}
-	for _, taken := f.find(id); taken; _, taken = f.find(id) {
-		id.ordinal++
+	for _, earlier := range slices.Backward(f.objects) {
+		if earlier.id.kind == id.kind {
+			id.ordinal = earlier.id.ordinal + 1
+			break
+		}
 	}
 	if len(f.objects) > 0 {
 		if f.index == nil {
@@ -166,7 +170,7 @@ func (r *Rendering) swapped(slot, a, b int) *Rendering {
 }
 
 // Objects returns those of the documents that could be decoded.
-func (r *Rendering) Objects() []Object { return r.changedFrom(nil) }
+func (r *Rendering) Objects() []Object { return r.ChangedFrom(nil) }
 
 // nth returns one of [Rendering.Objects].
 func (r *Rendering) nth(i int) Object {
@@ -218,8 +222,8 @@ func (r *Rendering) object(id objectID) (Object, bool) {
 	return r.files[id.slot].objects[i], true
 }
 
-// changedFrom returns the objects whose text is not the same in base, which may be nil.
-func (r *Rendering) changedFrom(base *Rendering) []Object {
+// ChangedFrom returns the objects whose text is not the same in base, which may be nil.
+func (r *Rendering) ChangedFrom(base *Rendering) []Object {
 	var changed []Object
 	if base == nil {
 		changed = make([]Object, 0, r.count)
@@ -256,22 +260,14 @@ func (r *Rendering) Covered() []int {
 
 // Differs reports whether the rendering has any other outcome than base.
 func (r *Rendering) Differs(base *Rendering) bool {
-	return r.count != base.count || len(r.broken) != len(base.broken) || len(r.changedFrom(base)) > 0
+	return r.count != base.count || len(r.broken) != len(base.broken) || len(r.ChangedFrom(base)) > 0
 }
 
 // DiffersWhere is like [Rendering.Differs], for the objects that base and again, which
 // come from one request, agree on.
 func (r *Rendering) DiffersWhere(base, again *Rendering) bool {
-	unsteady := again.changedFrom(base)
-	return r.count != base.count || len(r.broken) != len(base.broken) || slices.ContainsFunc(r.changedFrom(base), func(o Object) bool {
+	unsteady := again.ChangedFrom(base)
+	return r.count != base.count || len(r.broken) != len(base.broken) || slices.ContainsFunc(r.ChangedFrom(base), func(o Object) bool {
 		return !slices.ContainsFunc(unsteady, func(other Object) bool { return other.id == o.id })
-	})
-}
-
-// HasOtherObjects reports whether the rendering has an object that base lacks.
-func (r *Rendering) HasOtherObjects(base *Rendering) bool {
-	return slices.ContainsFunc(r.changedFrom(base), func(object Object) bool {
-		_, ok := base.object(object.id)
-		return !ok
 	})
 }

@@ -13,7 +13,7 @@ import (
 
 // runOns finds the items that are indented too far. YAML reads such a line as more text of the item above.
 func runOns(r, base *Rendering) (faults []Fault) {
-	for _, object := range r.changedFrom(base) {
+	for _, object := range r.ChangedFrom(base) {
 		for _, pair := range steppedItems(object.Document.Text) {
 			model.Walk(object.Content, func(field pipelines.Path, value any) {
 				if text, _ := value.(string); strings.HasPrefix(text, pair.above+" - "+pair.below) {

@@ -17,8 +17,24 @@ func (j *Judge) Sandbox(ctx context.Context) (properties.Sandbox, error) {
 
 // DryRun sends an object as its installer would, and leaves nothing stored.
 func (j *Judge) DryRun(ctx context.Context, r *Rendering, object Object) (properties.Verdict, error) {
-	return j.submit(ctx, r, object.Content, j.mode())
+	key := sending{object.Document, object.Item.String(), r.Output.Namespace}
+	if verdict, ok := j.dryRuns.Get(key); ok {
+		return verdict, nil
+	}
+	verdict, err := j.submit(ctx, r, object.Content, j.mode())
+	if err == nil {
+		j.dryRuns.Put(key, verdict, len(object.Document.Text))
+	}
+	return verdict, err
 }
+
+// A sending names an object without reading it. Most renderings share most of their documents.
+type sending struct {
+	document        *pipelines.Document
+	item, namespace string
+}
+
+const dryRunBudget = 4 << 20
 
 // Addressed returns an object's content, in the rendering's namespace if it names none.
 func (r *Rendering) Addressed(object Object) map[string]any { return r.addressed(object.Content) }

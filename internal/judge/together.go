@@ -113,7 +113,7 @@ func (m *marking) compare(marked, scene *Rendering) {
 	if m.steered = marked.Err != nil || marked.count != scene.count || len(marked.broken) > 0; marked.Err != nil {
 		return
 	}
-	for _, object := range marked.changedFrom(scene) {
+	for _, object := range marked.ChangedFrom(scene) {
 		old, _ := scene.object(object.id)
 		for _, change := range unsortedDifferences(old.Content, object.Content) {
 			if change.reshapes() {

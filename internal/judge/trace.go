@@ -86,7 +86,7 @@ func markers(input pipelines.Input) []any {
 func newTrace(scene, marked *Rendering, marker any) *Trace {
 	t := &Trace{scene: scene, marked: marked, marker: marker, Reached: marked.count != scene.count}
 	t.reshapes = t.Reached
-	for _, object := range marked.changedFrom(scene) {
+	for _, object := range marked.ChangedFrom(scene) {
 		t.Reached = true
 		// An input that names the kind makes another object, and no other value of one.
 		if strings.Contains(object.Kind()+object.APIVersion(), Printed(marker)) {

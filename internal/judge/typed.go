@@ -51,7 +51,7 @@ func (j *Judge) mismatches(r, base *Rendering) []Fault {
 		return nil
 	}
 	var faults []Fault
-	for _, object := range r.changedFrom(base) {
+	for _, object := range r.ChangedFrom(base) {
 		for _, fault := range typed.Check(j.options.Typed, object.Object).Faults {
 			if fault.Reason == typed.Mismatch {
 				faults = append(faults, Fault{

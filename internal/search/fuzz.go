@@ -81,7 +81,7 @@ func (s *Search) fuzz(ctx context.Context, bounds FuzzOptions) error {
 		if len(r.parts) == 0 {
 			continue
 		}
-		input := r.parts[0].input
+		input := r.in(r.parts[0])
 		domain, certainty := s.Inputs.Domain(input, nil)
 		f.scalars = append(f.scalars, check.Traced{Input: input, Domain: domain, Certainty: certainty})
 	}
@@ -134,7 +134,7 @@ func (f *fuzzer) tryMix(ctx context.Context, random *rand.Rand) (*scene, error) 
 	if err != nil {
 		return nil, err
 	}
-	sc.Covered = r.Covered()
+	sc.Covered = model.BranchSetOf(r.Covered()...)
 	if err := f.inspect(ctx, sc, r); err != nil || r.Failure() != nil {
 		return sc, err
 	}
@@ -181,7 +181,7 @@ func (f *fuzzer) mix(random *rand.Rand) explore.Scene {
 // learn keeps a combination that reaches a new branch, and proves its new faults.
 func (f *fuzzer) learn(ctx context.Context, sc *scene) error {
 	fresh := false
-	for _, branch := range sc.Covered {
+	for branch := range sc.Covered.All() {
 		fresh = fresh || !f.explored.Covered[branch]
 		f.explored.Covered[branch] = true
 	}

@@ -16,8 +16,8 @@ import (
 
 // unexplored is the outcome of a search that takes the values as they are given.
 func (s *scenery) unexplored() *explore.Result {
-	result := &explore.Result{Base: explore.Scene{Values: pipelines.Values{}, Covered: s.Defaults.Covered()}, Covered: make([]bool, len(s.Description.Branches))}
-	for _, branch := range result.Base.Covered {
+	result := &explore.Result{Base: explore.Scene{Values: pipelines.Values{}, Covered: model.BranchSetOf(s.Defaults.Covered()...)}, Covered: make([]bool, len(s.Description.Branches))}
+	for _, branch := range s.Defaults.Covered() {
 		result.Covered[branch] = true
 	}
 	return result

@@ -5,7 +5,6 @@ import (
 	"maps"
 	"reflect"
 	"slices"
-	"strings"
 
 	"github.com/samber/lo"
 
@@ -13,13 +12,6 @@ import (
 	"github.com/manifestfuzz/manifestfuzz/internal/inputs/explore"
 	"github.com/manifestfuzz/manifestfuzz/internal/judge"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
-)
-
-const (
-	// mergeTries bounds the stages that one scene is tried in.
-	mergeTries = 6
-	// mergeBatch is the number of scenes that are tried together first.
-	mergeBatch = 8
 )
 
 // A stage is a large scene: the union of small ones that do not hide each other.
@@ -31,8 +23,9 @@ type stage struct {
 	// printers holds those of the small scenes, which the union must go on running:
 	// two branches may print the same text for one value, and not for another.
 	printers []int
-	// fresh holds, in lower case, the fields and values that no earlier stage shows.
-	fresh string
+	// broken holds the unions that it has turned down for a fault.
+	broken []*scene
+	novelty
 }
 
 // mergeScenes builds the stages. An input such as the namespace shows in nearly
@@ -42,54 +35,31 @@ func (s *scenery) mergeScenes(ctx context.Context) error {
 	if s.Defaults.Err == nil {
 		s.stages = []*stage{{Scene: s.Base, rendering: s.Defaults}}
 	}
-	var stages []*stage
-	for batch := range slices.Chunk(s.worthMerging(), mergeBatch) {
-		if len(stages) > 0 && len(batch) > 1 {
-			merged, err := s.mergeInto(ctx, stages[0], batch...)
-			if err != nil {
-				return err
-			}
-			if merged {
-				continue
-			}
-		}
-		for _, sc := range batch {
-			var err error
-			if stages, err = s.place(ctx, stages, sc); err != nil {
-				return err
-			}
+	s.merged = s.worthMerging()
+	stages, err := s.buildStages(ctx, s.merged)
+	if err != nil {
+		return err
+	}
+	for _, st := range stages {
+		for _, broken := range st.broken {
+			s.suspect(broken, nil)
 		}
 	}
 	merged := lo.Map(stages, func(st *stage, _ int) *scene { return &scene{Scene: st.Scene} })
-	err := s.each(ctx, "stages", len(stages), func(ctx context.Context, i int) error { return s.inspect(ctx, merged[i], stages[i].rendering) })
-	shown := map[judge.Leaf]bool{}
+	err = s.each(ctx, "stages", len(stages), func(ctx context.Context, i int) error { return s.inspect(ctx, merged[i], stages[i].rendering) })
+	s.findNovelties(stages)
 	for i, st := range stages {
-		st.fresh, st.keep = freshText(st.rendering.Added(s.Defaults), shown), nil
+		st.keep, st.broken = nil, nil
 		s.suspect(merged[i], evidence.Set{evidence.Combined})
 		s.stages, s.Stages = append(s.stages, st), append(s.Stages, st.Scene)
 	}
 	return err
 }
 
-// freshText joins the leaves that are not in shown, and adds them to it.
-func freshText(leaves, shown map[judge.Leaf]bool) string {
-	var text strings.Builder
-	for leaf := range leaves {
-		if !shown[leaf] {
-			shown[leaf] = true
-			text.WriteString(leaf.Value + "\x00" + leaf.Place.Field[strings.LastIndexByte(leaf.Place.Field, '.')+1:] + "\x00")
-		}
-	}
-	return strings.ToLower(text.String())
-}
-
 // worthMerging returns the sound scenes that show a branch or a field which no
 // earlier one shows.
 func (s *scenery) worthMerging() []*scene {
-	covered := map[int]bool{}
-	for _, branch := range s.Base.Covered {
-		covered[branch] = true
-	}
+	covered := slices.Clone(s.Base.Covered)
 	s.basePlaces = s.Defaults.Places()
 	places := maps.Clone(s.basePlaces)
 	var worthy []*scene
@@ -97,39 +67,15 @@ func (s *scenery) worthMerging() []*scene {
 		if sc.Apart || len(sc.added)+len(sc.printers) == 0 && !sc.looksAlike || s.OnOtherCluster(sc.Values) || slices.ContainsFunc(sc.faults, judge.Fault.Hides) {
 			continue
 		}
-		before := len(covered) + len(places)
-		for _, branch := range sc.Covered {
-			covered[branch] = true
-		}
+		before := len(places)
 		for leaf := range sc.added {
 			places[leaf.Place] = true
 		}
-		if len(covered)+len(places) > before {
+		if covered.Join(sc.Covered) || len(places) > before {
 			worthy = append(worthy, sc)
 		}
 	}
 	return worthy
-}
-
-// place merges a scene into the first stage that takes it, or opens a new one.
-func (s *scenery) place(ctx context.Context, stages []*stage, sc *scene) ([]*stage, error) {
-	tries := 0
-	for _, st := range stages {
-		if clash(st.Values, sc.Values) {
-			continue
-		}
-		if merged, err := s.mergeInto(ctx, st, sc); err != nil || merged {
-			return stages, err
-		}
-		if tries++; tries == mergeTries {
-			break
-		}
-	}
-	r, err := s.Render(ctx, pipelines.Request{Values: sc.Values})
-	if err != nil {
-		return nil, err
-	}
-	return append(stages, &stage{Scene: sc.Scene, rendering: r, keep: maps.Clone(sc.added), printers: sc.printers}), nil
 }
 
 // clash reports whether two scenes give one input different values.
@@ -160,7 +106,7 @@ func (s *scenery) mergeInto(ctx context.Context, st *stage, scenes ...*scene) (b
 		if len(scenes) == 1 {
 			broken := &scene{Scene: union}
 			err = s.consult(ctx, broken, r, faults)
-			s.suspect(broken, nil)
+			st.broken = append(st.broken, broken)
 		}
 		return false, err
 	}

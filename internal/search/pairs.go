@@ -50,7 +50,7 @@ func (s *scenery) inspectPairs(ctx context.Context) error {
 // unmetPairs returns the unions of such scenes, those of the least crowded places first.
 func (s *scenery) unmetPairs() (pairs []*scene) {
 	writers := map[string][]*scene{}
-	for _, sc := range s.worthMerging() {
+	for _, sc := range s.merged {
 		if len(sc.Guessed) <= len(s.Base.Guessed) {
 			for _, place := range lo.Uniq(lo.Map(lo.Keys(sc.added), func(leaf judge.Leaf, _ int) string { return holderOf(leaf.Place) })) {
 				writers[place] = append(writers[place], sc)
@@ -60,7 +60,7 @@ func (s *scenery) unmetPairs() (pairs []*scene) {
 	places := slices.Sorted(maps.Keys(writers))
 	slices.SortStableFunc(places, func(a, b string) int { return len(writers[a]) - len(writers[b]) })
 	staged, seen := map[*scene][]*stage{}, map[[2]*scene]bool{}
-	for _, sc := range s.scenes {
+	for _, sc := range s.merged {
 		staged[sc] = lo.Filter(s.stages, func(st *stage, _ int) bool { return contains(st.Values, sc.Values) })
 	}
 	for _, place := range places {

@@ -16,6 +16,7 @@ import (
 	"github.com/manifestfuzz/manifestfuzz/internal/evidence"
 	"github.com/manifestfuzz/manifestfuzz/internal/inputs/explore"
 	"github.com/manifestfuzz/manifestfuzz/internal/judge"
+	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/internal/rank"
 	"github.com/manifestfuzz/manifestfuzz/internal/templates/instrument"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
@@ -33,6 +34,8 @@ type scenery struct {
 	basePlaces map[judge.Place]bool
 	// scenes are small, and in the order of their size.
 	scenes []*scene
+	// merged are those of them that the stages are made of.
+	merged []*scene
 	// stages are the renderings in which inputs are varied: base, then the merged scenes.
 	stages []*stage
 	// suspects are the faults that scenes show by themselves.
@@ -79,7 +82,7 @@ func (s *scenery) explore(ctx context.Context) (release func(), err error) {
 			return explore.Outcome{}, err
 		}
 		definitions.add(r)
-		return explore.Outcome{Covered: r.Covered(), Objects: r.Plain(), Err: r.Failure()}, nil
+		return explore.Outcome{Covered: model.BranchSetOf(r.Covered()...), Objects: r.Plain(), Err: r.Failure()}, nil
 	}, explore.Options{Workers: s.options.Workers, Space: s.Space, Seed: s.Seed})
 	if err != nil {
 		return nil, err
@@ -150,9 +153,9 @@ func (s *scenery) inspectScenes(ctx context.Context) error {
 			return err
 		}
 		sc.added, sc.changed = r.Added(base), !r.Refused() && r.Differs(base)
-		sc.printers = slices.DeleteFunc(slices.Clone(r.Covered()), func(branch int) bool {
-			return len(s.Description.Branches[branch].Prints) == 0 || runs(base, branch)
-		})
+		sc.printers = slices.Clone(lo.Filter(r.Covered(), func(branch, _ int) bool {
+			return !s.Base.Covered.Has(branch) && len(s.Description.Branches[branch].Prints) > 0
+		}))
 		sc.looksAlike = len(sc.Values) == 1 && sc.Values[sc.Last] == true && len(sc.added) == 0 && len(base.Added(r)) == 0
 		return s.inspect(ctx, sc, r)
 	})
@@ -201,16 +204,18 @@ func (s *scenery) inspect(ctx context.Context, sc *scene, r *judge.Rendering) er
 // It keeps what the base does not have too.
 func (s *scenery) consult(ctx context.Context, sc *scene, r *judge.Rendering, faults []judge.Fault) error {
 	old := *s.base
-	sc.faults, sc.found = judge.Without(faults, old.faults), map[*check.Check][]judge.Fault{}
+	faults = judge.Without(faults, old.faults)
+	// A suspect is run again before it is reported, and thousands of renderings would fill the memory.
+	sc.faults, sc.found = judge.Detached(faults), map[*check.Check][]judge.Fault{}
 	for _, c := range s.options.Checks {
 		if c.Inspect == nil {
 			continue
 		}
-		found, err := c.Inspect(ctx, s.Pass, check.Scene{Rendering: r, Base: s.baseFor(sc), Faults: slices.Clone(sc.faults)})
+		found, err := c.Inspect(ctx, s.Pass, check.Scene{Rendering: r, Base: s.baseFor(sc), Faults: slices.Clone(faults)})
 		if err != nil {
 			return err
 		}
-		sc.found[c] = judge.Without(found, old.found[c])
+		sc.found[c] = judge.Detached(judge.Without(found, old.found[c]))
 	}
 	return nil
 }

@@ -118,7 +118,7 @@ func newSearch(pipeline pipelines.Pipeline, options Options) (*Search, error) {
 	ledger := newLedger()
 	pass := &check.Pass{
 		Description: description, Inputs: inputs, Server: options.Server, Seed: options.Seed, AsGiven: options.AsGiven, Reached: ledger.hasReached,
-		Exhaustive: options.Exhaustive, UpgradeFrom: options.UpgradeFrom, Open: options.Open,
+		Workers: options.Workers, Exhaustive: options.Exhaustive, UpgradeFrom: options.UpgradeFrom, Open: options.Open,
 		Judge: judge.New(pipeline, description, judge.Options{
 			Server: options.Server, Typed: options.Typed, Expect: options.Expect, AskAlways: options.AskAlways || options.Exhaustive,
 			Definers: options.Definers, References: options.References,

@@ -4,7 +4,6 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/check"
 	"github.com/manifestfuzz/manifestfuzz/internal/inputs/catalogue"
@@ -16,7 +15,8 @@ import (
 
 // A role is one input's part in the stages that can give it a scalar.
 type role struct {
-	name  string
+	// input has its own default.
+	input pipelines.Input
 	parts []part
 	// own is a scene that is about the input, for when no stage shows it. It may be nil.
 	own *scene
@@ -24,7 +24,14 @@ type role struct {
 
 type part struct {
 	stage *stage
-	input pipelines.Input
+	// value is what the input holds there.
+	value any
+}
+
+// in returns the input as it stands in one of its parts.
+func (r role) in(p part) pipelines.Input {
+	r.input.Default = p.value
+	return r.input
 }
 
 func (s *scenery) roles() []role {
@@ -32,14 +39,14 @@ func (s *scenery) roles() []role {
 	index := map[string]int{}
 	find := func(name string) *role {
 		if _, ok := index[name]; !ok {
-			index[name], roles = len(roles), append(roles, role{name: name})
+			index[name], roles = len(roles), append(roles, role{input: s.Inputs.Input(name)})
 		}
 		return &roles[index[name]]
 	}
 	for _, st := range s.stages {
 		for _, input := range s.Inputs.Scalars(st.Values) {
 			r := find(input.Name)
-			r.parts = append(r.parts, part{st, input})
+			r.parts = append(r.parts, part{st, input.Default})
 		}
 	}
 	for _, sc := range s.scenes {
@@ -55,7 +62,7 @@ func (s *scenery) roles() []role {
 	for _, r := range roles {
 		// Where an input is filled, its marker changes no shape, and can share a rendering.
 		slices.SortStableFunc(r.parts, func(a, b part) int {
-			return rankOf(model.IsEmpty(a.input.Default)) - rankOf(model.IsEmpty(b.input.Default))
+			return rankOf(model.IsEmpty(a.value)) - rankOf(model.IsEmpty(b.value))
 		})
 	}
 	return s.sampled(roles)
@@ -72,8 +79,8 @@ func (s *scenery) sampled(roles []role) []role {
 	}
 	taken := map[string]int{}
 	return slices.DeleteFunc(roles, func(r role) bool {
-		block := s.Inputs.BlockOf(r.name)
-		if block == "" || s.Inputs.Input(r.name).Uses&model.Tested != 0 {
+		block := s.Inputs.BlockOf(r.input.Name)
+		if block == "" || r.input.Uses&model.Tested != 0 {
 			return false
 		}
 		taken[block]++
@@ -92,6 +99,9 @@ func rankOf(later bool) int {
 // shows in a new place.
 func (s *scenery) Traces(ctx context.Context) ([]check.Traced, error) {
 	roles := s.roles()
+	if err := s.findSway(ctx, roles); err != nil {
+		return nil, err
+	}
 	all := make([][]check.Traced, len(roles))
 	err := s.each(ctx, "traces", len(roles), func(ctx context.Context, i int) error {
 		traces, err := s.traceRole(ctx, roles[i])
@@ -118,8 +128,8 @@ type tracing struct {
 	// switches holds the guards of the input that a traced stage has set.
 	switches map[string]bool
 	// displaced holds the texts that stand where the input would show.
-	displaced []string
-	moves     bool
+	displaced            []string
+	moves, passedThrough bool
 }
 
 // An outcome says whether a branch ran. Either may change how a value is written:
@@ -142,7 +152,8 @@ func (t *tracing) untried(stage *judge.Rendering) (fresh []outcome) {
 func (s *scenery) traceRole(ctx context.Context, r role) ([]check.Traced, error) {
 	t := tracing{
 		seen: map[string]map[judge.Leaf]bool{}, switches: map[string]bool{},
-		printers: s.Inputs.Printers(r.name), tried: map[outcome]bool{}, muffled: map[string]bool{},
+		printers: s.Inputs.Printers(r.input.Name), tried: map[outcome]bool{}, muffled: map[string]bool{},
+		passedThrough: s.Inputs.PassedThrough(r.input.Name),
 	}
 	// The base comes early whatever its turn, for it tells what an empty input falls back on.
 	parts := slices.Clone(r.parts)
@@ -150,10 +161,10 @@ func (s *scenery) traceRole(ctx context.Context, r role) ([]check.Traced, error)
 		parts = slices.Insert(slices.Delete(parts, i, i+1), 1, r.parts[i])
 	}
 	for i, p := range parts {
-		if opens := t.opens(p); !s.options.Exhaustive && i > 0 && !s.mayShowAnew(&t, p) && !opens {
+		if opens := t.opens(r.input, p); !s.options.Exhaustive && i > 0 && !s.mayShowAnew(&t, r.input.Name, p) && !opens {
 			continue
 		}
-		if err := s.traceIn(ctx, &t, p.stage.rendering, p.input); err != nil {
+		if err := s.traceIn(ctx, &t, p.stage.rendering, r.in(p)); err != nil {
 			return nil, err
 		}
 	}
@@ -163,7 +174,7 @@ func (s *scenery) traceRole(ctx context.Context, r role) ([]check.Traced, error)
 			return nil, err
 		}
 		inputs := s.Inputs.SetScalars(r.own.Values)
-		i := slices.IndexFunc(inputs, func(input pipelines.Input) bool { return input.Name == r.name })
+		i := slices.IndexFunc(inputs, func(input pipelines.Input) bool { return input.Name == r.input.Name })
 		if err := s.traceIn(ctx, &t, own, inputs[i]); err != nil {
 			return nil, err
 		}
@@ -181,11 +192,11 @@ func (s *scenery) traceRole(ctx context.Context, r role) ([]check.Traced, error)
 
 // opens reports whether a stage is the first to set a switch that guards a use of
 // an empty input. Nothing in the stage's output tells of such a use.
-func (t *tracing) opens(p part) (first bool) {
-	if !model.IsEmpty(p.input.Default) {
+func (t *tracing) opens(input pipelines.Input, p part) (first bool) {
+	if !model.IsEmpty(p.value) {
 		return false
 	}
-	for _, way := range p.input.Ways {
+	for _, way := range input.Ways {
 		for _, condition := range way {
 			value, isSwitch := p.stage.Values[condition.Input].(bool)
 			needed := condition.Value != false
@@ -202,20 +213,20 @@ func (t *tracing) opens(p part) (first bool) {
 
 // mayShowAnew reports whether a stage is worth a trace. An input can only show
 // in a new place if that place holds its value, or what stands in for it.
-func (s *scenery) mayShowAnew(t *tracing, p part) bool {
+func (s *scenery) mayShowAnew(t *tracing, name string, p part) bool {
 	switch {
-	case t.shown && s.Inputs.PassedThrough(p.input.Name):
+	case t.shown && t.passedThrough:
 		// What toYaml prints in one place, it prints as well in any other.
 		return false
 	case p.stage.rendering == s.Defaults, len(t.untried(p.stage.rendering)) > 0, len(t.muffled) > 0:
 		return true
 	case !t.shown && p.stage == s.stages[min(1, len(s.stages)-1)]:
 		return true
-	case t.moves && p.stage.rendering.HasOtherObjects(s.Defaults):
+	case t.moves && (p.stage.hasObject || p.stage.holds(judge.Printed(p.value))):
+		// What spells out its value and does not follow it is left behind when it moves.
 		return true
 	}
-	holds := func(text string) bool { return strings.Contains(p.stage.fresh, strings.ToLower(text)) }
-	return !model.IsEmpty(p.input.Default) && holds(judge.Printed(p.input.Default)) || slices.ContainsFunc(t.displaced, holds)
+	return p.stage.swayedBy[name] || slices.ContainsFunc(t.displaced, p.stage.holds)
 }
 
 func (s *scenery) traceIn(ctx context.Context, t *tracing, stage *judge.Rendering, input pipelines.Input) error {

@@ -30,12 +30,15 @@ func (s *Search) varyInputs(ctx context.Context, checks []*check.Check) error {
 	var roles []role
 	for i, r := range s.roles() {
 		// Inputs that are filed together must fall to one shard.
-		if family := s.Inputs.Family(r.name); family != r.name {
+		if family := s.Inputs.Family(r.input.Name); family != r.input.Name {
 			i = model.Spread(family)
 		}
 		if s.mine(i) {
 			roles = append(roles, r)
 		}
+	}
+	if err := s.findSway(ctx, roles); err != nil {
+		return err
 	}
 	done := 0
 	for some := range slices.Chunk(roles, rolesAtOnce) {

@@ -44,9 +44,20 @@ func (t *target) capabilities(r *release, enabled func(*part) bool) *common.Capa
 	return capabilities
 }
 
+var quotedAPI = regexp.MustCompile(`"((?:[-.\w]+/)?v\d\w*(?:/\w+)?)"`)
+
 // findAPIs notes whether the chart asks what the cluster serves, and what each part adds to that.
 func (t *target) findAPIs() error {
 	t.asksForAPIs = slices.ContainsFunc(t.files, func(f *file) bool { return strings.Contains(f.text, "APIVersions") })
+	t.quotedAPIs = sync.OnceValue(func() map[string]bool {
+		quoted := map[string]bool{}
+		for _, f := range t.files {
+			for _, match := range quotedAPI.FindAllStringSubmatch(f.text, -1) {
+				quoted[match[1]] = true
+			}
+		}
+		return quoted
+	})
 	for _, p := range t.parts {
 		p.defines = sync.OnceValue(func() []string {
 			var definitions []map[string]any

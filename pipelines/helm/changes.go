@@ -5,14 +5,53 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+	"helm.sh/helm/v4/pkg/chart/common"
+
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
+	"github.com/manifestfuzz/manifestfuzz/internal/templates/survey"
 )
 
 var namePath, namespacePath = model.Path{}.Key("Release").Key("Name"), model.Path{}.Key("Release").Key("Namespace")
 
+// A unit is a file, a helper or a whole part, whose output is kept for as long as no change reaches it.
+type unit struct {
+	// reads holds the inputs that can change the output.
+	reads []model.Path
+}
+
+// A helper is a template that is called with a part's whole scope.
+type helper struct {
+	name string
+	part *part
+}
+
+func (t *target) listUnits(surveyed *survey.Result) {
+	t.units, t.helpers = make([]unit, len(t.files)), map[helper]int{}
+	for i, f := range t.files {
+		if f.runs {
+			reads, all := surveyed.Reads(f.id)
+			t.units[i] = unit{lo.Ternary(all, t.inReachOf(f.part), reads)}
+		}
+	}
+	for _, p := range t.parts {
+		p.unit, t.units = len(t.units), append(t.units, unit{t.inReachOf(p)})
+	}
+	parts := lo.KeyBy(t.parts, func(p *part) string { return p.values.String() })
+	for _, h := range surveyed.Helpers {
+		t.helpers[helper{h.Name, parts[h.Values]}], t.units = len(t.units), append(t.units, unit{reads: h.Reads})
+	}
+}
+
+// inReachOf returns all that a part's templates can see. Helm shares the maps inside globals between the parts.
+func (t *target) inReachOf(p *part) []model.Path {
+	globals := lo.Map(t.parts, func(other *part, _ int) model.Path { return other.values.Key(common.GlobalKey) })
+	return append(globals, p.values, namePath, namespacePath)
+}
+
 // changes says how some values differ from others.
 type changes struct {
-	// keys holds, for each file, a digest of the changes that can reach it.
+	// keys holds, for each unit, a digest of the changes that can reach it.
 	keys []uint64
 	// newCode is set if a changed value holds template code, which the survey has not seen.
 	newCode bool
@@ -26,11 +65,11 @@ func (c *changes) add(more changes) {
 }
 
 // startKeys begins the keys, which are the same for two renders only if they
-// agree in all that the file can read.
+// agree in all that the unit can read.
 func (w *worker) startKeys(l *layout, r *release) {
 	w.changes = changes{slices.Clone(l.change.keys), l.change.newCode}
 	// Facts about the cluster seldom change, so they count for every file.
-	ambient := hashPlain([]any{r.upgrade, int64(r.history.Installs), r.chartVersion, r.appVersion, r.kubeVersion, r.asTemplate, strings.Join(r.apiVersions, "\n")})
+	ambient := hashPlain([]any{r.upgrade, int64(r.history.Installs), r.chartVersion, r.appVersion, r.kubeVersion, r.asTemplate, r.reordered, strings.Join(r.apiVersions, "\n")})
 	for _, served := range r.served {
 		ambient += hashText(served)
 	}
@@ -44,7 +83,7 @@ func (w *worker) startKeys(l *layout, r *release) {
 func (w *worker) changesBetween(before, after map[string]any) changes {
 	outer := w.changes
 	defer func() { w.changes = outer }()
-	w.changes = changes{keys: make([]uint64, len(w.files))}
+	w.changes = changes{keys: make([]uint64, len(w.units))}
 	w.compare(nil, before, after)
 	return w.changes
 }
@@ -106,14 +145,14 @@ func same(a, b any) bool {
 	return reflect.DeepEqual(a, b)
 }
 
-// change adds a changed value to the keys of the files that can read it. The
+// change adds a changed value to the keys of the units that can read it. The
 // order of the calls does not matter.
 func (w *worker) change(path model.Path, digest uint64) {
 	name := path.String()
 	readers, ok := w.readers.Get(name)
 	if !ok {
-		for i, f := range w.files {
-			if f.runs && (f.readsAll || overlaps(f.reads, path)) {
+		for i, u := range w.units {
+			if overlaps(u.reads, path) {
 				readers = append(readers, i)
 			}
 		}

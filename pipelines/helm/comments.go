@@ -2,6 +2,7 @@ package helm
 
 import (
 	"cmp"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -127,7 +128,7 @@ func (g *gap) place(s snippet, touchesAbove, touchesBelow bool) {
 	above, below := g.above, g.below
 	fields, _ := s.value.(map[string]any)
 	inside := above.takes(s.value) && s.hash > above.column && !g.left
-	if len(fields) == 1 && g.named(sortedKeys(fields)[0], fields, inside, touchesBelow) {
+	if len(fields) == 1 && g.named(slices.Sorted(maps.Keys(fields))[0], fields, inside, touchesBelow) {
 		return
 	}
 	// Text that leads up to the next setting describes that one.
@@ -172,7 +173,7 @@ func (g *gap) siblings(s snippet, fields map[string]any) bool {
 					continue
 				}
 				taken := false
-				for _, key := range sortedKeys(fields) {
+				for _, key := range slices.Sorted(maps.Keys(fields)) {
 					taken = g.offer(near.parent.path.Key(key), fields[key]) || taken
 				}
 				if taken {

@@ -47,9 +47,7 @@ func Preview(ctx context.Context, path string, req pipelines.Request, options ..
 
 // skim stands in for describe where there is just one rendering.
 func (t *target) skim() error {
-	for _, f := range t.files {
-		f.readsAll = true
-	}
+	t.units = slices.Repeat([]unit{{reads: []model.Path{nil}}}, len(t.files))
 	t.perFile = map[string]bool{}
 	winners := t.definitions(func(*part) bool { return true })
 	for name := range winners {

@@ -43,11 +43,7 @@ func (t *target) describe() error {
 	undo := t.inlineFiles()
 	surveyed := lo.Ternary(t.asGiven, survey.Skim, survey.Run)(source)
 	undo()
-	for _, f := range t.files {
-		if f.runs {
-			f.reads, f.readsAll = surveyed.Reads(f.id)
-		}
-	}
+	t.listUnits(surveyed)
 	if t.deployed == nil && slices.ContainsFunc(t.files, func(f *file) bool { return f.trees != nil && survey.WalksMaps(f.text) }) {
 		t.description.Repeats = repeats
 	}
@@ -82,9 +78,8 @@ func (t *target) notef(format string, args ...any) {
 func perFileTemplates(trees map[string]*parse.Tree) map[string]bool {
 	texts := map[string]string{}
 	for name, tree := range trees {
-		if name != tree.ParseName {
-			texts[name] = tree.Root.String()
-		}
+		// The base path is the same for all files of a chart.
+		texts[name] = strings.ReplaceAll(tree.Root.String(), ".Template.BasePath", "")
 	}
 	found := map[string]bool{}
 	var add func(mention string)
@@ -98,12 +93,6 @@ func perFileTemplates(trees map[string]*parse.Tree) map[string]bool {
 	}
 	add(".Template")
 	add(`"Template"`)
-	// Whole files are included for their checksums, and seldom twice.
-	for name := range trees {
-		if _, defined := texts[name]; !defined {
-			found[name] = true
-		}
-	}
 	return found
 }
 

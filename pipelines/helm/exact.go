@@ -3,6 +3,7 @@ package helm
 import (
 	"errors"
 
+	"github.com/samber/lo"
 	"helm.sh/helm/v4/pkg/chart/common/util"
 	chart "helm.sh/helm/v4/pkg/chart/v2"
 	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
@@ -28,7 +29,7 @@ func (t *target) renderExact(r *release, fast error) (*pipelines.Output, error) 
 	if err != nil {
 		return nil, pipelines.Refuse("%w", err)
 	}
-	funcs := readyKeyFuncs(r.history.Luck)
+	funcs := lo.Assign(readyKeyFuncs(r.history.Luck), hashingFuncs(quickHash))
 	funcs["lookup"] = r.lookup
 	texts, err := engine.Engine{CustomTemplateFuncs: funcs}.Render(c, values)
 	if err != nil {

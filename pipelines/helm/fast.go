@@ -6,13 +6,12 @@ import (
 	"fmt"
 	"maps"
 	"strings"
-	"sync"
+	"unsafe"
 
 	"helm.sh/helm/v4/pkg/chart/common"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/files/userfile"
 	"github.com/manifestfuzz/manifestfuzz/internal/memo"
-	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/internal/templates/instrument"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 )
@@ -43,29 +42,35 @@ type pass struct {
 	unsure bool
 	// aliased is set once a template has put a map into the values, where it may now lie twice.
 	aliased bool
-	// ranCode is set if the file has run code from a value.
-	ranCode bool
+	// provisos are those of the running file or helper.
+	provisos []proviso
 	// historic is set if the file has called lookup or a random function.
 	historic bool
-	// walked is set once a template has listed a map of several entries, whose order Helm leaves to chance.
-	walked bool
+	// redefined is set while a text that goes through tpl has templates of its own.
+	redefined bool
 	// effects counts the calls that keep an include from being reused.
 	effects  int
 	draws    uint64
 	depth    int
-	included map[inclusion]included
+	included map[helper]*rendered
 	undo     []write
+	// writesBefore is the length of undo when the file began, and writes counts those to locals too.
+	writesBefore, writes int
+	// locals are the maps that the file has made, and that no other can see.
+	locals map[unsafe.Pointer]bool
 }
 
-// A rendered is one file's output, with what else running the file does.
+// A rendered is a unit's output, with what else running it does.
 type rendered struct {
 	text    string
 	covered []int
 	patches []patch
 	// historic output holds only for a release without a history.
 	historic bool
-	walked   bool
+	provisos []proviso
 }
+
+func (r *rendered) size() int { return len(r.text) + 8*len(r.covered) + memo.EntrySize*len(r.provisos) }
 
 func (t *target) withWorker(do func(*worker) error) error {
 	t.mu.Lock()
@@ -99,7 +104,6 @@ func (t *target) renderFast(ctx context.Context, r *release) (output *pipelines.
 			return err
 		}
 		output = t.newOutput(r, l.has)
-		output.Ordered = !r.isolated
 		covered := make([]bool, len(t.program.Branches))
 		for i, f := range t.files {
 			if !f.runs || !l.has(f.part) {
@@ -113,7 +117,6 @@ func (t *target) renderFast(ctx context.Context, r *release) (output *pipelines.
 				output.Files[f.slot].Text = result.text
 			}
 			output.Rewrites = output.Rewrites || len(result.patches) > 0 || w.unsure
-			output.Ordered = output.Ordered && !result.walked
 			for _, branch := range result.covered {
 				covered[branch] = true
 			}
@@ -142,9 +145,14 @@ func (w *worker) begin(ctx context.Context, r *release) (*layout, error) {
 		r.capabilities = w.capabilities(r, l.has)
 	}
 	w.current = r
-	w.set, w.scopes, w.included = w.templates(l), l.scopes(w.parts[0].id, r, values), map[inclusion]included{}
-	w.run = w.program.Start(ctx, instrument.Options{Timeout: userfile.RenderTimeout, MaxOutput: userfile.MaxOutput, Trace: w.tracing})
+	w.set, w.scopes, w.included = w.templates(l), l.scopes(w.parts[0].id, r, values), map[helper]*rendered{}
+	w.startRun(ctx, false)
 	return l, nil
+}
+
+func (w *worker) startRun(ctx context.Context, tracing bool) {
+	w.tracing = tracing
+	w.run = w.program.Start(ctx, instrument.Options{Timeout: userfile.RenderTimeout, MaxOutput: userfile.MaxOutput, Trace: tracing})
 }
 
 // render returns the output of the i-th file, from the memo if it can.
@@ -157,21 +165,21 @@ func (w *worker) render(i int) (*rendered, error) {
 		return &rendered{text: manifest(withoutNoValue(printed.Text)), covered: w.run.Covered()}, err
 	}
 	if w.file = w.files[i]; !w.unsure {
-		if result, ok := w.memo.Get(w.keys[i]); ok && (!result.historic || !w.current.hasHistory()) {
+		if result, ok := w.memo.Get(w.keys[i]); ok && (!result.historic || !w.current.hasHistory()) && w.meets(result.provisos) {
 			w.replay(result.patches)
 			return result, nil
 		}
 	}
-	key, writes := w.keys[i], len(w.undo)
+	key := w.keys[i]
 	printed, err := w.execute(w.file)
 	if err != nil {
 		return nil, err
 	}
-	result := &rendered{text: manifest(withoutNoValue(printed.Text)), covered: w.run.Covered(), historic: w.historic, walked: w.walked}
+	result := &rendered{text: manifest(withoutNoValue(printed.Text)), covered: w.run.Covered(), historic: w.historic, provisos: w.provisos}
 	var replayable bool
-	result.patches, replayable = w.patchesSince(writes)
-	if replayable && !w.unsure && (!w.newCode || !w.ranCode) && (!w.historic || !w.current.hasHistory()) {
-		w.memo.Put(key, result, len(result.text)+8*len(result.covered))
+	result.patches, replayable = w.patchesSince(w.writesBefore)
+	if replayable && !w.unsure && (!w.historic || !w.current.hasHistory()) {
+		w.memo.Put(key, result, result.size())
 	}
 	return result, nil
 }
@@ -183,7 +191,8 @@ func (w *worker) execute(f *file) (printed instrument.Printed, err error) {
 			err = &pipelines.Error{Stage: pipelines.StageRender, File: f.name, Err: fmt.Errorf("%v", cause)}
 		}
 	}()
-	w.file, w.draws, w.ranCode, w.historic = f, 0, false, false
+	w.file, w.draws, w.provisos, w.historic, w.writesBefore = f, 0, nil, false, len(w.undo)
+	defer func() { w.locals = nil }()
 	scope := w.scopes[f.part.id]
 	scope["Template"] = common.Values{"Name": f.id, "BasePath": f.part.id + "/templates"}
 	if printed, err = w.capture(f.id, scope); err == nil {
@@ -202,48 +211,11 @@ func (w *worker) execute(f *file) (printed instrument.Printed, err error) {
 // withoutNoValue removes what Helm removes, even from a user's text.
 func withoutNoValue(text string) string { return strings.ReplaceAll(text, "<no value>", "") }
 
-// addLocators sets each file's Locate. The traced render waits for the first call.
-func (t *target) addLocators(output *pipelines.Output, r *release) {
-	traces := sync.OnceValue(func() map[*file]instrument.Printed {
-		traces := map[*file]instrument.Printed{}
-		// The same release has rendered once. If it fails now, the places are unknown.
-		_ = t.withWorker(func(w *worker) error {
-			w.tracing = true
-			l, err := w.begin(context.Background(), r)
-			for _, f := range t.files {
-				if err == nil && f.runs && l.has(f.part) {
-					traces[f], err = w.execute(f)
-				}
-			}
-			return err
-		})
-		return traces
-	})
-	for i, f := range t.outputs {
-		output.Files[i].Locate = func(line int, part string) []model.Origin {
-			if f.trees != nil {
-				return traces()[f].Locate(line, part)
-			}
-			if lines := strings.Split(f.text, "\n"); line >= 1 && line <= len(lines) {
-				return []model.Origin{{File: f.name, Line: line, Text: strings.TrimSuffix(lines[line-1], "\r")}}
-			}
-			return nil
-		}
-	}
-}
-
 // funcs returns the template functions that need the worker's state.
 func (w *worker) funcs() map[string]any {
 	funcs := map[string]any{"include": w.include, "tpl": w.tpl, "lookup": w.lookup}
-	funcs["keys"] = func(dicts ...map[string]any) []string { return noteWalk(w, sortedKeys(dicts...)) }
-	funcs["values"] = func(dict map[string]any) []any { return noteWalk(w, sortedValues(dict)) }
 	maps.Copy(funcs, w.keyFuncs())
 	maps.Copy(funcs, w.randomFuncs())
 	maps.Copy(funcs, w.writingFuncs())
 	return funcs
-}
-
-func noteWalk[T any](w *worker, entries []T) []T {
-	w.walked = w.walked || len(entries) > 1
-	return entries
 }

@@ -114,3 +114,33 @@ func TestRandomFunctionsRepeat(t *testing.T) {
 		t.Errorf("got %q, then %q", first, second)
 	}
 }
+
+// Each change follows renderings whose output the caches hold.
+func TestCodeInAValueSeesEveryChange(t *testing.T) {
+	p := helm.Chart(files{
+		"Chart.yaml":  chartYAML + "dependencies: [{name: db, version: 1.0.0}]\n",
+		"values.yaml": "code: plain\nword: a\nblock: {word: a}\nglobal: {word: a}\n",
+		"templates/_h.tpl": `{{ define "word" }}{{ .Values.word }}{{ end }}{{ define "unsurveyed" }}{{ .Values.block.word }}{{ end }}` +
+			`{{ define "code" }}{{ tpl .Values.code . }}{{ end }}`,
+		"templates/a.yaml":           `a: {{ tpl .Values.code . }}`,
+		"templates/b.yaml":           `b: {{ include "code" . }}`,
+		"templates/c.yaml":           `c: {{ include "word" . }} {{ tpl .Values.code (dict "Values" .Values.block "Release" .Release) | len }}`,
+		"charts/db/Chart.yaml":       "apiVersion: v2\nname: db\nversion: 1.0.0\n",
+		"charts/db/values.yaml":      "word: a\nname: word\n",
+		"charts/db/templates/a.yaml": `db: {{ include .Values.name . }} {{ .Values.global.word }} {{ .Release.Name }}`,
+	}.write(t))
+	for _, code := range []string{
+		"{{ .Values.word }}", "{{ $.Values.word }}", "{{ with .Values.block }}{{ .word }}{{ end }}", "{{ .Values.extra }}", "{{ .Release.Name }}",
+		`{{ include "word" . }}`, `{{ template "word" $ }}`, `{{ index .Values "word" }}`, `{{ $all := . }}{{ $all.Values.word }}`,
+		`{{ if .Values.block }}{{ include "unsurveyed" . }}{{ end }}`, `{{ tpl "{{ .Values.word }}" . }}`, "{{ with .Subcharts }}{{ .db.Values.word }}{{ end }}",
+	} {
+		for _, changed := range []string{"code", "word", "block.word", "extra", "db.word", "global.word", "Release.Name"} {
+			req := pipelines.Request{Values: pipelines.Values{changed: "other"}.With("code", code)}
+			fast := outcome(t, p, req)
+			req.Exact = true
+			if exact := outcome(t, p, req); fast != exact || !strings.Contains(fast, "db: ") {
+				t.Errorf("%v:\nfast  %s\nexact %s", req.Values, fast, exact)
+			}
+		}
+	}
+}

@@ -13,7 +13,6 @@ import (
 
 	"github.com/samber/lo"
 
-	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 )
 
@@ -29,10 +28,6 @@ type file struct {
 	runs bool
 	// slot is the index in the output, or -1.
 	slot int
-
-	// reads holds the inputs that can change the file's output, unless readsAll.
-	reads    []model.Path
-	readsAll bool
 }
 
 func (t *target) parse() error {

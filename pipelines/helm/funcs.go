@@ -165,23 +165,6 @@ func copyChangeable(value any, depth int) (_ any, err error) {
 	return value, nil
 }
 
-// sortedKeys and sortedValues pick one of the orders that sprig leaves to chance.
-func sortedKeys(dicts ...map[string]any) []string {
-	keys := []string{}
-	for _, dict := range dicts {
-		keys = append(keys, slices.Sorted(maps.Keys(dict))...)
-	}
-	return keys
-}
-
-func sortedValues(dict map[string]any) []any {
-	values := []any{}
-	for _, key := range sortedKeys(dict) {
-		values = append(values, dict[key])
-	}
-	return values
-}
-
 // throughHelm returns a function that has Helm's engine call its own of that name.
 func throughHelm(name string) func(args ...any) (any, error) {
 	return func(args ...any) (result any, err error) {

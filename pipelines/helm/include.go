@@ -5,7 +5,6 @@ import (
 	"io"
 	"strings"
 	"text/template"
-	"unsafe"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/memo"
 	"github.com/manifestfuzz/manifestfuzz/internal/templates/instrument"
@@ -50,18 +49,6 @@ func (w *worker) nested(execute func(io.Writer) error) (instrument.Printed, erro
 	return w.run.Capture(execute)
 }
 
-// An inclusion is a helper called with a chart's whole scope. Within one render
-// it gives the same text each time, as the labels of every object do.
-type inclusion struct {
-	name  string
-	scope unsafe.Pointer
-}
-
-type included struct {
-	text    string
-	covered []int
-}
-
 func (w *worker) include(name string, data any) (string, error) {
 	if w.perFile[name] {
 		w.effects++
@@ -71,35 +58,56 @@ func (w *worker) include(name string, data any) (string, error) {
 		printed, err := w.capture(name, data)
 		return printed.Text, err
 	}
-	key := inclusion{name, identity(scope)}
-	result, ok := w.included[key]
-	if !ok {
-		before, effects := w.run.Covered(), w.effects
-		printed, err := w.capture(name, data)
-		if err != nil {
-			return "", err
-		}
-		result = included{printed.Text, w.run.Covered()}
-		w.run.Cover(before)
-		if w.effects == effects {
-			w.included[key] = result
-		}
+	result, err := w.runHelper(helper{name, w.file.part}, data)
+	if err != nil {
+		return "", err
 	}
 	w.run.Cover(result.covered)
+	w.provisos = append(w.provisos, result.provisos...)
 	return result.text, nil
+}
+
+// runHelper reuses the helper's output from earlier in this render, as the labels of every
+// object do, or from a render that agrees in all that the helper reads.
+func (w *worker) runHelper(h helper, data any) (*rendered, error) {
+	if result, ok := w.included[h]; ok {
+		return result, nil
+	}
+	// The keys learn of a file's writes only at its end.
+	i, keyed := w.helpers[h]
+	if keyed = keyed && !w.unsure && !w.redefined && len(w.undo) == w.writesBefore && !w.current.isolated; keyed {
+		if result, ok := w.memo.Get(w.keys[i]); ok && w.meets(result.provisos) {
+			return result, nil
+		}
+	}
+	covered, effects, outer := w.run.Covered(), w.effects, w.provisos
+	w.provisos = nil
+	printed, err := w.capture(h.name, data)
+	result := &rendered{text: printed.Text, covered: w.run.Covered(), provisos: w.provisos}
+	w.run.Cover(covered)
+	if w.provisos = outer; err != nil || w.effects != effects {
+		return result, err
+	}
+	w.included[h] = result
+	if keyed {
+		w.memo.Put(w.keys[i], result, result.size())
+	}
+	return result, nil
 }
 
 func (w *worker) tpl(text string, data any) (string, error) {
 	if !strings.Contains(text, "{{") {
 		return withoutNoValue(text), nil
 	}
-	w.ranCode = true
-	w.effects++
+	if strings.Contains(text, "Template") || strings.Contains(text, "template") {
+		// It may ask which file is running.
+		w.effects++
+	}
 	if strings.Contains(text, "define") || strings.Contains(text, "block") {
 		// What the text defines is seen by it alone.
-		outer, kept := w.set, w.included
-		defer func() { w.set, w.included = outer, kept; clear(kept) }()
-		w.set, w.included = newTemplateSet(template.Must(outer.Clone())), map[inclusion]included{}
+		outer, kept, redefined := w.set, w.included, w.redefined
+		defer func() { w.set, w.included, w.redefined = outer, kept, redefined; clear(kept) }()
+		w.set, w.included, w.redefined = newTemplateSet(template.Must(outer.Clone())), map[helper]*rendered{}, true
 	}
 	t, ok := w.set.parsed.Get(text)
 	if !ok {
@@ -114,6 +122,9 @@ func (w *worker) tpl(text string, data any) (string, error) {
 			}
 		}
 		w.set.parsed.Put(text, t, 16*len(text))
+	}
+	if w.newCode {
+		w.provide(t.Tree, data)
 	}
 	printed, err := w.nested(func(out io.Writer) error { return t.Execute(out, data) })
 	if err != nil {

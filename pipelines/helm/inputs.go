@@ -1,6 +1,7 @@
 package helm
 
 import (
+	"maps"
 	"reflect"
 	"slices"
 
@@ -117,7 +118,7 @@ func (in *inputs) offer(path model.Path, example any) (taken bool) {
 			taken = in.offer(path.Every(), item) || taken
 		}
 	case map[string]any:
-		for _, key := range sortedKeys(example) {
+		for _, key := range slices.Sorted(maps.Keys(example)) {
 			taken = in.offer(path.Key(key), example[key]) || in.offer(path.Every(), example[key]) || taken
 		}
 	}

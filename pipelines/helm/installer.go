@@ -17,6 +17,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/yaml"
 
+	"github.com/manifestfuzz/manifestfuzz/internal/memo"
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 )
@@ -30,8 +31,9 @@ func (t *target) installer() pipelines.Installer {
 }
 
 var (
-	metadata  = model.Path{}.Key("metadata")
-	hookField = metadata.Key("annotations").Key(helmrelease.HookAnnotation)
+	metadata    = model.Path{}.Key("metadata")
+	prefixField = metadata.Key("generateName")
+	hookField   = metadata.Key("annotations").Key(helmrelease.HookAnnotation)
 
 	installEvents = []helmrelease.HookEvent{helmrelease.HookPreInstall, helmrelease.HookPostInstall}
 	laterEvents   = []helmrelease.HookEvent{
@@ -83,8 +85,11 @@ func (t *target) review(objects []pipelines.Object) []pipelines.Objection {
 	var objections []pipelines.Objection
 	for i, object := range objects {
 		objection := pipelines.Objection{Object: i}
-		events, kind := eventsOf(object), model.GroupKind(object.Content)
-		prefix, _ := metadata.Key("generateName").Get(object.Content)
+		events, kind := eventsOf(object), ""
+		if len(late) > 0 {
+			kind = model.GroupKind(object.Content)
+		}
+		prefix, _ := prefixField.Get(object.Content)
 		switch unknown := slices.IndexFunc(events, isUnknown); {
 		case object.Content == nil:
 			objection.Message = refusalOfBlank(object.Document.Text, t.crdFiles[object.File] && !filled[object.File])
@@ -94,7 +99,7 @@ func (t *target) review(objects []pipelines.Object) []pipelines.Objection {
 			objection.Message = fmt.Sprintf("Helm knows no hook %q, so it leaves the %s out and reports success", events[unknown], object.Kind())
 		case events != nil:
 		case object.Name() != "" && text(prefix) != "":
-			objection.Field = metadata.Key("generateName")
+			objection.Field = prefixField
 			objection.Message = "Helm refuses an object that has both a name and a generateName"
 		case late[kind] != "" && !early[kind]:
 			objection.Field = model.Path{}.Key("kind")
@@ -107,11 +112,15 @@ func (t *target) review(objects []pipelines.Object) []pipelines.Objection {
 	return objections
 }
 
+var blankContent = memo.Func1(func(document string) (content map[string]any, err error) {
+	err = yaml.Unmarshal([]byte(document), &content)
+	return content, err
+})
+
 // refusalOfBlank says why Helm refuses a document without an object, or returns "".
 func refusalOfBlank(document string, isAllOfDefinitions bool) string {
-	var content map[string]any
 	// The document has been decoded once, so it is null or a mapping.
-	_ = yaml.Unmarshal([]byte(document), &content)
+	content, _ := blankContent(document)
 	switch {
 	case content != nil && len(content) == 0:
 		return "Helm refuses the document {}, which has no apiVersion and no kind"

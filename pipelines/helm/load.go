@@ -47,6 +47,8 @@ type target struct {
 	crdFiles map[string]bool
 	// asksForAPIs is true if a template may read .Capabilities.APIVersions.
 	asksForAPIs bool
+	// quotedAPIs returns the texts in the templates that look like an API version.
+	quotedAPIs func() map[string]bool
 
 	functions map[string]any
 	// perFile names the templates whose output may depend on .Template.
@@ -55,7 +57,10 @@ type target struct {
 	description *pipelines.Description
 
 	memo *memo.Cache[uint64, *rendered]
-	// readers holds the files that can read a value, by its name.
+	// units holds one for each of files, in their order, and then those of helpers.
+	units   []unit
+	helpers map[helper]int
+	// readers holds the units that can read a value, by its name.
 	readers *memo.Cache[string, []int]
 
 	mu      sync.Mutex
@@ -72,6 +77,8 @@ type part struct {
 	// switches are the values that enable it, outermost first.
 	switches []model.Path
 	schema   *schema
+	// unit stands for all that its templates can read.
+	unit int
 	// defines returns the APIs that its crds/ adds to a cluster.
 	defines func() []string
 }

@@ -19,6 +19,9 @@ import (
 	"sync"
 	"time"
 
+	"github.com/samber/lo"
+	"golang.org/x/crypto/bcrypt"
+
 	"github.com/manifestfuzz/manifestfuzz/internal/files/userfile"
 	"github.com/manifestfuzz/manifestfuzz/internal/memo"
 	"github.com/manifestfuzz/manifestfuzz/internal/templates/instrument"
@@ -117,16 +120,28 @@ func (w *worker) keyFuncs() map[string]any {
 
 // fixedFuncs replace the other functions that are slow, or differ from run to run.
 func fixedFuncs() map[string]any {
+	return lo.Assign(hashingFuncs(passwordHash), map[string]any{"now": func() time.Time { return fixedTime }})
+}
+
+func hashingFuncs(hash func(password string) string) map[string]any {
 	return map[string]any{
-		"now":    func() time.Time { return fixedTime },
-		"bcrypt": passwordHash,
+		"bcrypt": hash,
 		"htpasswd": func(user, password string) string {
 			if strings.Contains(user, ":") {
 				return "invalid username: " + user
 			}
-			return user + ":" + passwordHash(password)
+			return user + ":" + hash(password)
 		},
 	}
+}
+
+// quickHash is sprig's bcrypt at the least cost, which takes a millisecond in place of sixty.
+func quickHash(password string) string {
+	hash, err := bcrypt.GenerateFromPassword([]byte(password), bcrypt.MinCost)
+	if err != nil {
+		return sprigFuncs["bcrypt"].(func(string) string)(password)
+	}
+	return string(hash)
 }
 
 // passwordHash has the shape of a bcrypt hash.
@@ -175,9 +190,26 @@ func (w *worker) randomFuncs() map[string]any {
 		w.random().Shuffle(len(runes), func(i, j int) { runes[i], runes[j] = runes[j], runes[i] })
 		return string(runes)
 	}
+	funcs["keys"] = w.keysOf
+	funcs["values"] = func(dict map[string]any) []any {
+		return lo.Map(w.keysOf(dict), func(key string, _ int) any { return dict[key] })
+	}
 	funcs["uuidv4"] = func() string {
 		hex := draw("abcdef" + digits)(30)
 		return fmt.Sprintf("%s-%s-4%s-a%s-%s", hex[:8], hex[8:12], hex[12:15], hex[15:18], hex[18:])
 	}
 	return funcs
+}
+
+// keysOf picks one of the orders that sprig leaves to chance.
+func (w *worker) keysOf(dicts ...map[string]any) []string {
+	keys := []string{}
+	for _, dict := range dicts {
+		own := slices.Sorted(maps.Keys(dict))
+		if w.current.reordered {
+			slices.Reverse(own)
+		}
+		keys = append(keys, own...)
+	}
+	return keys
 }

@@ -34,10 +34,10 @@ const (
 
 // A release is a request in Helm's terms.
 type release struct {
-	name, namespace, kubeVersion string
-	chartVersion, appVersion     string
-	upgrade, loose, isolated     bool
-	history                      pipelines.History
+	name, namespace, kubeVersion        string
+	chartVersion, appVersion            string
+	upgrade, loose, isolated, reordered bool
+	history                             pipelines.History
 	// served is what the cluster lists, and apiVersions what the user and the request add.
 	served, apiVersions []string
 	// asTemplate is true for the capabilities that helm template has without a cluster.
@@ -90,7 +90,7 @@ func (t *target) translate(req pipelines.Request) (*release, error) {
 		return nil, fmt.Errorf("a number arrives by %q or %q, not by %q", viaFile, viaSet, req.Via)
 	}
 	r := &release{
-		name: t.name, namespace: t.namespace, kubeVersion: t.versionOn(req.Cluster), loose: req.Loose, isolated: req.Isolated,
+		name: t.name, namespace: t.namespace, kubeVersion: t.versionOn(req.Cluster), loose: req.Loose, isolated: req.Isolated, reordered: req.Reordered,
 		apiVersions: slices.Clip(t.apiVersions), inputs: req.Values, via: req.Via,
 		chartVersion: t.chart.Metadata.Version, appVersion: t.chart.Metadata.AppVersion,
 	}

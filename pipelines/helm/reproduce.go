@@ -58,8 +58,7 @@ func (t *target) apiVersionsFor(req pipelines.Request, plain *release) (apiVersi
 		return plain.apiVersions, true
 	}
 	mentioned := lo.Filter(onCluster.capabilities.APIVersions, func(version string, _ int) bool {
-		return !common.DefaultVersionSet.Has(version) &&
-			slices.ContainsFunc(t.files, func(f *file) bool { return strings.Contains(f.text, `"`+version+`"`) })
+		return t.quotedAPIs()[version] && !common.DefaultVersionSet.Has(version)
 	})
 	for _, apiVersions := range [][]string{plain.apiVersions, lo.Union(plain.apiVersions, mentioned)} {
 		offline := *onCluster

@@ -130,7 +130,7 @@ func (w *worker) lay(l *layout, s *section) *laidSection {
 		below := only(l.values, s.top)
 		laid = &laidSection{values: loader.MergeMaps(below, s.plain)}
 		laid.change = w.changesBetween(below, laid.values)
-		w.laid.Put(key, laid, s.size+8*len(w.files))
+		w.laid.Put(key, laid, s.size+8*len(w.units))
 	}
 	return laid
 }

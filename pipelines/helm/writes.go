@@ -27,6 +27,9 @@ type patch struct {
 // writingFuncs are sprig's functions that change a map in place, made to keep a log.
 func (w *worker) writingFuncs() map[string]any {
 	funcs := map[string]any{
+		"dict": func(pairs ...any) map[string]any {
+			return w.local(sprigFuncs["dict"].(func(...any) map[string]any)(pairs...))
+		},
 		"set": func(dict map[string]any, key string, value any) (map[string]any, error) {
 			if err := w.admit(dict, value); err != nil {
 				return nil, err
@@ -66,13 +69,24 @@ func (w *worker) writingFuncs() map[string]any {
 	return funcs
 }
 
+// local notes a new map, whose changes need no log.
+func (w *worker) local(dict map[string]any) map[string]any {
+	if w.locals == nil {
+		w.locals = map[unsafe.Pointer]bool{}
+	}
+	if len(w.locals) < maxWrites {
+		w.locals[identity(dict)] = true
+	}
+	return dict
+}
+
 // maxWrites bounds the log of one render.
 const maxWrites = 1 << 18
 
 // admit refuses a write that would take all memory, or end the process: printing
 // a map that holds itself overflows the stack.
 func (w *worker) admit(dict map[string]any, value any) error {
-	if len(w.undo) >= maxWrites {
+	if w.writes >= maxWrites {
 		return fmt.Errorf("%w: it changes maps more than %d times", instrument.ErrLimit, maxWrites)
 	}
 	loop, budget := false, maxWrites
@@ -91,7 +105,11 @@ func (w *worker) admit(dict map[string]any, value any) error {
 }
 
 func (w *worker) log(dict map[string]any, key string) {
-	if dict != nil {
+	if w.writes++; w.locals[identity(dict)] {
+		return
+	}
+	// The write may put a local where others see it.
+	if w.locals = nil; dict != nil {
 		old, had := dict[key]
 		w.undo = append(w.undo, write{dict, key, old, had})
 	}

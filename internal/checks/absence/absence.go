@@ -83,6 +83,9 @@ func run(ctx context.Context, p *check.Pass, c check.Case) (judge.Verdict, error
 // isNeeded reports whether the server refuses an object without the field that the content fills.
 func isNeeded(ctx context.Context, p *check.Pass, r *judge.Rendering, content any) (bool, error) {
 	for _, object := range r.Objects() {
+		if judge.IsDefinition(object.Object) {
+			continue
+		}
 		var field pipelines.Path
 		model.Walk(object.Content, func(leaf pipelines.Path, _ any) {
 			for n := 1; n < len(leaf) && field == nil; n++ {

@@ -109,7 +109,7 @@ func landings(with, without *judge.Rendering, content any) (all []landing) {
 	parts := map[[2]string]bool{}
 	model.Walk(content, func(path pipelines.Path, value any) { parts[[2]string{path.LastKey(), judge.Printed(value)}] = true })
 	added := with.Added(without)
-	for _, object := range with.Objects() {
+	for _, object := range with.ChangedFrom(without) {
 		var first pipelines.Path
 		model.Walk(object.Content, func(field pipelines.Path, value any) {
 			if text := judge.Printed(value); first == nil && parts[[2]string{field.LastKey(), text}] && added[judge.Leaf{Place: object.Place(field), Value: text}] {

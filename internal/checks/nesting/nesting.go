@@ -43,7 +43,7 @@ func run(ctx context.Context, p *check.Pass, c check.Case) (verdict judge.Verdic
 	}
 	block, _ := c.Value.(map[string]any)
 	name, _ := pipelines.ParsePath(c.Input.Name)
-	for _, object := range r.Objects() {
+	for _, object := range r.ChangedFrom(p.Defaults) {
 		model.Walk(object.Content, func(field pipelines.Path, value any) {
 			if value != nil || len(field) == 0 || field[len(field)-1] != name[len(name)-1] {
 				return

@@ -2,8 +2,11 @@ package placement
 
 import (
 	"context"
+	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/samber/lo"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/check"
 	"github.com/manifestfuzz/manifestfuzz/internal/evidence"
@@ -25,29 +28,54 @@ func hardwired(ctx context.Context, p *check.Pass, c check.Case, trace *judge.Tr
 	if model.TypeOf(block.Default) == model.Map && !p.Inputs.IsUnread(block) {
 		return false, nil
 	}
-	got, values := judge.Printed(f.Got), c.Request().Values
-	for _, input := range p.Inputs.Scalars(values) {
-		if input.Name == c.Input.Name || !mayFill(input, got, f) {
+	others := lo.Filter(p.Inputs.Scalars(c.Request().Values), func(input pipelines.Input, _ int) bool {
+		return input.Name != c.Input.Name && mayFill(input, judge.Printed(f.Got), f)
+	})
+	mended, err := anyMends(ctx, p, c, trace, f, others)
+	return !mended, err
+}
+
+// anyMends reports whether one of the inputs, given the case's value, makes the reference follow.
+// It gives the value to all at once, and halves them unless the reference stays as it is.
+func anyMends(ctx context.Context, p *check.Pass, c check.Case, trace *judge.Trace, f judge.Fault, inputs []pipelines.Input) (bool, error) {
+	if len(inputs) == 0 {
+		return false, nil
+	}
+	values := lo.Assign(c.Request().Values, lo.SliceToMap(inputs, func(input pipelines.Input) (string, any) { return input.Name, c.Value }))
+	r, err := p.Judge.Render(ctx, pipelines.Request{Values: values}, trace.Scene())
+	if err != nil {
+		return false, err
+	}
+	follows, stays := false, false
+	for _, o := range r.Objects() {
+		if o.File != f.Place.File || o.Kind() != f.Place.Object {
 			continue
 		}
-		other, err := p.Render(ctx, pipelines.Request{Values: values.With(input.Name, c.Value)})
-		if err != nil {
-			return false, err
-		}
-		if slices.ContainsFunc(other.Objects(), func(o judge.Object) bool {
-			now, _ := f.Field.Get(o.Content)
-			return o.File == f.Place.File && o.Kind() == f.Place.Object && strings.Contains(judge.Printed(now), judge.Printed(c.Value)) &&
-				(o.Name() == f.Name || slices.ContainsFunc(trace.Scene().Objects(), func(old judge.Object) bool { return old.Name() == o.Name() }))
-		}) {
-			return false, nil
+		now, _ := f.Field.Get(o.Content)
+		stays = stays || judge.Printed(now) == judge.Printed(f.Got)
+		follows = follows || strings.Contains(judge.Printed(now), judge.Printed(c.Value)) &&
+			(o.Name() == f.Name || slices.ContainsFunc(trace.Scene().Objects(), func(old judge.Object) bool { return old.Name() == o.Name() }))
+	}
+	if len(inputs) == 1 || stays && !follows {
+		return follows, nil
+	}
+	for half := range slices.Chunk(inputs, (len(inputs)+1)/2) {
+		if mended, err := anyMends(ctx, p, c, trace, f, half); mended || err != nil {
+			return mended, err
 		}
 	}
-	return true, nil
+	return false, nil
 }
+
+var numbers = regexp.MustCompile(`[0-9]+`)
 
 // mayFill reports whether an input is worth a try: it holds what the reference says,
 // or it is empty and has the name of such a field.
 func mayFill(input pipelines.Input, got string, f judge.Fault) bool {
+	if model.IsNumber(input.Default) {
+		// A count of 1 is no part of the port 8081, and a template may print an object for each of 8081.
+		return slices.Contains(numbers.FindAllString(got, -1), judge.Printed(input.Default))
+	}
 	if !model.IsEmpty(input.Default) {
 		return model.TypeOf(input.Default) != model.Boolean && strings.Contains(got, judge.Printed(input.Default))
 	}

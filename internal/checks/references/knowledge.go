@@ -15,17 +15,14 @@ import (
 type knowledge struct {
 	baseOnce, namesOnce, scenesOnce sync.Once
 
-	base   placement.Wiring
-	names  map[string]bool
-	scenes []scene
-	err    error
+	base  placement.Wiring
+	names map[string]bool
+	made  offers
+	err   error
 }
 
-type scene struct {
-	placement.Wiring
-	// bare is true if the scene has none of our content.
-	bare bool
-}
+// offers are what the scenes render: those without any of our content, and the rest.
+type offers struct{ bySwitch, byContent placement.Wiring }
 
 func (k *knowledge) defaults(p *check.Pass) placement.Wiring {
 	k.baseOnce.Do(func() { k.base = wiringOf(p, p.Defaults) })
@@ -47,37 +44,30 @@ func (k *knowledge) isDefault(p *check.Pass, name string) bool {
 	return k.names[name]
 }
 
-// others returns enough scenes to run every branch that any does, with switches alone where they can.
-func (k *knowledge) others(ctx context.Context, p *check.Pass) ([]scene, error) {
+// offers pools enough scenes to run every branch that any does, with switches alone where they can.
+func (k *knowledge) offers(ctx context.Context, p *check.Pass) (offers, error) {
 	k.scenesOnce.Do(func() {
+		var bySwitch, byContent placement.Pool
 		if p.Scenes != nil {
-			k.scenes = []scene{{k.defaults(p), true}}
+			bySwitch.Add(k.defaults(p))
 		}
-		covered := map[int]bool{}
-		for _, branch := range p.Base.Covered {
-			covered[branch] = true
-		}
-		for _, bare := range []bool{true, false} {
+		var covered model.BranchSet
+		covered.Join(p.Base.Covered)
+		for _, pool := range []*placement.Pool{&bySwitch, &byContent} {
 			for _, sc := range p.Scenes {
-				if bare != (len(p.Content(p.Own(sc.Values))) == 0) {
-					continue
-				}
-				before := len(covered)
-				for _, branch := range sc.Covered {
-					covered[branch] = true
-				}
-				if len(covered) == before && !bare {
+				if bare := pool == &bySwitch; bare != (len(p.Content(p.Own(sc.Values))) == 0) || !covered.Join(sc.Covered) && !bare {
 					continue
 				}
 				var wiring placement.Wiring
 				if wiring, k.err = wire(ctx, p, sc.Values); k.err != nil {
 					return
 				}
-				k.scenes = append(k.scenes, scene{wiring, bare})
+				pool.Add(wiring)
 			}
 		}
+		k.made = offers{bySwitch.Wiring(), byContent.Wiring()}
 	})
-	return k.scenes, k.err
+	return k.made, k.err
 }
 
 func wire(ctx context.Context, p *check.Pass, values pipelines.Values) (placement.Wiring, error) {

@@ -25,7 +25,7 @@ var Check = &check.Check{
 }
 
 func inspect(ctx context.Context, p *check.Pass, scene check.Scene) ([]judge.Fault, error) {
-	if scene.Failure() != nil {
+	if scene.Failure() != nil || !p.Judge.Rewires(scene.Rendering, scene.Base) {
 		return nil, nil
 	}
 	s := &inspection{Pass: p, known: check.State[knowledge](p), scene: scene, content: p.Content(scene.Request.Values)}
@@ -80,25 +80,27 @@ func (s *inspection) slips(ctx context.Context, gap placement.Gap) ([]placement.
 	if gap.Miss <= placement.Near && slices.ContainsFunc(earlier, gap.ClosesIn) {
 		return s.removed(gap, earlier), nil
 	}
-	others, err := s.known.others(ctx, s.Pass)
+	offers, err := s.known.offers(ctx, s.Pass)
 	if err != nil {
 		return nil, err
 	}
-	makers := lo.Filter(others, func(other scene, _ int) bool { return gap.ClosesIn(other.Wiring) })
-	bySwitch := slices.ContainsFunc(makers, func(other scene) bool { return other.bare })
-	fault, unmade := gap.Fault, gap.Unmade()
+	bySwitch := gap.ClosesIn(offers.bySwitch)
+	made := bySwitch || gap.ClosesIn(offers.byContent)
+	fault := gap.Fault
 	fault.Evidence = fault.Evidence.If(s.inPieces(gap), evidence.Incomplete)
 	switch {
 	case gap.Miss > placement.Near:
 		// A key may wait for a value that the user has yet to give, and a port for its own switch.
-		waits := gap.Miss != placement.OtherKind && len(makers) > 0 && (!bySwitch || gap.Spare())
+		waits := gap.Miss != placement.OtherKind && made && (!bySwitch || gap.Spare())
 		fault.Evidence = fault.Evidence.If(waits, evidence.Companion)
 		return []placement.Fault{fault}, nil
-	case len(makers) > 0:
+	case made:
+		unmade := gap.Unmade()
 		unmade.Evidence = unmade.Evidence.If(len(s.Own(s.scene.Request.Values)) > 0 || !bySwitch || gap.Target == "Secret", evidence.Companion)
 		return []placement.Fault{unmade}, nil
-	case len(others) == 0 && s.replays():
+	case s.replays():
 		// A replay explores nothing. Its entry says which of the two it was saved for.
+		unmade := gap.Unmade()
 		unmade.Evidence = unmade.Evidence.With(evidence.Companion)
 		return lo.Ternary(gap.Miss == placement.Near, []placement.Fault{fault, unmade}, []placement.Fault{unmade}), nil
 	case gap.Miss == placement.Near:

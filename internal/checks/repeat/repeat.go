@@ -74,13 +74,8 @@ func holdsMap(p *check.Pass, name string, value any) (found bool) {
 }
 
 func run(ctx context.Context, p *check.Pass, c check.Case) (judge.Verdict, error) {
-	// Only the unmodified engine leaves anything to chance.
 	request, runs := c.Request(), p.Description.Repeats
-	request.Exact = false
-	if quick, err := p.Render(ctx, request); err != nil || quick.Err == nil && quick.Output.Ordered {
-		return judge.Verdict{}, err
-	}
-	if request.Exact = true; c.About != nil {
+	if c.About != nil {
 		// A smaller map keeps its order more often, and what was seen once must not be lost.
 		runs *= 2
 	}
@@ -88,19 +83,25 @@ func run(ctx context.Context, p *check.Pass, c check.Case) (judge.Verdict, error
 	if err != nil || first.Err != nil {
 		return judge.Verdict{}, err
 	}
+	request.Reordered = true
+	var faults []judge.Fault
 	for range runs {
 		again, err := p.Render(ctx, request)
 		if err != nil || again.Err != nil {
 			return judge.Verdict{}, err
 		}
-		if faults := reordered(first, again); len(faults) > 0 {
-			return judge.Verdict{Faults: faults}, nil
+		faults = append(faults, judge.Without(reordered(first, again), faults)...)
+		if slices.ContainsFunc(faults, func(f judge.Fault) bool { return c.About == nil || f.Key() == c.About.Key() }) {
+			break
 		}
 	}
-	return judge.Verdict{}, nil
+	return judge.Verdict{Faults: faults}, nil
 }
 
 func reordered(first, again *judge.Rendering) (faults []judge.Fault) {
+	if !again.Differs(first) {
+		return nil
+	}
 	others := again.Objects()
 	for _, object := range first.Objects() {
 		i := slices.IndexFunc(others, func(o judge.Object) bool {

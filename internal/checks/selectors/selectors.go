@@ -24,6 +24,9 @@ var Check = &check.Check{
 }
 
 func inspect(ctx context.Context, p *check.Pass, scene check.Scene) ([]judge.Fault, error) {
+	if !p.Judge.Rewires(scene.Rendering, scene.Base) {
+		return nil, nil
+	}
 	faults := overlaps(p, scene.Rendering)
 	values := scene.Request.Values
 	if bare := p.Bare(values); len(faults) > 0 && len(bare) < len(values) {

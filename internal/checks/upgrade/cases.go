@@ -3,14 +3,12 @@ package upgrade
 import (
 	"context"
 	"fmt"
-	"reflect"
 	"slices"
 	"strings"
 
 	"github.com/samber/lo"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/check"
-	"github.com/manifestfuzz/manifestfuzz/internal/inputs/explore"
 	"github.com/manifestfuzz/manifestfuzz/internal/judge"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 	"github.com/manifestfuzz/manifestfuzz/properties"
@@ -44,14 +42,21 @@ func cases(ctx context.Context, p *check.Pass) ([]check.Case, error) {
 	if err != nil {
 		return nil, err
 	}
-	for i, base := range slices.Concat(bases, withSecrets) {
-		verdict, err := plan.try(ctx, check.Case{Case: judge.Case{Needs: base}, Before: []properties.Step{{}}})
-		if err == nil && verdict.Judged && i < len(bases) {
-			err = plan.tryAll(ctx, base, changes)
+	same := lo.Map(slices.Concat(bases, withSecrets), func(base pipelines.Values, _ int) check.Case {
+		return check.Case{Case: judge.Case{Needs: base}, Before: []properties.Step{{}}}
+	})
+	verdicts, err := check.Map(ctx, p, same, func(ctx context.Context, c check.Case) (judge.Verdict, error) {
+		verdict, err := run(ctx, p, c)
+		verdict.Faults = judge.Detached(verdict.Faults)
+		return verdict, err
+	})
+	for i := 0; i < len(same) && err == nil; i++ {
+		if plan.note(same[i], verdicts[i]); verdicts[i].Judged && i < len(bases) {
+			err = plan.tryAll(ctx, bases[i], changes)
 		}
-		if err != nil {
-			return nil, err
-		}
+	}
+	if err != nil {
+		return nil, err
 	}
 	if p.UpgradeFrom != "" {
 		err = plan.tryEarlier(ctx, bases)
@@ -59,59 +64,22 @@ func cases(ctx context.Context, p *check.Pass) ([]check.Case, error) {
 	return plan.cases, err
 }
 
-// basesOf returns the inputs to install first: the defaults, each scene that brings an
-// object or a Secret's key, and the stages, which between them show all else. withSecrets
-// holds the other switches under which there is a Secret: any may decide whether it is kept.
-func basesOf(ctx context.Context, p *check.Pass) (bases, withSecrets []pipelines.Values, err error) {
-	// No flag of an installer changes the cluster, and a guess may be what is at fault.
-	plain := func(values pipelines.Values, guessed []string) pipelines.Values {
-		return lo.OmitBy(values, func(name string, _ any) bool {
-			top, _, _ := strings.Cut(name, "[")
-			return p.Inputs.IsAmbient(top) || slices.Contains(guessed, name) && !slices.Contains(p.Base.Guessed, name)
-		})
-	}
-	seen := map[string]bool{}
-	for _, scene := range append([]explore.Scene{p.Base}, p.Scenes...) {
-		values := plain(scene.Values, scene.Guessed)
-		s, err := current(p).render(ctx, pipelines.Request{Values: values})
-		if err != nil {
-			return nil, nil, err
-		}
-		known := len(seen)
-		for _, o := range lo.Ternary(s.Failure() == nil, s.objects, nil) {
-			seen[fmt.Sprint(o.File, o.Kind(), o.fate.Phase, len(o.claims()), len(o.secrets()), o.sent["immutable"], o.claimsPort())] = true
-		}
-		if len(seen) > known {
-			bases = append(bases, values)
-		} else if len(p.Content(p.Own(values))) == 0 && slices.ContainsFunc(s.objects, func(o *object) bool { return len(o.secrets()) > 0 }) {
-			withSecrets = append(withSecrets, values)
-		}
-	}
-	for _, stage := range p.Stages {
-		values := plain(stage.Values, stage.Guessed)
-		if !slices.ContainsFunc(bases, func(base pipelines.Values) bool { return reflect.DeepEqual(base, values) }) {
-			bases = append(bases, values)
-		}
-	}
-	return bases, withSecrets, nil
-}
-
 // sound leaves out the changes that the target does not render with.
-func (plan *planner) sound(ctx context.Context, changes []change) (sound []change, err error) {
-	for _, c := range changes {
+func (plan *planner) sound(ctx context.Context, changes []change) ([]change, error) {
+	renders, err := check.Map(ctx, plan.Pass, changes, func(ctx context.Context, c change) (bool, error) {
 		r, err := plan.Render(ctx, pipelines.Request{Values: plan.Base.Values.With(c.input.Name, c.value)})
-		if err != nil {
-			return nil, err
-		}
-		if r.Failure() == nil {
-			sound = append(sound, c)
-		}
-	}
-	return sound, nil
+		return err == nil && r.Failure() == nil, err
+	})
+	return lo.Filter(changes, func(_ change, i int) bool { return renders[i] }), err
 }
 
 func (plan *planner) try(ctx context.Context, c check.Case) (judge.Verdict, error) {
 	verdict, err := run(ctx, plan.Pass, c)
+	plan.note(c, verdict)
+	return verdict, err
+}
+
+func (plan *planner) note(c check.Case, verdict judge.Verdict) {
 	known := len(plan.seen)
 	for _, fault := range verdict.Faults {
 		seen := sighting{c.Input.Name, fault.Key()}
@@ -124,7 +92,6 @@ func (plan *planner) try(ctx context.Context, c check.Case) (judge.Verdict, erro
 	if len(plan.seen) > known {
 		plan.cases = append(plan.cases, c)
 	}
-	return verdict, err
 }
 
 func (plan *planner) tryAll(ctx context.Context, base pipelines.Values, changes []change) error {

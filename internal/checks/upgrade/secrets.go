@@ -23,6 +23,9 @@ func (o *object) secrets() map[string]string {
 	if o == nil || o.ref.kind != "Secret." {
 		return nil
 	}
+	if o.held != nil {
+		return o.held
+	}
 	all := map[string]string{}
 	for key, value := range at[map[string]any](o.sent, "data") {
 		// What does not decode is the server's to refuse.
@@ -32,6 +35,7 @@ func (o *object) secrets() map[string]string {
 	for key, value := range at[map[string]any](o.sent, "stringData") {
 		all[key] = judge.Printed(value)
 	}
+	o.held = all
 	return all
 }
 

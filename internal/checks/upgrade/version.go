@@ -88,6 +88,8 @@ type object struct {
 	sent map[string]any
 	fate pipelines.Fate
 	in   *state
+	// held is what [object.secrets] has decoded.
+	held map[string]string
 }
 
 func (v *version) render(ctx context.Context, request pipelines.Request) (*state, error) {
@@ -95,8 +97,13 @@ func (v *version) render(ctx context.Context, request pipelines.Request) (*state
 	if err != nil {
 		return nil, err
 	}
+	return v.stateOf(r, nil), nil
+}
+
+// stateOf leaves out the objects that are the same in base, which may be nil.
+func (v *version) stateOf(r, base *judge.Rendering) *state {
 	s := &state{version: v, Rendering: r}
-	for _, rendered := range r.Objects() {
+	for _, rendered := range r.ChangedFrom(base) {
 		// An object without a name is a new one each time.
 		if rendered.Name() == "" || r.IsGenerated(rendered) {
 			continue
@@ -104,7 +111,7 @@ func (v *version) render(ctx context.Context, request pipelines.Request) (*state
 		o := &object{Object: rendered, sent: r.Addressed(rendered), in: s}
 		o.ref = ref{model.GroupKind(o.sent), cmp.Or(pipelines.Object{Content: o.sent}.Namespace(), "default"), o.Name()}
 		if installer := v.description.Installer; installer.Fate != nil {
-			o.fate = installer.Fate(request, rendered.Object)
+			o.fate = installer.Fate(r.Request, rendered.Object)
 		}
 		s.objects = append(s.objects, o)
 	}
@@ -117,7 +124,7 @@ func (v *version) render(ctx context.Context, request pipelines.Request) (*state
 		s.objects = slices.DeleteFunc(s.objects, func(o *object) bool { return count[o.ref] > 1 })
 	}
 	slices.SortStableFunc(s.objects, func(a, b *object) int { return a.fate.Phase - b.fate.Phase })
-	return s, nil
+	return s
 }
 
 // find returns the object of a name that has the last word, or nil.

@@ -19,9 +19,10 @@ import (
 
 // A Catalogue holds the inputs of one pipeline. It is safe for concurrent use.
 type Catalogue struct {
-	listed   []entry
-	byName   map[string]entry
-	patterns []entry
+	listed []entry
+	byName map[string]entry
+	// patterns holds the inputs with a wildcard by their first step, and under the zero step those that start with one.
+	patterns map[pipelines.Step][]entry
 	// parents holds the names that have other inputs below them.
 	parents  map[string]bool
 	declared []declaration
@@ -52,7 +53,7 @@ type declaration struct {
 
 // New returns the catalogue of a pipeline. domains are declared by input name, which may hold [*].
 func New(description *pipelines.Description, domains map[string]properties.Domain) (*Catalogue, error) {
-	c := &Catalogue{byName: map[string]entry{}, parents: map[string]bool{}, printedIn: map[pipelines.Step][]printing{}}
+	c := &Catalogue{patterns: map[pipelines.Step][]entry{}, byName: map[string]entry{}, parents: map[string]bool{}, printedIn: map[pipelines.Step][]printing{}}
 	for i, branch := range description.Branches {
 		for _, name := range branch.Prints {
 			if path, _ := pipelines.ParsePath(name); len(path) > 0 {
@@ -72,7 +73,8 @@ func New(description *pipelines.Description, domains map[string]properties.Domai
 		c.byName[input.Name] = e
 		c.surveyed = c.surveyed || input.Uses != 0
 		if slices.ContainsFunc(path, pipelines.Step.Wildcard) {
-			c.patterns = append(c.patterns, e)
+			first := lo.Ternary(path[0].Wildcard(), pipelines.Step{}, path[0])
+			c.patterns[first] = append(c.patterns[first], e)
 		} else {
 			c.listed = append(c.listed, e)
 		}
@@ -140,13 +142,21 @@ func matches(pattern, path pipelines.Path) bool {
 	return len(pattern) == len(path) && path.HasPrefix(pattern)
 }
 
+// patternsNear returns those that start as a path does.
+func (c *Catalogue) patternsNear(path pipelines.Path) []entry {
+	if len(path) == 0 {
+		return nil
+	}
+	return append(slices.Clip(c.patterns[path[0]]), c.patterns[pipelines.Step{}]...)
+}
+
 // Input returns what is known of an input, with the uses of the patterns that match it.
 func (c *Catalogue) Input(name string) pipelines.Input {
 	e, listed := c.byName[name]
 	if !listed {
 		e.path, _ = pipelines.ParsePath(name)
 	}
-	for _, pattern := range c.patterns {
+	for _, pattern := range c.patternsNear(e.path) {
 		switch {
 		case !matches(pattern.path, e.path):
 		case listed:
@@ -180,7 +190,7 @@ func (c *Catalogue) Exists(name string) bool {
 		return false
 	}
 	_, listed := c.byName[name]
-	return listed || c.parents[name] || slices.ContainsFunc(c.patterns, func(e entry) bool { return path.HasPrefix(e.path) }) ||
+	return listed || c.parents[name] || slices.ContainsFunc(c.patternsNear(path), func(e entry) bool { return path.HasPrefix(e.path) }) ||
 		slices.ContainsFunc(c.listed, func(e entry) bool {
 			open := !model.IsScalar(e.Default) || e.Uses&(model.Serialized|model.Ranged|model.Keyed) != 0
 			return open && path.HasPrefix(e.path)
@@ -217,8 +227,8 @@ func (c *Catalogue) Family(name string) string {
 		return name
 	}
 	if _, listed := c.byName[name]; !listed {
-		if i := slices.IndexFunc(c.patterns, func(e entry) bool { return matches(e.path, path) }); i >= 0 {
-			return c.patterns[i].Name
+		if pattern, ok := lo.Find(c.patternsNear(path), func(e entry) bool { return matches(e.path, path) }); ok {
+			return pattern.Name
 		}
 	}
 	var general pipelines.Path

@@ -221,7 +221,7 @@ func (at *site) land(types ...model.Type) landing {
 func findMarker(objects []pipelines.Object, sent model.Type) landing {
 	found := landing{rendered: true}
 	for _, o := range objects {
-		if found.field != "" || o.Kind() == model.DefinitionKind {
+		if found.field != "" || o.Kind() == model.DefinitionKind || o.Document != nil && !strings.Contains(o.Document.Text, markerText) {
 			continue
 		}
 		model.Walk(o.Content, func(path model.Path, value any) {

@@ -25,8 +25,8 @@ type Scene struct {
 	// Last is the input whose change the scene is about. It is a key of Values,
 	// or empty for the defaults.
 	Last string
-	// Covered holds the indexes of the branches that ran.
-	Covered []int
+	// Covered holds the branches that ran.
+	Covered model.BranchSet
 	// Apart is true for a scene that is not worth merging with others.
 	Apart bool
 }
@@ -34,7 +34,7 @@ type Scene struct {
 // An Outcome is what became of one set of inputs.
 type Outcome struct {
 	// Covered holds the branches that ran. It counts whatever Err is.
-	Covered []int
+	Covered model.BranchSet
 	Objects []pipelines.Object
 	// Err is a refusal, or the *[pipelines.Error] of an offline stage.
 	Err error
@@ -201,7 +201,7 @@ func runAll[T any](e *explorer, jobs []T, needed func(T) bool, work func(*task, 
 // record counts a trial's coverage, and keeps it if it shows something new.
 func (e *explorer) record(r trial) {
 	keep := r.wanted
-	for _, branch := range r.covered {
+	for branch := range r.covered.All() {
 		e.result.Covered[branch] = true
 		if r.err != nil || r.aside {
 			continue
@@ -229,7 +229,7 @@ func (e *explorer) record(r trial) {
 // A trial is a draft and what became of it.
 type trial struct {
 	draft
-	covered []int
+	covered model.BranchSet
 	err     error
 	// wanted keeps it even if it adds no branch; aside counts only its coverage.
 	wanted, aside bool
@@ -239,7 +239,7 @@ type trial struct {
 
 func (r trial) refused() bool { return errors.Is(r.err, pipelines.ErrRefused) }
 
-func (r trial) covers(branch int) bool { return slices.Contains(r.covered, branch) }
+func (r trial) covers(branch int) bool { return r.covered.Has(branch) }
 
 func (r trial) scene() Scene {
 	return Scene{Values: r.values, Guessed: slices.Sorted(slices.Values(r.guessed)), Last: r.last, Covered: r.covered}

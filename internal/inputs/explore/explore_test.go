@@ -11,6 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/inputs/explore"
+	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 )
 
@@ -25,7 +26,7 @@ func tryOf(p pipelines.Pipeline) func(pipelines.Values) (explore.Outcome, error)
 			return explore.Outcome{Err: err}, nil
 		}
 		objects, err := pipelines.Decode(output)
-		return explore.Outcome{Covered: output.Covered, Objects: objects, Err: err}, nil
+		return explore.Outcome{Covered: model.BranchSetOf(output.Covered...), Objects: objects, Err: err}, nil
 	}
 }
 

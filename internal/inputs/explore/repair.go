@@ -64,7 +64,7 @@ func (t *task) observe(d draft) trial {
 	}
 	if len(r.covered) == 0 {
 		if guards := t.guards(r); len(guards) == 1 && guards[0].message != "" {
-			r.covered = []int{guards[0].branch}
+			r.covered = model.BranchSetOf(guards[0].branch)
 		}
 	}
 	t.trials = append(t.trials, r)

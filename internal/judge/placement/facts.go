@@ -2,6 +2,7 @@ package placement
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"reflect"
 	"runtime"
@@ -9,6 +10,9 @@ import (
 	"strings"
 	"sync"
 	"weak"
+
+	"github.com/samber/lo"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
@@ -18,6 +22,8 @@ import (
 type facts struct {
 	content           map[string]any
 	group, kind, name string
+	// text is that of the document, if there is one.
+	text string
 	// written is the namespace that the object names.
 	written string
 	// blank is true if it has the key without a value, which some other input fills.
@@ -31,8 +37,11 @@ type facts struct {
 	pod      spot
 	labels   map[string]any
 	ports    []any
-	// references reads the object's references when they are first needed.
-	references func() []reference
+	// podLabels are a workload's labels as text.
+	podLabels labels.Set
+	// These read the references in fields and in texts, and the claim to pods, when first needed.
+	inFields, inTexts func() []reference
+	selection         func() (spot, labels.Selector)
 }
 
 // A reference is one place where an object points at another.
@@ -78,6 +87,7 @@ func factsOf(object pipelines.Object) *facts {
 		}
 	}
 	read := readFacts(object)
+	read.text = object.Document.Text
 	if _, replaced := cache.Swap(key, read); !replaced {
 		runtime.AddCleanup(object.Document, func(key cacheKey) { cache.Delete(key) }, key)
 	}
@@ -104,10 +114,25 @@ func readFacts(object pipelines.Object) *facts {
 		f.workload, owner, ports = true, pod, slices.Concat(pod.all("spec.containers.*.ports.*"), pod.all("spec.initContainers.*.ports.*"))
 	}
 	f.pod, f.labels, f.ports = pod, owner.at("metadata.labels").fields(), portsOf(ports)
-	f.references = sync.OnceValue(func() []reference {
-		return append(f.follow(rules, 0), textReferences(f.kind, f.content)...)
-	})
+	if isPod {
+		f.podLabels = lo.MapValues(f.labels, func(value any, _ string) string { return fmt.Sprint(value) })
+	}
+	f.inFields = sync.OnceValue(func() []reference { return f.follow(rules, 0) })
+	f.inTexts = sync.OnceValue(func() []reference { return textReferences(f.kind, f.content) })
+	f.selection = sync.OnceValues(f.readSelection)
 	return f
+}
+
+// WiredAlike reports whether two objects offer and ask for the same, as far as the built-in rules see outside texts.
+func WiredAlike(a, b pipelines.Object) bool {
+	x, y := factsOf(a), factsOf(b)
+	offers := func(f *facts) []any {
+		at, _ := f.selection()
+		return []any{f.kind, f.name, f.written, f.secret, f.hooks, f.labels, f.ports, f.keys(), at.value}
+	}
+	return reflect.DeepEqual(offers(x), offers(y)) && slices.EqualFunc(x.inFields(), y.inFields(), func(a, b reference) bool {
+		return a.same(b) && a.optional == b.optional && reflect.DeepEqual(a.keys, b.keys)
+	})
 }
 
 // portsOf returns the names and the numbers of ports.

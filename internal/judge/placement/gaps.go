@@ -61,8 +61,8 @@ type Gap struct {
 // cluster has, those that are optional, and those that only look in another namespace.
 func (w Wiring) Gaps() (gaps []Gap) {
 	for _, holder := range w.nodes {
-		for _, ref := range holder.references() {
-			if ref.optional || ref.inText() || ref.builtIn() {
+		for _, ref := range holder.fieldReferences() {
+			if ref.optional || ref.builtIn() {
 				continue
 			}
 			gap := Gap{
@@ -84,8 +84,6 @@ func (w Wiring) Gaps() (gaps []Gap) {
 	}
 	return gaps
 }
-
-func (r reference) inText() bool { return r.rule >= len(rules) && r.rule < len(rules)+len(textRules) }
 
 // builtIn reports whether every cluster has the target, or no manifest can make it.
 func (r reference) builtIn() bool {
@@ -128,9 +126,9 @@ func (g Gap) ofKeys(targets []*node) (gaps []Gap) {
 	return gaps
 }
 
-func (n *node) keys() (keys []string) {
+func (f *facts) keys() (keys []string) {
 	for _, field := range []string{"data", "stringData", "binaryData"} {
-		keys = append(keys, slices.Sorted(maps.Keys(spot{value: n.content[field]}.fields()))...)
+		keys = append(keys, slices.Sorted(maps.Keys(spot{value: f.content[field]}.fields()))...)
 	}
 	return keys
 }
@@ -192,8 +190,9 @@ func (g Gap) ClosesIn(other Wiring) bool {
 		!slices.ContainsFunc(g.in.byKind[g.Target], offers) {
 		return true
 	}
-	target := other.resolve(g.holder, g.ref)
-	return target != nil && (g.key == "" || slices.Contains(target.keys(), g.key))
+	return slices.ContainsFunc(other.targets(g.holder, g.ref), func(n *node) bool {
+		return (g.ref.port == nil || offers(n)) && (g.key == "" || slices.Contains(n.keys(), g.key))
+	})
 }
 
 // Spare reports whether the holder does no harm without the port: it only watches, or has another that resolves.

@@ -20,7 +20,10 @@ type node struct {
 	extra []reference
 }
 
-func (n *node) references() []reference { return append(slices.Clip(n.facts.references()), n.extra...) }
+func (n *node) references() []reference { return slices.Concat(n.inFields(), n.inTexts(), n.extra) }
+
+// fieldReferences leaves out those in texts, which take long to find.
+func (n *node) fieldReferences() []reference { return append(slices.Clip(n.inFields()), n.extra...) }
 
 type identity struct{ kind, namespace, name string }
 

@@ -148,7 +148,7 @@ func (g Gap) mayBeMade() (found bool) {
 		return g.in.hasOperand() && g.Target == "Service"
 	}
 	for _, n := range g.in.nodes {
-		if n.kind == crd {
+		if n.kind == crd || n.text != "" && !strings.Contains(n.text, g.Name) {
 			continue
 		}
 		model.Walk(n.content, func(path pipelines.Path, value any) {
@@ -185,6 +185,6 @@ func (g *graph) grants(kind string) bool {
 func (g *graph) hasOperand() bool {
 	return slices.ContainsFunc(g.nodes, func(n *node) bool {
 		return strings.Contains(n.group, ".") && !strings.HasSuffix(n.group, ".k8s.io") && !n.workload && n.secret == "" && !inert[n.kind] &&
-			!slices.ContainsFunc(n.references(), func(ref reference) bool { return !ref.inText() })
+			len(n.fieldReferences()) == 0
 	})
 }

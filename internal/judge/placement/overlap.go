@@ -14,14 +14,14 @@ import (
 	"github.com/manifestfuzz/manifestfuzz/properties"
 )
 
-// selection returns the selector with which an object lays claim to pods.
-func (n *node) selection() (at spot, selector labels.Selector) {
-	at = spot{value: n.content}.at("spec.selector")
+// readSelection returns the selector with which an object lays claim to pods.
+func (f *facts) readSelection() (at spot, selector labels.Selector) {
+	at = spot{value: f.content}.at("spec.selector")
 	written := at.fields()
 	switch {
-	case n.kind == "Service" && n.group == "":
+	case f.kind == "Service" && f.group == "":
 		written = map[string]any{"matchLabels": written}
-	case n.kind != "PodDisruptionBudget" && (!n.workload || passing[n.kind]):
+	case f.kind != "PodDisruptionBudget" && (!f.workload || passing[f.kind]):
 		return at, nil
 	}
 	var typed metav1.LabelSelector
@@ -42,7 +42,7 @@ func (n *node) selected(g *graph) []*node {
 		return nil
 	}
 	return lo.Filter(g.byKind[pods], func(other *node, _ int) bool {
-		return other.namespace == n.namespace && selector.Matches(labels.Set(lo.MapValues(other.labels, func(value any, _ string) string { return fmt.Sprint(value) })))
+		return other.namespace == n.namespace && selector.Matches(other.podLabels)
 	})
 }
 

@@ -86,6 +86,7 @@ func (w *walker) run(tree *parse.Tree, arg value) value {
 		w.frame = caller
 	}
 	caller.callees = append(caller.callees, c)
+	w.noteHelper(caller, tree, arg, c)
 	if c.running {
 		return single(w.derive("recursion", arg))
 	}

@@ -55,6 +55,9 @@ type Refusal string
 
 // A Result is what the survey learned. It is safe for concurrent use.
 type Result struct {
+	// Helpers are those of which it is known what they read.
+	Helpers []Helper
+
 	defaults map[string]any
 	charts   []model.Path
 	facts    map[string]*fact
@@ -89,6 +92,7 @@ func Skim(source Source) *Result {
 		calls[i] = w.enter(entry)
 	}
 	result := &Result{
+		Helpers:  w.listHelpers(),
 		defaults: source.Defaults,
 		charts:   w.charts,
 		facts:    w.facts,

@@ -33,6 +33,7 @@ type walker struct {
 
 	frame                    *frame
 	steps, clock, dotChanges int
+	helpers                  map[helperKey]*call
 }
 
 type branch struct {
@@ -65,6 +66,7 @@ type variable struct {
 
 func newWalker(source Source) *walker {
 	w := &walker{
+		helpers:  map[helperKey]*call{},
 		Source:   source,
 		logic:    &logic{defaults: source.Defaults, known: map[model.Condition]*formula{}},
 		facts:    map[string]*fact{},
