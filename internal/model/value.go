@@ -11,6 +11,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/samber/lo"
 )
 
 // Two sets of types.
@@ -48,6 +50,8 @@ func JSON(value any) (string, error) {
 // Defaults puts the document of defaults together again from the inputs.
 func Defaults(inputs []Input) map[string]any {
 	document := map[string]any{}
+	// own holds the maps that are made here, and so can be changed in place.
+	own := map[string]map[string]any{}
 	for _, input := range inputs {
 		path, err := ParsePath(input.Name)
 		if err != nil || input.Default == nil || slices.ContainsFunc(path, Step.Wildcard) {
@@ -56,8 +60,17 @@ func Defaults(inputs []Input) map[string]any {
 		if old, _ := path.Get(document); IsTruthy(old) {
 			continue
 		}
-		if next, ok := path.With(document, input.Default).(map[string]any); ok {
-			document = next
+		parent, depth := document, 0
+		for ; depth < len(path)-1 && path[depth].kind == keyStep && path[depth+1].kind == keyStep; depth++ {
+			name, key := path[:depth+1].String(), path[depth].key
+			if inner, _ := parent[key].(map[string]any); inner == nil || reflect.ValueOf(own[name]).UnsafePointer() != reflect.ValueOf(inner).UnsafePointer() {
+				own[name] = lo.Assign(inner)
+				parent[key] = own[name]
+			}
+			parent = own[name]
+		}
+		if key, isKey := path[depth].Key(); isKey {
+			parent[key] = path[depth+1:].With(parent[key], input.Default)
 		}
 	}
 	return document

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/Masterminds/sprig/v3"
+	"github.com/samber/lo"
 	"helm.sh/helm/v4/pkg/chart/common"
 	chart "helm.sh/helm/v4/pkg/chart/v2"
 	"helm.sh/helm/v4/pkg/engine"
@@ -119,12 +120,18 @@ func decodeMap(m map[string]any, err error) map[string]any {
 	return m
 }
 
-func fromYAMLArray(text string) []any {
+var yamlLists = memo.Func1(func(text string) ([]any, error) {
 	list := []any{}
-	if err := unmarshalYAML(text, &list); err != nil {
-		return []any{err.Error()}
+	err := unmarshalYAML(text, &list)
+	return list, err
+})
+
+func fromYAMLArray(text string) []any {
+	list, err := yamlLists(text)
+	if err != nil || list == nil {
+		return lo.Ternary(err == nil, nil, []any{fmt.Sprint(err)})
 	}
-	return list
+	return copyValue(list).([]any)
 }
 
 // deepCopy copies what a template can change, which is maps and the lists that hold them.

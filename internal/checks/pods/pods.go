@@ -46,7 +46,7 @@ func inspect(ctx context.Context, p *check.Pass, scene check.Scene) ([]judge.Fau
 	if scene.Base != nil && scene.Err == nil {
 		check.State[mounts](p).note(scene)
 	}
-	return refusals(ctx, p, scene.Rendering)
+	return refusals(ctx, p, scene.Rendering, scene.Base)
 }
 
 func run(ctx context.Context, p *check.Pass, c check.Case) (judge.Verdict, error) {
@@ -58,7 +58,7 @@ func run(ctx context.Context, p *check.Pass, c check.Case) (judge.Verdict, error
 		if err != nil {
 			return nil, err
 		}
-		faults, err := refusals(ctx, p, r)
+		faults, err := refusals(ctx, p, r, nil)
 		if err != nil || len(faults) > 0 || len(p.Own(request.Values)) < 2 {
 			return faults, err
 		}
@@ -72,11 +72,12 @@ func run(ctx context.Context, p *check.Pass, c check.Case) (judge.Verdict, error
 	return judge.Verdict{Judged: true, Faults: judge.Without(faults, anyway)}, err
 }
 
-func refusals(ctx context.Context, p *check.Pass, r *judge.Rendering) (faults []judge.Fault, _ error) {
+// refusals passes over the objects that are the same in base, which may be nil.
+func refusals(ctx context.Context, p *check.Pass, r, base *judge.Rendering) (faults []judge.Fault, _ error) {
 	if r.Err != nil || p.Server == nil || p.OnOtherCluster(r.Request.Values) {
 		return nil, nil
 	}
-	for _, object := range r.Objects() {
+	for _, object := range r.ChangedFrom(base) {
 		if r.IsGenerated(object) {
 			continue
 		}

@@ -1,6 +1,7 @@
 package survey
 
 import (
+	"crypto/sha256"
 	"maps"
 	"slices"
 	"strings"
@@ -26,6 +27,11 @@ type call struct {
 	// writes is true if it changes a dict of its caller's.
 	writes  bool
 	running bool
+}
+
+type callKey struct {
+	tree     *parse.Tree
+	argument [sha256.Size]byte
 }
 
 func newCall(reach *formula) *call { return &call{reach: reach, reads: map[string]model.Path{}} }
@@ -62,11 +68,8 @@ func (w *walker) run(tree *parse.Tree, arg value) value {
 	if tree == nil || tree.Root == nil {
 		return w.lose(arg)
 	}
-	var key strings.Builder
-	w.fingerprint(&key, constantOf(int64(w.number(tree))))
-	w.fingerprint(&key, arg)
-	caller := w.frame
-	c := w.calls[key.String()]
+	key, caller := callKey{tree, w.fingerprint(arg)}, w.frame
+	c := w.calls[key]
 	if c == nil || c.writes && !c.running {
 		if w.steps > maxSteps {
 			return w.lose(arg)
@@ -75,7 +78,7 @@ func (w *walker) run(tree *parse.Tree, arg value) value {
 			return single(w.derive("recursion", arg))
 		}
 		c = newCall(&formula{op: opOr})
-		w.calls[key.String()] = c
+		w.calls[key] = c
 		w.frame = &frame{
 			call: c, caller: caller, tree: tree, here: always, born: w.clock, loops: caller.loops,
 			variables: []variable{{name: "$", value: arg}},

@@ -1,10 +1,8 @@
 package survey
 
 import (
-	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
 )
@@ -181,87 +179,6 @@ func some(v value, f func(term) *formula) *formula {
 	return or(parts...)
 }
 
-// derive returns the result of a function that may use all of its arguments in
-// any way, and counts them as read.
-func (w *walker) derive(reason Unknown, args ...value) term {
-	result := term{kind: derived, reason: reason}
-	for _, arg := range args {
-		w.absorb(&result, arg, nil)
-	}
-	// The term may live long, and must not hold on to the room of the repeats.
-	result.sources = slices.Clone(distinct(result.sources))
-	return result
-}
-
-// manySources is the size from which a term forgets under which keys its sources stand. Those are only hints.
-const manySources = 500
-
-func (w *walker) absorb(into *term, v value, keys model.Path) {
-	for _, t := range v.terms {
-		switch t.kind {
-		case constant:
-			text, _ := t.constant.(string)
-			into.foreign = into.foreign || strings.Contains(text, "{{")
-		case input:
-			w.read(t.path)
-			into.sources = append(into.sources, source{path: t.path, name: t.path.String(), use: t.use, keys: keys})
-		case keyOf:
-			into.sources = append(into.sources, source{path: t.path, name: t.path.String(), use: model.Keyed, keys: keys})
-		case dict, list:
-			w.absorbRecord(into, t.record, keys)
-		case derived:
-			into.foreign = into.foreign || t.foreign
-			if t.reason == Lookup {
-				into.reason = Lookup
-			}
-			for _, s := range t.sources {
-				switch {
-				case len(into.sources) > manySources:
-					s.keys = nil
-				case len(keys) > 0:
-					s.keys = slices.Concat(keys, s.keys)
-				}
-				into.sources = append(into.sources, s)
-			}
-		}
-	}
-}
-
-func (w *walker) absorbRecord(into *term, r *record, keys model.Path) {
-	if !w.absorbing.enter(r) {
-		return
-	}
-	defer w.absorbing.leave(r)
-	for _, key := range slices.Sorted(maps.Keys(r.fields)) {
-		w.absorb(into, r.fields[key], keys.Key(key))
-	}
-	for _, v := range append([]value{r.rest, r.bases}, r.items...) {
-		w.absorb(into, v, keys)
-	}
-}
-
-func distinct(sources []source) []source {
-	if len(sources) < 2 {
-		return sources
-	}
-	type identity struct {
-		name        string
-		use         model.Use
-		depth       int
-		first, last model.Step
-	}
-	seen := make(map[identity]bool, len(sources))
-	return slices.DeleteFunc(sources, func(s source) bool {
-		id := identity{name: s.name, use: s.use, depth: min(len(s.keys), 4)}
-		if len(s.keys) > 0 {
-			id.first, id.last = s.keys[0], s.keys[len(s.keys)-1]
-		}
-		again := seen[id]
-		seen[id] = true
-		return again
-	})
-}
-
 func (w *walker) newRecord(k kind, r record) value {
 	w.clock++
 	r.born = w.clock
@@ -292,44 +209,4 @@ func (w *walker) copyWith(v value, copies map[*record]value) value {
 		}
 		return copies[r]
 	})
-}
-
-// fingerprint writes text that is the same only for values that a helper
-// cannot tell apart.
-func (w *walker) fingerprint(out *strings.Builder, v value) {
-	for _, t := range v.terms {
-		fmt.Fprint(out, "(", t.kind, w.number(t.when), t.use, t.converted, t.stringified)
-		switch r := t.record; {
-		case t.kind == constant:
-			fmt.Fprintf(out, "%#v", t.constant)
-		case t.kind == input || t.kind == keyOf:
-			out.WriteString(t.path.String())
-		case r == nil:
-			fmt.Fprint(out, " ", w.number(t.truth), w.number(t.inner), t.foreign, t.reason, t.prefix, "*", t.suffix)
-			for _, s := range t.sources {
-				fmt.Fprint(out, " ", s.name, s.use, s.keys)
-			}
-		case r.born == 0 || !w.printing.enter(r):
-			fmt.Fprint(out, " ", w.number(r), w.dotChanges)
-		default:
-			for _, key := range slices.Sorted(maps.Keys(r.fields)) {
-				out.WriteString(" " + key)
-				w.fingerprint(out, r.fields[key])
-			}
-			for _, part := range append([]value{r.rest, r.bases}, r.items...) {
-				out.WriteByte(',')
-				w.fingerprint(out, part)
-			}
-			w.printing.leave(r)
-		}
-		out.WriteByte(')')
-	}
-}
-
-// number names a pointer, and keeps it alive so that its address is not reused.
-func (w *walker) number(pointer any) int {
-	if w.numbers[pointer] == 0 {
-		w.numbers[pointer] = len(w.numbers) + 1
-	}
-	return w.numbers[pointer]
 }

@@ -24,7 +24,7 @@ type walker struct {
 	// charts holds the path of each chart's values.
 	charts  []model.Path
 	dots    map[string]value
-	calls   map[string]*call
+	calls   map[callKey]*call
 	parsed  map[string]*parse.Tree
 	places  map[*parse.Tree]map[parse.Node]place
 	numbers map[any]int
@@ -72,7 +72,7 @@ func newWalker(source Source) *walker {
 		facts:    map[string]*fact{},
 		branches: map[*parse.ListNode]*branch{},
 		dots:     map[string]value{},
-		calls:    map[string]*call{},
+		calls:    map[callKey]*call{},
 		parsed:   map[string]*parse.Tree{},
 		places:   map[*parse.Tree]map[parse.Node]place{},
 		numbers:  map[any]int{},
