@@ -13,13 +13,14 @@ import (
 	"sigs.k8s.io/kustomize/api/resmap"
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/openapi"
+	"sigs.k8s.io/kustomize/kyaml/resid"
 
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 )
 
 // A resource is one object of a build.
 type resource struct {
-	kind string
+	id resid.ResId
 	// file is relative to the target, or empty where a patch erased the trace.
 	file string
 	text string
@@ -74,7 +75,9 @@ func muteWarnings() (restore func()) {
 func resourcesOf(built resmap.ResMap, keepOrigins bool) ([]resource, error) {
 	var resources []resource
 	for _, r := range built.Resources() {
-		next := resource{kind: r.GetKind()}
+		// GetGvk would look into the global schema.
+		group, version := resid.ParseGroupVersion(r.GetApiVersion())
+		next := resource{id: resid.ResId{Gvk: resid.Gvk{Group: group, Version: version, Kind: r.GetKind()}, Name: r.GetName()}}
 		if origin, err := r.GetOrigin(); err == nil && origin != nil {
 			next.file = filepath.ToSlash(cmp.Or(origin.Path, origin.ConfiguredIn))
 		}

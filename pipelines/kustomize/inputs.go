@@ -71,7 +71,7 @@ func knobsOf(k *types.Kustomization, resources []resource) []knob {
 	}
 	knobs = slices.Concat(knobs, labelKnobs(k), annotationKnobs(k), literalKnobs(k))
 	for _, r := range resources {
-		if r.kind == model.DefinitionKind {
+		if r.id.Kind == model.DefinitionKind {
 			continue
 		}
 		for _, object := range r.objects() {

@@ -107,7 +107,7 @@ func (t *target) name() string {
 	}
 	objects := t.defaults[0].objects()
 	for _, r := range t.defaults {
-		if workloads[r.kind] {
+		if workloads[r.id.Kind] {
 			objects = r.objects()
 			break
 		}

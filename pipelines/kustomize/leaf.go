@@ -97,7 +97,8 @@ func (l Leaf) Build() (*Built, error) {
 		step := Step{Kustomization: k.Kustomization, File: k.file}
 		for _, d := range directivesOf(k.Kustomization) {
 			step.Directives = append(step.Directives, Directive{d.Unmatched, d.field, sync.OnceValue(func() bool {
-				return slices.ContainsFunc(resources, d.plainlyPicks) || t.targetOf(k).matches(d)
+				plainly := func(r resource) bool { return d.plainlyPicks(r, k.dir == root.dir && keepsNames(k.Kustomization)) }
+				return slices.ContainsFunc(resources, plainly) || t.targetOf(k).matches(d)
 			})})
 		}
 		built.Steps = append(built.Steps, step)

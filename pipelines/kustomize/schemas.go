@@ -21,7 +21,7 @@ const (
 func (t *target) detachSchemas() [][]string {
 	schemas := make([][]string, len(t.defaults))
 	for i, r := range t.defaults {
-		if r.kind == model.DefinitionKind {
+		if r.id.Kind == model.DefinitionKind {
 			_, schemas[i] = cutSchemas(r.text)
 		}
 	}

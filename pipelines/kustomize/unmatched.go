@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/samber/lo"
 	"sigs.k8s.io/kustomize/api/types"
 
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
@@ -61,11 +60,16 @@ func (t *target) matches(d directive) bool {
 	return err != nil || slices.ContainsFunc(built, func(r resource) bool { return strings.Contains(r.text, mark) })
 }
 
-// plainlyPicks spares the build for a patch that asks for no more than the group and the kind of a resource.
-func (d directive) plainlyPicks(r resource) bool {
+// plainlyPicks spares the build for a patch that asks for no more than the type of a resource, and for its name if the patch has seen that.
+func (d directive) plainlyPicks(r resource, seesNames bool) bool {
 	s := d.selector
-	return s != nil && s.Kind == r.kind && s.Version+s.Name+s.Namespace+s.LabelSelector+s.AnnotationSelector == "" &&
-		strings.HasPrefix(r.text, "apiVersion: "+s.Group+lo.Ternary(s.Group == "", "", "/"))
+	return s != nil && s.Namespace+s.LabelSelector+s.AnnotationSelector == "" && r.id.IsSelected(&s.Gvk) &&
+		(s.Name == "" || seesNames && s.Name == r.id.Name)
+}
+
+// keepsNames reports whether the objects leave a kustomization under the names that its patches have seen.
+func keepsNames(k *types.Kustomization) bool {
+	return k.NamePrefix+k.NameSuffix == "" && len(k.Transformers)+len(k.Replacements) == 0
 }
 
 func directivesOf(k *types.Kustomization) []directive {

@@ -61,7 +61,7 @@ func strayBlock(ctx context.Context, p *check.Pass, g pipelines.Given) (string, 
 		_, read, _ := lo.FindLastIndexOf(blocks, func(block string) bool { return mayRead(known.description, block) })
 		return blocks[read+1], nil
 	}
-	for _, block := range lo.Filter(blocks, func(block string, _ int) bool { return renders && !known.names[block] }) {
+	for _, block := range lo.Filter(blocks, func(block string, _ int) bool { return renders && !known.offered.Has(block) }) {
 		if effect, err := anyEffect(ctx, p, writtenBelow(p, block)...); err != nil {
 			return "", err
 		} else if !effect && known.suggestion(block) != "" {

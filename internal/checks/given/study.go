@@ -16,15 +16,14 @@ import (
 type study struct {
 	*catalogue.Catalogue
 	description *pipelines.Description
-	// offered are the inputs that the target has a default or a use for, and names those and their blocks.
-	offered []pipelines.Input
-	names   map[string]bool
+	// offered are the inputs that the target has a default or a use for.
+	offered *catalogue.Names
 }
 
 // studyOf returns the target's. Some targets make it only when asked, so it is for the values that leave a question.
 func studyOf(p *check.Pass) (*study, error) {
 	return check.State[memo.Once[struct{}, *study]](p).Do(struct{}{}, func() (_ *study, err error) {
-		s := &study{Catalogue: p.Inputs, description: p.Description, names: map[string]bool{}}
+		s := &study{Catalogue: p.Inputs, description: p.Description}
 		if p.Description.Study != nil {
 			if s.description, err = p.Description.Study(); err != nil {
 				return nil, err
@@ -33,14 +32,9 @@ func studyOf(p *check.Pass) (*study, error) {
 				return nil, err
 			}
 		}
-		s.offered = lo.Filter(s.Listed(), func(input pipelines.Input, _ int) bool {
+		s.offered = catalogue.NamesOf(lo.Filter(s.Listed(), func(input pipelines.Input, _ int) bool {
 			return !input.Ambient && (input.Origin.File != "" || input.Uses != 0) && mayRead(s.description, input.Name)
-		})
-		for _, input := range s.offered {
-			for _, name := range blocksAround(input.Name) {
-				s.names[name] = true
-			}
-		}
+		}))
 		return s, nil
 	})
 }
@@ -59,7 +53,7 @@ func mayRead(d *pipelines.Description, input string) bool {
 // suggestion returns advice on the first of some names that looks like a slip, or "".
 func (s *study) suggestion(names ...string) string {
 	for _, name := range lo.Uniq(names) {
-		if meant, ok := catalogue.Nearest(name, s.offered); ok {
+		if meant, ok := s.offered.Nearest(name); ok {
 			return "Did you mean " + meant + "?"
 		}
 	}

@@ -65,7 +65,7 @@ func unreadFaults(ctx context.Context, p *check.Pass, c check.Case) ([]judge.Fau
 	advice := "Use it in a template, or remove it."
 	// What the templates read and nobody offers is the likeliest slip.
 	unoffered := lo.Filter(p.Inputs.Listed(), func(in pipelines.Input, _ int) bool { return in.Uses != 0 && in.Origin.File == "" && in.Default == nil })
-	if meant, ok := catalogue.Nearest(c.Input.Name, unoffered); ok {
+	if meant, ok := catalogue.NamesOf(unoffered).Nearest(c.Input.Name); ok {
 		advice = fmt.Sprintf("The templates read %s, which is not offered. Use one spelling for both.", meant)
 	}
 	origin, first := c.Input.Origin, lo.FindOrElse(p.Inputs.Listed(), c.Input, func(in pipelines.Input) bool { return catalogue.Below(in.Name, c.Input.Name) })

@@ -48,10 +48,14 @@ func settersOf(d *gitops.Deployment, f properties.Finding) (sites []properties.S
 // placed returns findings whose files are relative to the target.
 func (s *searcher) placed(t target, findings []properties.Finding) []properties.Finding {
 	dir := filepath.Dir(t.chain.Path(t.deployed.File))
-	move := func(site properties.Site) properties.Site {
+	var move func(properties.Site) properties.Site
+	move = func(site properties.Site) properties.Site {
 		// Both paths are absolute.
 		relative, _ := filepath.Rel(dir, t.chain.Path(site.File))
 		site.File, site.Given = filepath.ToSlash(relative), false
+		if site.Other != nil {
+			site.Other = new(move(*site.Other))
+		}
 		return site
 	}
 	return lo.Map(findings, func(f properties.Finding, _ int) properties.Finding {
