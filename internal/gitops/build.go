@@ -5,6 +5,7 @@ import (
 	"errors"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/samber/lo"
@@ -85,10 +86,20 @@ func (d *Deployment) build(ctx context.Context, o overlay) (objects []*object, o
 		}
 	}
 	b.patches = sync.OnceValue(b.readPatches)
-	incomplete := slices.ContainsFunc(d.inflated, func(chart *Deployment) bool { return !chart.release.rendered })
+	for _, address := range b.Remote {
+		// What follows the path may be a token.
+		address, _, _ = strings.Cut(address, "?")
+		d.leave(normalURL(address), "it is remote, and nothing is ever fetched")
+		d.cluster.blind = true
+	}
+	incomplete := len(b.Remote) > 0 || slices.ContainsFunc(d.inflated, func(chart *Deployment) bool { return !chart.release.rendered })
 	switch {
 	case err != nil && incomplete:
-		d.giveUp("it does not build without the charts of its helmCharts")
+		// What is wrong with a file here is wrong whatever the rest holds.
+		if !o.doubtful && !errors.Is(err, errors.ErrUnsupported) && !b.blameMissing() {
+			b.blameBroken()
+		}
+		d.giveUp("it does not build without the remote files or charts that are not here: " + b.plainly(err))
 		return nil, false
 	case err != nil && (o.doubtful || errors.Is(err, errors.ErrUnsupported)):
 		d.giveUp(b.plainly(err))

@@ -25,6 +25,8 @@ type cluster struct {
 	definitions []*object
 	// blind is true if it also gets objects from a source that we cannot see, and broken if a build of ours has failed.
 	blind, broken bool
+	// switchedOff is true for a chain that starts at something which a real cluster passes over.
+	switchedOff bool
 
 	declared map[id]bool
 	pending  []*Deployment

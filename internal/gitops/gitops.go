@@ -40,6 +40,8 @@ type Repository struct {
 	options  Options
 	index    *index
 	clusters []*cluster
+	// territories are the folders in which the clusters keep what they deploy.
+	territories []string
 	// written holds each file's documents.
 	written *memo.Once[string, []document]
 	*shared
@@ -88,6 +90,7 @@ func Follow(ctx context.Context, top, path string, o Options) (*Repository, erro
 	for _, c := range r.clusters {
 		r.Deployments = append(r.Deployments, c.deployments...)
 	}
+	r.findTerritories()
 	return r, ctx.Err()
 }
 

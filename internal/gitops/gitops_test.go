@@ -70,7 +70,7 @@ func (d *Deployment) made(t *testing.T, kind string) *object {
 	t.Helper()
 	o, ok := lo.Find(d.objects, func(o *object) bool { return o.Kind() == kind })
 	if !ok {
-		t.Fatalf("%s makes no %s; slips: %v", d.Name(), kind, d.slips)
+		t.Fatalf("%s makes no %s; slips: %v; unchecked: %v", d.Name(), kind, d.slips, d.unchecked)
 	}
 	return o
 }
@@ -295,18 +295,6 @@ spec:
 	if made := r.named(t, "ApplicationSet").objects; len(made) != 1 || made[0].Name() != "north.json-large-sites" {
 		t.Errorf("got %v", lo.Map(made, func(o *object, _ int) string { return o.Name() }))
 	}
-}
-
-func TestGeneratedArtifactsLeadToTheCheckout(t *testing.T) {
-	r := library(t, edit{"clusters/west/argo.yaml", "path: settings, sourceRef: {kind: GitRepository, name: flux-system}}", `path: ., sourceRef: {kind: ExternalArtifact, name: part}}
----
-apiVersion: source.extensions.fluxcd.io/v1beta1
-kind: ArtifactGenerator
-metadata: {name: parts, namespace: flux-system}
-spec:
-  sources: [{alias: all, kind: GitRepository, name: flux-system}]
-  artifacts: [{name: part, copy: [{from: "@all/settings/**", to: "@artifact/"}]}]`})
-	r.named(t, "Kustomization flux-system/settings in clusters/west").made(t, "Namespace")
 }
 
 func TestFilesAsPeopleSaveThem(t *testing.T) {

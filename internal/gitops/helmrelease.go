@@ -30,7 +30,7 @@ type helmReleaseSpec struct {
 	Values          map[string]any `json:"values"`
 	ValuesFrom      []valuesRef    `json:"valuesFrom"`
 	PostRenderers   []struct {
-		Kustomize types.Kustomization `json:"kustomize"`
+		Kustomize edits `json:"kustomize"`
 	} `json:"postRenderers"`
 	Install struct {
 		CRDs                    string `json:"crds"`
@@ -69,7 +69,7 @@ func (d *Deployment) helmRelease() {
 		r.skipCRDs, r.skipHooks, r.skipSchema = spec.Install.SkipCRDs || spec.Install.CRDs == "Skip", spec.Install.DisableHooks, spec.Install.DisableSchemaValidation
 		r.skipTests, d.applies = !spec.Test.Enable, lo.FromPtrOr(spec.Install.ServerSideApply, true)
 		for _, renderer := range spec.PostRenderers {
-			r.postRenderers = append(r.postRenderers, renderer.Kustomize)
+			r.postRenderers = append(r.postRenderers, types.Kustomization{Patches: renderer.Kustomize.patches(), Images: renderer.Kustomize.Images})
 		}
 		if d.release, d.step = r, nil; !d.findChart(spec) || !d.mergeFlux(spec) {
 			d.abandon()

@@ -3,6 +3,7 @@ package gitops
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"slices"
 
 	"github.com/samber/lo"
@@ -15,14 +16,13 @@ import (
 
 // kustomizationSpec is what the chain needs of a Flux Kustomization.
 type kustomizationSpec struct {
+	edits
 	Path                    string         `json:"path"`
 	SourceRef               reference      `json:"sourceRef"`
 	DependsOn               []reference    `json:"dependsOn"`
 	TargetNamespace         string         `json:"targetNamespace"`
 	NamePrefix              string         `json:"namePrefix"`
 	NameSuffix              string         `json:"nameSuffix"`
-	Patches                 []types.Patch  `json:"patches"`
-	Images                  []types.Image  `json:"images"`
 	Components              []string       `json:"components"`
 	IgnoreMissingComponents bool           `json:"ignoreMissingComponents"`
 	Suspend                 bool           `json:"suspend"`
@@ -30,6 +30,34 @@ type kustomizationSpec struct {
 	KubeConfig              *kubeConfig    `json:"kubeConfig"`
 	PostBuild               *postBuild     `json:"postBuild"`
 	CommonMetadata          commonMetadata `json:"commonMetadata"`
+}
+
+// edits are what a Kustomization or a post-renderer asks of kustomize.
+type edits struct {
+	Patches []types.Patch `json:"patches"`
+	Images  []types.Image `json:"images"`
+	// The beta versions have these two, whose patches are no text.
+	Merges     []map[string]any `json:"patchesStrategicMerge"`
+	Operations []struct {
+		Target *types.Selector `json:"target"`
+		Patch  []any           `json:"patch"`
+	} `json:"patchesJson6902"`
+}
+
+func (e edits) patches() []types.Patch {
+	all := slices.Clone(e.Patches)
+	add := func(patch any, target *types.Selector) {
+		// Decoded content can be encoded.
+		text, _ := json.Marshal(patch)
+		all = append(all, types.Patch{Patch: string(text), Target: target})
+	}
+	for _, merge := range e.Merges {
+		add(merge, nil)
+	}
+	for _, operations := range e.Operations {
+		add(operations.Patch, operations.Target)
+	}
+	return all
 }
 
 type kubeConfig struct {
@@ -104,7 +132,7 @@ func (d *Deployment) buildFlux(ctx context.Context, spec kustomizationSpec) ([]*
 // edit does as the generator of github.com/fluxcd/pkg/kustomize: it changes the folder's own kustomization, and does not wrap it.
 func (spec kustomizationSpec) edit(k *types.Kustomization, dir string) {
 	k.Namespace, k.NamePrefix, k.NameSuffix = cmp.Or(spec.TargetNamespace, k.Namespace), cmp.Or(spec.NamePrefix, k.NamePrefix), cmp.Or(spec.NameSuffix, k.NameSuffix)
-	k.Patches = append(k.Patches, spec.Patches...)
+	k.Patches = append(k.Patches, spec.patches()...)
 	addComponents(k, dir, spec.Components, spec.IgnoreMissingComponents)
 	for _, image := range spec.Images {
 		i := slices.IndexFunc(k.Images, func(own types.Image) bool { return own.Name == image.Name })

@@ -2,7 +2,6 @@ package kustomize
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -61,10 +60,7 @@ func (t *tree) inflate(k *kustomization) error {
 		k.Resources = append(k.Resources, filepath.Base(chartOutput(k.file, i)))
 	}
 	t.inflated, k.HelmCharts, k.HelmGlobals, k.HelmChartInflationGenerator = true, nil, nil, nil
-	source, err := json.Marshal(k.Kustomization)
-	k.source = source
-	t.disk.put(k.file, source)
-	return err
+	return t.rewrite(k)
 }
 
 // marked gives a chart's objects the mark that keeps kustomize from setting their namespace.
@@ -82,10 +78,10 @@ func (t *tree) marked(text string) (string, error) {
 	return kio.StringAll(nodes)
 }
 
-// IsMadeUp reports whether a resource of a [Step] stands for an entry of helmCharts.
+// IsMadeUp reports whether a resource of a [Step] stands for an entry of helmCharts, or for a remote one.
 func IsMadeUp(resource string) bool {
 	_, _, ok := chartOf(resource)
-	return ok
+	return ok || strings.Contains(resource, remoteMark)
 }
 
 // chartOf returns the kustomization and the entry whose output a file holds.

@@ -35,6 +35,8 @@ type Built struct {
 	Steps []Step
 	// Read lists the files on the disk that went into it.
 	Read []string
+	// Remote lists the addresses of the resources and data files that it was built without.
+	Remote []string
 
 	account *account
 }
@@ -66,7 +68,7 @@ type Directive struct {
 
 // Build builds the leaf.
 func (l Leaf) Build() (*Built, error) {
-	t := &tree{disk: newSnapshot(), unrestricted: true, charts: l.Charts}
+	t := &tree{disk: newSnapshot(), unrestricted: true, skipsRemotes: true, charts: l.Charts}
 	for path, text := range l.Texts {
 		t.disk.put(path, []byte(text))
 	}
@@ -103,7 +105,7 @@ func (l Leaf) Build() (*Built, error) {
 		}
 		built.Steps = append(built.Steps, step)
 	}
-	built.Read = t.disk.read()
+	built.Read, built.Remote = t.disk.read(), t.remotes
 	return built, err
 }
 

@@ -13,7 +13,6 @@ import (
 	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/kustomize/api/provider"
 	"sigs.k8s.io/kustomize/api/resmap"
-	kresource "sigs.k8s.io/kustomize/api/resource"
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 
@@ -40,6 +39,9 @@ type tree struct {
 	// charts renders an entry of helmCharts, and inflated says whether there was one.
 	charts   func(Chart) (string, error)
 	inflated bool
+	// skipsRemotes builds without what is remote, whose addresses go to remotes.
+	skipsRemotes bool
+	remotes      []string
 	// namespace is the innermost one that is set, during a visit.
 	namespace string
 }
@@ -63,7 +65,13 @@ func (t *tree) visit(path string) (kustomization, error) {
 	k.FixKustomization()
 	defer func(outer string) { t.namespace = outer }(t.namespace)
 	t.namespace = cmp.Or(k.Namespace, t.namespace)
-	if err = t.vet(k); err == nil {
+	if t.skipsRemotes {
+		err = t.standInForRemotes(&k)
+	}
+	if err == nil {
+		err = t.vet(k)
+	}
+	if err == nil {
 		err = t.inflate(&k)
 	}
 	if t.visited = append(t.visited, k); err != nil {
@@ -153,8 +161,7 @@ func (t *tree) vetYAML(dir, entry string) error {
 // include vets a file or folder that a kustomization lists. A missing one is
 // left for the build to report.
 func (t *tree) include(dir, path string) (isDir bool, err error) {
-	// Append is the one exported way to ask kustomize whether it would clone.
-	if isURL(path) || new(kresource.Origin).Append(path).Repo != "" {
+	if isRemote(path) {
 		return false, remote(path)
 	}
 	if err := t.vetYAML(dir, path); err != nil {

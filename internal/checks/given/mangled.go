@@ -153,5 +153,11 @@ func (v value) changedOnTheWay(ctx context.Context) ([]judge.Fault, error) {
 	c := traced.With(traced.Trace, v.Value, v.Via)
 	c.Exact = v.request.Exact
 	verdict, err := v.Judge.Compare(ctx, traced.Trace, c.Case)
-	return lo.Filter(verdict.Faults, func(f judge.Fault, _ int) bool { return f.Evidence.Has(evidence.Silent) }), err
+	return lo.FilterMap(verdict.Faults, func(f judge.Fault, _ int) (judge.Fault, bool) {
+		// A report hides the value and all that comes of it.
+		if f.Cause == properties.CauseNumberFormat && strings.Contains(judge.Printed(f.Got), "e+") {
+			f.Message = v.Input + " arrives as a number with an exponent, like 1e+06"
+		}
+		return f, f.Evidence.Has(evidence.Silent)
+	}), err
 }

@@ -189,7 +189,7 @@ func facts(t *Target, f *Finding, site properties.Site) []fact {
 	add("rendered", clip(strings.TrimSpace(site.Rendered), longWidth))
 	add("field", fieldOf(site))
 	if other := site.Other; other != nil {
-		add("other end", other.Object+" in "+other.File+lo.Ternary(other.Line > 0, ":"+strconv.Itoa(other.Line), ""))
+		add("other end", other.Object+" in "+t.place(*other))
 	}
 	want, got := outcome(f.Kind, site)
 	add("wanted", want)

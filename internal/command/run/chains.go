@@ -92,6 +92,27 @@ func excludes(configs *config.Loader, path string) bool {
 // deploys reports whether a deployment reads a file. The nil chain has none.
 func (c *chain) deploys(file string) bool { return c != nil && c.Deploys(gitops.Resolved(file)) }
 
+// whySwitchedOff is the reason for which a run that takes things as given skips a target.
+const whySwitchedOff = "no cluster deploys it; name it to check it"
+
+// withoutSwitchedOff leaves out what a tree of targets holds, and no cluster gets. A tree that is switched off as a whole was named to be checked.
+func (c *chain) withoutSwitchedOff(targets []target) (rest []target, skipped []discover.Skipped) {
+	if c == nil || c.IsSwitchedOff(c.path) {
+		return targets, nil
+	}
+	rest = lo.Reject(targets, func(t target, _ int) bool {
+		if t.deployed != nil {
+			return t.deployed.IsSwitchedOff()
+		}
+		off := c.IsSwitchedOff(gitops.Resolved(t.Path))
+		if off {
+			skipped = append(skipped, discover.Skipped{Path: t.Path, Why: whySwitchedOff})
+		}
+		return off
+	})
+	return rest, skipped
+}
+
 // targets returns the deployments that the argument is about.
 func (c *chain) targets(argument string, configs *config.Loader) (all []target) {
 	if c == nil || !c.judged {

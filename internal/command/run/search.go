@@ -84,7 +84,7 @@ func Search(ctx context.Context, o Options) (*report.Report, error) {
 				merge(out, result, len(versions) > 1)
 			}
 			if err != nil {
-				out.Error, idle[t.Path] = err.Error(), t.met && (errors.Is(err, search.ErrNothingChecked) || errors.Is(err, model.ErrNoManifests))
+				out.Error, idle[t.Path] = err.Error(), t.met && s.isIdle(err)
 				continue
 			}
 			if round == 0 && s.UpgradeFrom != "" && t.earlier == "" {
@@ -99,6 +99,11 @@ func Search(ctx context.Context, o Options) (*report.Report, error) {
 	err := s.conclude(ctx, r, memories, known)
 	s.skipIdle(r, idle, earned)
 	return r, err
+}
+
+// isIdle reports whether an error says that a target has nothing to check, or nothing within our reach.
+func (o *Options) isIdle(err error) bool {
+	return errors.Is(err, search.ErrNothingChecked) || errors.Is(err, model.ErrNoManifests) || o.AsGiven && errors.Is(err, errors.ErrUnsupported)
 }
 
 func settled(t report.Target) bool { return t.Error != "" || t.Unchanged }

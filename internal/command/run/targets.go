@@ -121,7 +121,12 @@ func (o *Options) expand(argument string, configs *config.Loader) ([]target, []d
 			targets = append(targets, target{Target: t, met: true})
 		}
 	}
-	if targets = append(targets, deployed...); len(targets) == 0 {
+	if targets = append(targets, deployed...); o.AsGiven {
+		var off []discover.Skipped
+		targets, off = chain.withoutSwitchedOff(targets)
+		skipped = append(skipped, off...)
+	}
+	if len(targets) == 0 {
 		return failed(fmt.Errorf("nothing to check: found no target below %s", root)), skipped
 	}
 	return targets, skipped

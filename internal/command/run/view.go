@@ -2,8 +2,10 @@ package run
 
 import (
 	"context"
+	"fmt"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/samber/lo"
@@ -37,8 +39,16 @@ func (v view) Submit(ctx context.Context, object map[string]any, mode properties
 		return verdict, err
 	}
 	verdict.Complaints = slices.Clone(verdict.Complaints)
+	var forgotten []string
 	for i, complaint := range verdict.Complaints {
 		if isAboutStandIn(complaint, object) {
+			verdict.Complaints[i].Reason = properties.ReasonCluster
+			forgotten = append(forgotten, itemsAround(complaint.Field, object)...)
+		}
+	}
+	// The server forgets a volume that it refuses, and then misses it wherever it is mounted.
+	for i, complaint := range verdict.Complaints {
+		if slices.ContainsFunc(forgotten, func(name string) bool { return strings.HasSuffix(complaint.Message, "Not found: "+strconv.Quote(name)) }) {
 			verdict.Complaints[i].Reason = properties.ReasonCluster
 		}
 	}
@@ -75,6 +85,18 @@ func (v view) bySchema(ctx context.Context, object map[string]any, mode properti
 		verdict.Warnings = append(slices.Clip(verdict.Warnings), field.Field()+": the schema lacks this field, and may be older than the cluster's definition")
 	}
 	return verdict, err
+}
+
+// itemsAround returns the names of the list items that hold a field.
+func itemsAround(field string, object map[string]any) (names []string) {
+	path, _ := model.ParsePath(field)
+	for i, step := range path {
+		if _, isItem := step.Index(); isItem {
+			name, _ := path[:i+1].Key("name").Get(object)
+			names = append(names, fmt.Sprint(name))
+		}
+	}
+	return names
 }
 
 var subscript = regexp.MustCompile(`\[[^\]]*\]`)

@@ -90,7 +90,8 @@ func editsAllowedIn(keys []string) int {
 }
 
 // movesBetween weighs the way from one name's keys to another's, if they are the same in another order, or end alike
-// and differ by a block or two. A sound block is never exchanged for a stranger, and to lose a key weighs more than to gain one.
+// and differ by a block or two. To lose a key weighs more than to gain one. A block is exchanged
+// for a stranger only if it is not sound, and two keys below it agree.
 func movesBetween(own, other, sound []string) (weight int, ok bool) {
 	last := lo.LastOrEmpty(own)
 	if !slices.Contains(other, last) {
@@ -109,7 +110,7 @@ func movesBetween(own, other, sound []string) (weight int, ok bool) {
 	case differing > 2 || last != lo.LastOrEmpty(other):
 		return 0, false
 	}
-	return weight, len(lost) == 0 || len(gained) == 0 || len(own) > 2 && !slices.Contains(sound, lost[0])
+	return weight, len(lost) == 0 || len(gained) == 0 || slices.Index(own, lost[0]) < len(own)-2 && !slices.Contains(sound, lost[0])
 }
 
 // shortestKin keeps short words, which are part of many, from being taken for each other.
