@@ -71,6 +71,8 @@ type Cause string
 const (
 	// CauseUnquoted is text that reaches YAML without proper quotes.
 	CauseUnquoted Cause = "unquoted"
+	// CauseStrayQuotes is quotes inside a scalar, which arrive as a part of its value.
+	CauseStrayQuotes Cause = "stray-quotes"
 	// CauseUnindented is text of several lines of which only the first is indented.
 	CauseUnindented Cause = "unindented"
 	// CauseNumberFormat is a number that is printed as 1e+06 or %!s(float64=5).

@@ -77,6 +77,29 @@ func TestWhoseFaultASceneShows(t *testing.T) {
 			manifests: list{object("Secret", "a", ""), "{{ range .Values.routes }}\n---\n" + object("ConfigMap", "a", "data: {path: {{ quote .path }} }") + "{{ end }}"},
 			slip:      "{main: {path: /}}", want: "high name-collision ConfigMap routes", sound: list{"[]"}, unmended: true,
 		},
+		"a block without a default, glued to the line above": {
+			values: "extraVolumeMounts:",
+			manifests: list{`{{ define "mounts" }}- name: a
+  subPath: b{{ with .Values.extraVolumeMounts }}
+{{HERE toYaml . }}{{ end }}{{ end }}` + object("Backup", "a", `spec:
+  mounts: {{ include "mounts" . | nindent 2 }}`)},
+			slip: "-", want: "high parse-error Backup extraVolumeMounts", sound: list{""},
+		},
+		"entries whose values are encoded": {
+			values:    "secrets: {}",
+			manifests: list{object("Secret", "a", "data:\n{{- range $k, $v := .Values.secrets }}\n  {{ $k }}: {{- toString $v | b64enc | HERE 2 }}\n{{- end }}")},
+			slip:      "nindent", want: "high parse-error Secret secrets", sound: list{"indent"},
+		},
+		"a switch that is compared as text": {
+			values:    "{}",
+			manifests: list{object("ConfigMap", "a", `data: { {{ if eq "true" (HERE .Values.keep) }}a: b{{ end }} }`)},
+			slip:      "", want: "high render-error  keep", sound: list{"toString"},
+		},
+		"a block that a comment shows": {
+			values:    "proxy:\n  enabled: false\n  # secrets:\n  #   keystore: a\n",
+			manifests: list{object("ConfigMap", "a", `data: { {{ if .Values.proxy.enabled }}a: {{ .Values.HERE.keystore | quote }}{{ end }} }`)},
+			slip:      "secrets", want: "high render-error  proxy.enabled", sound: list{"proxy.secrets"}, unmended: true,
+		},
 		"two ways to one field": {
 			values:    "{github: {secret: ''}, app: {secret: ''}}",
 			manifests: list{object("ConfigMap", "a", "data:\n  a: b\n{{- with .Values.github.secret }}\n  secret: {{ quote . }}{{ end }}\nHERE")},
@@ -92,9 +115,14 @@ func TestNobodyTakesAwayWhatIsNeeded(t *testing.T) {
 			manifests: list{"{{ $key := ternary `accessModes` `args` (eq `HERE` `ReadWriteOnce`) }}" + itemsHolder},
 			slip:      "serve", want: "medium parse-error Pod items", sound: list{"ReadWriteOnce"}, unmended: true,
 		},
+		"a program's configuration": {
+			values:    "context: {strict: true}",
+			manifests: list{object("Backup", "a", `spec: { {{ if .Values.context.strict }}b: c,{{ end }} {{ with .Values.context }}a: {{ toJson . HERE }}{{ end }} }`)},
+			slip:      "", want: "medium render-error  context", sound: list{"| quote"}, unmended: true,
+		},
 		"a block with a switch": {
 			values:    "context: {HERE: true}",
-			manifests: list{object("ConfigMap", "a", `data: { {{ if .Values.context.HERE }}b: c,{{ end }} {{ with .Values.context }}a: {{ toJson . | quote }}{{ end }} }`)},
+			manifests: list{object("Backup", "a", `spec: { {{ if .Values.context.HERE }}b: c,{{ end }} {{ with .Values.context }}a: {{ toJson . }}{{ end }} }`)},
 			slip:      "strict", want: "medium render-error  context", sound: list{"enabled"}, unmended: true,
 		},
 	})
@@ -115,6 +143,27 @@ spec:
 
 func TestWhoseFaultAValueShows(t *testing.T) {
 	runTwins(t, roundtrip.Check, map[string]twin{
+		"an entry of the user's, or one that the author names": {
+			values:    "env: {}",
+			manifests: list{barePod + "    env:\nHERE"},
+			slip:      "{{- range $k, $v := .Values.env }}\n    - name: {{ $k }}\n      value: {{ $v }}\n{{- end }}", want: "medium type-changed Pod env.ENV_A",
+			sound: list{"{{- with .Values.env.pgpassfile }}\n    - name: A\n      value: {{ . }}\n{{- end }}"}, unmended: true,
+		},
+		"an entry of a map of any name": {
+			values:    "data: {}",
+			manifests: list{object("ConfigMap", "a", "data:\n{{- range $k, $v := .Values.data }}\n  {{ $k }}: {{ $v HERE }}\n{{- end }}")},
+			slip:      "", want: "medium type-changed ConfigMap data.data-a", sound: list{"| quote"},
+		},
+		"a list of pairs whose default is a map": {
+			values:    "extraEnv: {}",
+			manifests: list{barePod + "    env:\n{{- range .Values.extraEnv }}\n    - name: {{ .name | quote }}\n      value: {{ .value HERE }}\n{{- end }}"},
+			slip:      "", want: "medium type-changed Pod extraEnv.EXTRA_ENV_A.value", sound: list{"| quote"},
+		},
+		"a size among a file's settings": {
+			values:    "tuning: {}",
+			manifests: list{object("ConfigMap", "a", "data:\n  app.ini: |\n    [main]\n{{- range $k, $v := .Values.tuning }}\n    {{ $k }} = {{ HERE $v }}\n{{- end }}")},
+			slip:      "", want: "medium value-changed ConfigMap tuning.tuning-a", sound: list{"toJson"},
+		},
 		"a tag in the label of a pod": {
 			values: "image: {tag: v1}",
 			manifests: list{`{{ $tag := printf "%v" (kindIs "string" .Values.image.tag | ternary .Values.image.tag (int64 .Values.image.tag)) }}` +

@@ -15,6 +15,7 @@ import (
 	"github.com/manifestfuzz/manifestfuzz/internal/checks/nesting"
 	"github.com/manifestfuzz/manifestfuzz/internal/checks/placement"
 	"github.com/manifestfuzz/manifestfuzz/internal/checks/pods"
+	"github.com/manifestfuzz/manifestfuzz/internal/checks/quotes"
 	"github.com/manifestfuzz/manifestfuzz/internal/checks/references"
 	"github.com/manifestfuzz/manifestfuzz/internal/checks/releases"
 	"github.com/manifestfuzz/manifestfuzz/internal/checks/repeat"
@@ -34,6 +35,7 @@ var All = []*check.Check{
 	absence.Check,
 	leak.Check,
 	nesting.Check,
+	quotes.Check,
 	references.Check,
 	selectors.Check,
 	pods.Check,

@@ -257,7 +257,8 @@ func (c comparison) numberFault(want, got any) (Fault, bool) {
 		Kind: properties.ValueChanged, Stage: pipelines.StageRender, Cause: properties.CauseNumberFormat,
 		Want: want, Got: got, Message: fmt.Sprintf("%s arrives as %s", shown(want), shown(got)),
 	}
-	if equalScalars(want, got) {
+	// In Go's notation of a map, the number stands inside content of the wrong shape.
+	if equalScalars(want, got) || strings.Contains(Printed(want), "map[") {
 		return Fault{}, false
 	}
 	if text, ok := got.(string); ok {

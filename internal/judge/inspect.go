@@ -50,11 +50,13 @@ var (
 )
 
 func parseFault(r *Rendering, document placedDocument) Fault {
+	// The parser may give up only past the last line.
+	line := min(document.Err.Line, 1+strings.Count(strings.TrimRight(document.Text, " \n"), "\n"))
 	fault := Fault{
 		Kind: properties.ParseError, Stage: document.Err.Stage, Cause: properties.CauseLayout,
 		Place:    Place{File: r.file(document.at).Name},
 		Message:  "the output is not YAML: " + yamlPrefix.ReplaceAllString(document.Err.Err.Error(), ""),
-		Evidence: evidence.Set{evidence.Blocks}, spot: spot{rendering: r, at: document.at.below(document.Err.Line)},
+		Evidence: evidence.Set{evidence.Blocks}, spot: spot{rendering: r, at: document.at.below(line)},
 	}
 	if document.Err.Stage != pipelines.StageYAML {
 		fault.Message = "the output is not a Kubernetes object: " + document.Err.Err.Error()

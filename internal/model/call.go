@@ -4,6 +4,7 @@ import "regexp"
 
 var (
 	malformedCall = regexp.MustCompile(`wrong number of args for|can't give argument to non-function|is not a method but has arguments`)
+	missingValue  = regexp.MustCompile(`invalid value; expected|expected string; got interface \{\}|index out of range`)
 	rootInText    = regexp.MustCompile(`can't evaluate field (Values|Release|Chart|Capabilities|Template|Files) in type`)
 	rootInMap     = regexp.MustCompile(`<\.(?:Values|Release|Chart|Capabilities|Template|Files)\.(\w+)[^>]*>: nil pointer evaluating interface \{\}\.(\w+)$`)
 )
@@ -14,3 +15,6 @@ func FailsForAnyValue(message string) bool {
 	lost := rootInMap.FindStringSubmatch(message)
 	return malformedCall.MatchString(message) || rootInText.MatchString(message) || lost != nil && lost[1] == lost[2]
 }
+
+// LacksValue reports whether a render error says that a function was given a null, or too short a list.
+func LacksValue(message string) bool { return missingValue.MatchString(message) }

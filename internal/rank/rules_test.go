@@ -18,6 +18,7 @@ const (
 // sides holds, for each rule, a fault that it takes and a look-alike that ranks otherwise.
 var sides = map[string][2]Fault{
 	"our-content":          {fault(rejected, Content), fault(changed, Content)},
+	"quoted-flag":          {fault(properties.ValueChanged, Switches, QuotedFlag), fault(properties.ValueChanged, Switches)},
 	"two-ways":             {fault(properties.DuplicateKey, Content, TwoWays), fault(properties.DuplicateKey, Content)},
 	"our-pod":              {fault(properties.PodRejected, Content), fault(properties.PodRejected, Switches)},
 	"from-elsewhere":       {fault(properties.DanglingReference, Switches, MadeLater), fault(properties.DanglingReference, Switches)},

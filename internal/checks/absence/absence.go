@@ -81,7 +81,9 @@ func run(ctx context.Context, p *check.Pass, c check.Case) (judge.Verdict, error
 }
 
 // isNeeded reports whether the server refuses an object without the field that the content fills.
+// A map that fills no field is a program's configuration, which that needs.
 func isNeeded(ctx context.Context, p *check.Pass, r *judge.Rendering, content any) (bool, error) {
+	fills := false
 	for _, object := range r.Objects() {
 		if judge.IsDefinition(object.Object) {
 			continue
@@ -97,6 +99,7 @@ func isNeeded(ctx context.Context, p *check.Pass, r *judge.Rendering, content an
 		if field == nil {
 			continue
 		}
+		fills = true
 		with, err := p.Judge.Ask(ctx, r, object.Content)
 		if err != nil {
 			return false, err
@@ -106,5 +109,5 @@ func isNeeded(ctx context.Context, p *check.Pass, r *judge.Rendering, content an
 			return true, err
 		}
 	}
-	return false, nil
+	return !fills && model.TypeOf(content) == model.Map, nil
 }

@@ -24,15 +24,17 @@ func weigh(p *check.Pass, c check.Case, fault judge.Fault) evidence.Set {
 	if p.Space != nil {
 		return weighTyped(p, own, fault)
 	}
-	content := p.Content(own)
+	content, repeats := p.Content(own), repeatsBlock(p.Inputs, own, fault)
 	return madeUp(p, fault).
-		If(isRegardless(p.Guesses(own), fault), evidence.Regardless).
+		If(!repeats && isRegardless(p.Guesses(own), fault), evidence.Regardless).
 		If(len(content) > 0 && fault.Kind == properties.RenderError && missingField.MatchString(fault.Message), evidence.Ours).
+		If(strings.HasSuffix(fault.Message, "range can't iterate over true") && len(own) > 0, evidence.Ours).
+		If(fault.Kind == properties.NameCollision && check.HoldsObject(content, fault.Place.Object), evidence.UsersObject).
 		If(isOurs(p.Inputs, own, fault), evidence.Ours).
 		If(lo.SomeBy(lo.Values(content), hasSeveralItems), evidence.OwnItems).
 		If(len(content) > 1 && fault.Evidence.Has(evidence.OneValue), evidence.TwoWays).
-		If(repeatsBlock(p.Inputs, own, fault), evidence.GuessedContent).
-		If(lacksValue(fault) || isPlaceholder(p.Inputs, fault), evidence.WantsMore)
+		If(repeats, evidence.GuessedContent).
+		If(lacksValue(fault) || lacksShownBlock(p.Inputs, fault) || isPlaceholder(p.Inputs, fault), evidence.WantsMore)
 }
 
 func hasSeveralItems(content any) bool {
@@ -129,14 +131,11 @@ func isPlaceholder(inputs *catalogue.Catalogue, fault judge.Fault) bool {
 		slices.ContainsFunc(inputs.ScalarDefaults(), func(input pipelines.Input) bool { return input.Default == text })
 }
 
-// nullArgument matches what text/template says when a function is given a null.
-var nullArgument = regexp.MustCompile(`invalid value; expected|expected string; got interface \{\}`)
-
 // lacksValue reports whether a function or the server only misses a value, or a kind that other clusters have.
 func lacksValue(fault judge.Fault) bool {
 	switch fault.Kind {
 	case properties.RenderError:
-		return nullArgument.MatchString(fault.Message)
+		return model.LacksValue(fault.Message)
 	case properties.TypeChanged:
 		return fault.Reason == properties.ReasonWrongType && fault.Got == nil && len(fault.Field) > 0
 	case properties.ServerRejected:
@@ -144,6 +143,18 @@ func lacksValue(fault judge.Fault) bool {
 		return isEmpty || fault.Reason == properties.ReasonMissing || fault.Reason == properties.ReasonOptionalAPI
 	}
 	return false
+}
+
+var nullParent = regexp.MustCompile(`<\$?\.Values\.([\w.]+)>: nil pointer evaluating`)
+
+// lacksShownBlock reports whether a template looks into a block that the author shows in a comment, for the user to give.
+func lacksShownBlock(inputs *catalogue.Catalogue, fault judge.Fault) bool {
+	match := nullParent.FindStringSubmatch(fault.Message)
+	if match == nil || model.FailsForAnyValue(fault.Message) {
+		return false
+	}
+	parent := match[1][:max(strings.LastIndexByte(match[1], '.'), 0)]
+	return len(inputs.Input(parent).Examples)+len(inputs.Input(match[1]).Examples) > 0
 }
 
 func settle(ctx context.Context, p *check.Pass, c check.Case, fault judge.Fault, _ properties.Site) (evidence.Set, error) {

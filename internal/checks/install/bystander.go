@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/samber/lo"
-
 	"github.com/manifestfuzz/manifestfuzz/internal/check"
 	"github.com/manifestfuzz/manifestfuzz/internal/evidence"
 	"github.com/manifestfuzz/manifestfuzz/internal/inputs/catalogue"
@@ -17,23 +15,28 @@ import (
 )
 
 // isRegardless reports whether our guesses have no part in a fault: the template fails
-// for any value, or they are plain scalars that are neither the refused key nor the refused value.
+// for any value, or they hold only plain scalars, and neither the refused key nor the refused value.
 func isRegardless(guesses pipelines.Values, fault judge.Fault) bool {
 	var refused string
 	switch {
 	case fault.Kind == properties.RenderError:
 		return model.FailsForAnyValue(fault.Message)
-	case fault.Reason == properties.ReasonUnknownField:
+	case fault.Reason == properties.ReasonUnknownField, fault.Kind == properties.DuplicateKey:
 		refused = fault.Field.LastKey()
 	case fault.Reason == properties.ReasonWrongType && fault.Got != nil:
 		refused = judge.Printed(fault.Got)
 	default:
 		return false
 	}
-	return lo.EveryBy(lo.Values(guesses), func(value any) bool {
-		text := judge.Printed(value)
-		return model.IsScalar(value) && model.IsTruthy(value) && !strings.Contains(text, ":") && !strings.Contains(refused, text)
-	})
+	for name, value := range catalogue.Leaves(guesses) {
+		path, _ := pipelines.ParsePath(name)
+		_, isWhole := guesses[name]
+		holdsKey := !isWhole && slices.ContainsFunc(path, func(step pipelines.Step) bool { key, _ := step.Key(); return key == refused })
+		if text := judge.Printed(value); holdsKey || !model.IsScalar(value) || !model.IsTruthy(value) || strings.Contains(text, ":") || strings.Contains(refused, text) {
+			return false
+		}
+	}
+	return true
 }
 
 // settleParse tries whether our guesses have any part in a parse error. They have none if
@@ -53,11 +56,11 @@ func settleParse(ctx context.Context, p *check.Pass, given pipelines.Values) (ev
 	return evidence.Set{evidence.Regardless}, nil
 }
 
-// standsForYAML reports whether a word starts a line or an item, or shows in Go's notation of a list or a map.
+// standsForYAML reports whether a word starts a line or an item without being its key, or shows in Go's notation of a list or a map.
 func standsForYAML(text, word string) bool {
 	for line := range strings.Lines(text) {
-		before, _, shows := strings.Cut(line, word)
-		if shows && (strings.Trim(before, " -") == "" || strings.Contains(before, "[")) {
+		before, after, shows := strings.Cut(line, word)
+		if shows && (strings.Trim(before, " -") == "" && !strings.HasPrefix(after, ":") || strings.Contains(before, "[")) {
 			return true
 		}
 	}

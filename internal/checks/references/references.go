@@ -91,7 +91,7 @@ func (s *inspection) slips(ctx context.Context, gap placement.Gap) ([]placement.
 	switch {
 	case gap.Miss > placement.Near:
 		// A key may wait for a value that the user has yet to give, and a port for its own switch.
-		waits := gap.Miss != placement.OtherKind && made && (!bySwitch || gap.Spare())
+		waits := gap.Miss != placement.OtherKind && made && (!bySwitch || gap.Spare() || s.inIdleComponent())
 		fault.Evidence = fault.Evidence.If(waits, evidence.Companion)
 		return []placement.Fault{fault}, nil
 	case made:
@@ -104,9 +104,31 @@ func (s *inspection) slips(ctx context.Context, gap placement.Gap) ([]placement.
 		unmade.Evidence = unmade.Evidence.With(evidence.Companion)
 		return lo.Ternary(gap.Miss == placement.Near, []placement.Fault{fault, unmade}, []placement.Fault{unmade}), nil
 	case gap.Miss == placement.Near:
+		fault.Evidence = fault.Evidence.If(gap.Name != "" && !gap.NearIsIn(earlier[0]) && s.makesNone(), evidence.SwitchedOff)
 		return []placement.Fault{fault}, nil
 	}
 	return nil, nil
+}
+
+// inIdleComponent reports whether the scene sets an input of a component whose own switch stays off.
+func (s *inspection) inIdleComponent() bool {
+	values := s.scene.Request.Values
+	for name := range s.Own(values) {
+		path, _ := pipelines.ParsePath(name)
+		for n := 1; n < len(path); n++ {
+			if enabled := path[:n].Key("enabled").String(); s.Inputs.Input(enabled).Default == false && values[enabled] == nil {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// makesNone reports whether the scene switches off the making of an object, which its user then brings.
+func (s *inspection) makesNone() bool {
+	return slices.ContainsFunc(lo.Entries(s.Own(s.scene.Request.Values)), func(e lo.Entry[string, any]) bool {
+		return e.Value == false && bringsOwn.MatchString(e.Key)
+	})
 }
 
 func (s *inspection) replays() bool {

@@ -3,8 +3,6 @@ package roundtrip
 
 import (
 	"context"
-	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -13,6 +11,7 @@ import (
 	"github.com/manifestfuzz/manifestfuzz/internal/evidence"
 	"github.com/manifestfuzz/manifestfuzz/internal/inputs/choose"
 	"github.com/manifestfuzz/manifestfuzz/internal/judge"
+	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/properties"
 )
 
@@ -46,7 +45,7 @@ func run(ctx context.Context, p *check.Pass, c check.Case) (judge.Verdict, error
 
 func weigh(_ *check.Pass, c check.Case, fault judge.Fault) evidence.Set {
 	return evidence.Set{}.If(c.Certainty == choose.Guessed, evidence.GuessedDomain).
-		If(isRefusedChoice(c, fault), evidence.WantsMore).
+		If(isRefusedChoice(c, fault) || model.TypeOf(c.Value) == model.Boolean && model.LacksValue(fault.Message), evidence.WantsMore).
 		If(!c.Domain.IsCommon(c.Value) && !isForeseen(c.Input, c.Value), evidence.Unlikely)
 }
 
@@ -57,11 +56,25 @@ func isRefusedChoice(c check.Case, fault judge.Fault) bool {
 		(fault.Got == c.Value || fault.Got == nil) && !strings.Contains(fault.Server, "Unsupported value")
 }
 
-var callsOr = regexp.MustCompile(`(\{\{-?|\()\s*or\s`)
-
-// settle finds a false that gives way to another switch that is on.
-func settle(_ context.Context, p *check.Pass, c check.Case, fault judge.Fault, site properties.Site) (evidence.Set, error) {
-	either := fault.Kind == properties.ValueDropped && c.Value == false && callsOr.MatchString(site.Source) &&
-		slices.Contains(slices.Collect(maps.Values(p.Own(c.Needs))), any(true))
-	return evidence.Set{}.If(either, evidence.EitherSwitch), nil
+// settle finds a false that gives way to another switch, which is on and shows in the same field.
+func settle(ctx context.Context, p *check.Pass, c check.Case, fault judge.Fault, _ properties.Site) (evidence.Set, error) {
+	if fault.Kind != properties.ValueDropped || c.Value != false {
+		return nil, nil
+	}
+	r, err := p.Render(ctx, c.Request())
+	if err != nil || r.Err != nil {
+		return nil, err
+	}
+	for _, name := range p.Own(c.Needs).Names() {
+		if c.Needs[name] != true || name == c.Input.Name {
+			continue
+		}
+		other := p.Inputs.Input(name)
+		other.Default = true
+		trace, err := p.Judge.Trace(ctx, r, other)
+		if err != nil || slices.ContainsFunc(trace.Sinks(), func(s choose.Sink) bool { return slices.Equal(s.Field, fault.Field) }) {
+			return evidence.Set{evidence.EitherSwitch}, err
+		}
+	}
+	return nil, nil
 }

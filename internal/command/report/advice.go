@@ -9,6 +9,7 @@ import (
 // tasks says in a few words what each cause asks of a maintainer.
 var tasks = map[properties.Cause]string{
 	properties.CauseUnquoted:      "quote values that reach YAML bare",
+	properties.CauseStrayQuotes:   "keep quotes out of values",
 	properties.CauseUnindented:    "indent values of several lines",
 	properties.CauseNumberFormat:  "print whole numbers as integers",
 	properties.CauseEscaped:       "stop escaping values as HTML",

@@ -250,6 +250,10 @@ func (c *Catalogue) Domain(input pipelines.Input, sinks []choose.Sink) (properti
 			return d.domain, choose.Declared
 		}
 	}
+	if c.isNamed(path) {
+		input.Name = c.asItem(path).String()
+		return choose.DomainOfNamed(input, sinks)
+	}
 	return choose.Domain(input, sinks)
 }
 

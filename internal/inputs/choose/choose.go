@@ -71,12 +71,19 @@ var rules = []rule{
 // Domain returns the domain of a scalar input. sinks may be nil. A list or a map
 // gets the zero Domain.
 func Domain(in pipelines.Input, sinks []Sink) (properties.Domain, Certainty) {
-	_, c := decide(in, sinks)
+	_, c := decide(newEvidence(in, sinks))
 	return c.domain, c.certainty
 }
 
-func decide(in pipelines.Input, sinks []Sink) (rule, choice) {
+// DomainOfNamed is like [Domain], for an input whose name the author has written, with or without a default.
+func DomainOfNamed(in pipelines.Input, sinks []Sink) (properties.Domain, Certainty) {
 	e := newEvidence(in, sinks)
+	e.named = true
+	_, c := decide(e)
+	return c.domain, c.certainty
+}
+
+func decide(e *evidence) (rule, choice) {
 	for _, r := range rules {
 		if c := r.choose(e); c.none || c.domain.Name() != "" && (r.stated || e.allows(c.domain)) {
 			return r, c

@@ -22,6 +22,8 @@ type evidence struct {
 	item bool
 	// indexed is true for an item of a list, and inItem for a field of an item.
 	indexed, inItem bool
+	// named is true if the author has written the name, and so given the input a purpose.
+	named bool
 	// key is the input's last key, as it is written.
 	key string
 	// sample is the default, or else the author's first example, in a comment or in the description.
@@ -34,7 +36,7 @@ type evidence struct {
 var shownInDoc = regexp.MustCompile("(?i)\\b(?:defaults? to|default is|default|e\\.g\\.|example)[:,]? +[\"'`]?([^\\s\"'`<{\\[(]*[:=/][^\\s\"'`<{]+)")
 
 func newEvidence(in pipelines.Input, sinks []Sink) *evidence {
-	e := &evidence{Input: in, sinks: sinks, sample: model.WidenInt(in.Default)}
+	e := &evidence{Input: in, sinks: sinks, sample: model.WidenInt(in.Default), named: in.Origin.File != ""}
 	path, _ := pipelines.ParsePath(in.Name)
 	for _, step := range path {
 		key, isKey := step.Key()

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/properties"
 )
 
@@ -24,6 +25,7 @@ var (
 	annotationFields = fieldEnding("annotations.*")
 	argumentFields   = fieldEnding("args command")
 	envValueFields   = fieldEnding("env.value")
+	secretTextFields = fieldEnding("stringData.*")
 	dataFields       = regexp.MustCompile(`^\.(data|stringData)\.[^.]*$`)
 )
 
@@ -65,7 +67,7 @@ func chooseNamespace(e *evidence) choice {
 // chooseByField goes by the fields whose meaning Kubernetes fixes.
 func chooseByField(e *evidence) choice {
 	switch {
-	case slices.ContainsFunc(e.sinks, Sink.takesBase64):
+	case slices.ContainsFunc(e.sinks, Sink.takesBase64), e.own.endsIn("base64 b64"):
 		return guess(properties.Words)
 	case e.isNameOverride():
 		return likely(properties.DNSLabels)
@@ -139,9 +141,6 @@ func (s Sink) isFile() bool {
 // isFreeItem reports whether the input is an entry of a collection that takes anything.
 func (e *evidence) isFreeItem() bool { return chooseItem(e).domain.Name() != "" }
 
-// isAuthors reports whether the author has named an entry, and so given it a purpose.
-func (e *evidence) isAuthors() bool { return e.Origin.File != "" }
-
 // chooseItem takes the entries of collections whose purpose is up to the user.
 func chooseItem(e *evidence) choice {
 	holder := e.parent
@@ -159,17 +158,20 @@ func chooseItem(e *evidence) choice {
 	case holder.endsIn("annotation") && e.text != "" && len(e.sinks) > 0 && !slices.ContainsFunc(e.sinks, Sink.inAnnotations):
 		// The map has something to do with annotations, and the author's sample shows what.
 		return choice{}
+	case holder.endsIn("annotation") && e.named && len(e.sinks) > 0 && !slices.ContainsFunc(e.sinks, func(s Sink) bool { return s.Whole }):
+		// The template builds an annotation from it.
+		return choice{}
 	case holder.endsIn("annotation"):
 		return likely(properties.Annotations)
 	case holder.endsIn("label relabel"), holder.endsIn("selector") && (holder.has("node") || e.fills(labelFields)):
 		return likely(properties.LabelValues)
 	case e.inItem && e.fills(envValueFields):
 		return likely(properties.EnvValues)
-	case ofEnv && (e.item || e.inItem || !e.isAuthors() && (e.Default == nil || e.key == strings.ToUpper(e.key))):
+	case ofEnv && (e.item || e.inItem || !e.named && (e.Default == nil || e.key == strings.ToUpper(e.key))):
 		return likely(properties.EnvValues)
 	case e.item && holder.endsIn("arg argument flag"), e.indexed && holder.endsIn("command cmd") && !strings.HasSuffix(e.Name, "[0]"):
 		return likely(properties.Arguments)
-	case holder.endsIn("arg argument flag") && !e.isAuthors() && slices.ContainsFunc(e.sinks, func(s Sink) bool { return strings.HasSuffix(s.Before, e.key+"=") }):
+	case holder.endsIn("arg argument flag") && !e.named && slices.ContainsFunc(e.sinks, func(s Sink) bool { return strings.HasSuffix(s.Before, e.key+"=") }):
 		// The entry is a flag of the user's choice, with its value.
 		return likely(properties.Arguments.WithCommon("kind: Pod", "build #2"))
 	case e.item && holder.endsIn("command cmd"):
@@ -178,11 +180,17 @@ func chooseItem(e *evidence) choice {
 	return choice{}
 }
 
-// isNewEntry reports whether the input is an entry that a user adds to a map,
-// which shows in that the template copies its key.
+// isNewEntry reports whether the input is an entry that a user adds to a map: the
+// author has not named it, or the template copies its key.
 func (e *evidence) isNewEntry() bool {
-	return e.item && !e.indexed || e.Default == nil && len(e.parent) > 0 && len(e.Keys) == 0 &&
-		slices.ContainsFunc(e.sinks, func(s Sink) bool { return s.Field.LastKey() == e.key })
+	isCopied := e.Default == nil && len(e.Keys) == 0 && slices.ContainsFunc(e.sinks, func(s Sink) bool { return s.Field.LastKey() == e.key })
+	return !e.indexed && (e.item || len(e.parent) > 0 && (isCopied || !e.named && !e.inItem && e.Uses&model.Printed != 0))
+}
+
+// isSetting reports whether the template copies an entry into a line of a file, as key = value.
+func (e *evidence) isSetting(s Sink) bool {
+	before := strings.TrimRight(s.Before, " ")
+	return s.Block && dataFields.MatchString(s.keys()) && strings.HasSuffix(before, "=") && strings.HasSuffix(strings.TrimRight(before, "= "), e.key)
 }
 
 func (e *evidence) looksLikeAnotherType() bool {
@@ -204,6 +212,8 @@ func chooseByPlace(e *evidence) choice {
 		return likely(properties.Annotations)
 	case e.isNewEntry() && (e.fills(dataFields) || e.fills(envValueFields)):
 		return likely(properties.EnvValues)
+	case e.isNewEntry() && slices.ContainsFunc(e.sinks, e.isSetting):
+		return likely(settings)
 	case e.item && e.fills(argumentFields):
 		return likely(properties.Arguments)
 	case e.looksLikeAnotherType() && e.Types.Allows(int64(0)):

@@ -24,6 +24,9 @@ var (
 	assignedAddresses = properties.Addresses.WithCommon("10.0.0.10", "fd00::1")
 	remoteEndpoints   = properties.Endpoints.WithCommon("db.example.com:5433", "192.0.2.10:5433")
 
+	// settings are the entries that users add to a program's configuration. Some are sizes in bytes.
+	settings = properties.Identifiers.WithCommon("other", int64(10485760))
+
 	// plainLabels is for a label of one known purpose, such as a component's name.
 	plainLabels = properties.LabelValues.WithCommon("platform")
 

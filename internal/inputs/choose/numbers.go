@@ -27,6 +27,9 @@ func chooseSwitch(e *evidence) choice {
 	if e.sample == nil && named && !e.item {
 		return likely(properties.Booleans)
 	}
+	if e.sample == "" && named && !e.item {
+		return likely(properties.Words.WithCommon("true"))
+	}
 	return choice{}
 }
 
@@ -84,7 +87,7 @@ func chooseAnyNumber(e *evidence) choice {
 		return likely(properties.Integers)
 	case e.own.endsIn("mode code status year"):
 		return guess(positiveCounts)
-	case e.own.has(timeWords):
+	case e.own.has(timeWords), number >= 1000 && e.own.endsIn("kb kib mb mib gb gib megabyte gigabyte"):
 		return likely(positiveCounts)
 	case number >= 1000, e.own.endsIn("id"):
 		// Nobody goes from a default of some hundreds to a million.
@@ -147,6 +150,9 @@ func (e *evidence) numberByPurpose() properties.Domain {
 	case own.endsIn("uid gid") && isNumber, own.startsIn("run fs supplemental") && own.endsIn("user group"), e.fills(userFields):
 		return properties.Sizes
 	case e.fills(periodFields), own.endsIn("percentage percent utilization threshold qps burst "+workerWords) && (isNumber || len(own) > 1):
+		return positiveCounts
+	case own.endsIn("ms milli millisecond") && 0 < number && number < 10_000:
+		// Nobody goes from some seconds to a quarter of an hour.
 		return positiveCounts
 	case own.endsIn("ms milli millisecond microsecond nanosecond byte"):
 		return positiveSizes

@@ -43,7 +43,7 @@ func TestEveryRuleDecidesSomeInputAndIsInTheManual(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, r := range rules {
-		if by, _ := decide(examples[r.name].input, examples[r.name].sinks); by.name != r.name {
+		if by, _ := decide(newEvidence(examples[r.name].input, examples[r.name].sinks)); by.name != r.name {
 			t.Errorf("the example of %s is decided by %s", r.name, by.name)
 		}
 		if r.why == "" || !strings.Contains(string(manual), "`"+r.name+"`") {

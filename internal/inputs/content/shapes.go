@@ -174,12 +174,17 @@ func (s subject) namedShape() (*shape, trust) {
 		}
 	}
 	switch {
-	case strong && (byKey == nil || byKey.kind() == byName.kind() || byKey.kind()&model.Collections == 0 && byName.kind() == s.declared()):
+	case strong && (byKey == nil || byKey.kind() == byName.kind() || byKey.kind()&model.Collections == 0 && s.mayBe(byName.kind())):
 		return byName, plain
 	case byKey != nil:
 		return byKey, plausible
 	}
 	return byName, checked
+}
+
+// mayBe reports whether the author gives the input a type, or gives none and prints it as a block.
+func (s subject) mayBe(kind model.Type) bool {
+	return kind == s.declared() || s.declared() == 0 && kind&model.Collections != 0 && s.passedOn()
 }
 
 // isFieldOf reports whether the input is named as a part of a field. A list may

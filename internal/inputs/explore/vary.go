@@ -79,6 +79,10 @@ func choices(in model.Input) []any {
 			list = append(list, value)
 		}
 	}
+	// Nothing tells a user that such a switch needs quotes.
+	if in.Default == nil && len(in.Examples) == 0 && slices.Contains(list, "true") && admits(in, true) {
+		list = append(list, true)
+	}
 	return list[:min(len(list), maxChoices)]
 }
 

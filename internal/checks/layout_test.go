@@ -1,0 +1,60 @@
+package checks_test
+
+import (
+	"testing"
+
+	"github.com/manifestfuzz/manifestfuzz/internal/checks/nesting"
+	"github.com/manifestfuzz/manifestfuzz/internal/checks/quotes"
+)
+
+func TestABlockArrivesInItsPlace(t *testing.T) {
+	embedded := func(text string) list { return list{object("ConfigMap", "a", "data:\n  app.yaml: |\n"+text)} }
+	runTwins(t, nesting.Check, map[string]twin{
+		"beside its key": {
+			values:    "limits: {}",
+			manifests: list{object("Backup", "a", "spec:\n  limits: {{ toYaml .Values.limits | nindent HERE }}")},
+			slip:      "2", want: "high field-pruned Backup limits", sound: list{"4"},
+		},
+		"beside its key in a file": {
+			values:    "push: {}",
+			manifests: embedded("    a: b\n{{- with .Values.push }}\n    push: {{ toYaml . | nindent HERE }}{{ end }}"),
+			slip:      "4", want: "high structure-changed ConfigMap push", sound: list{"6"},
+		},
+		"in a file that no longer parses": {
+			values:    "more: {}",
+			manifests: embedded("    a: HERE{{ with .Values.more }}{{ toYaml . | nindent 6 }}{{ end }}"),
+			slip:      "b", want: "high structure-changed ConfigMap more", sound: list{"", "%b%"},
+		},
+		"a list in Go's notation": {
+			values:    "args: []",
+			manifests: list{barePod + "    args: {{ HERE .Values.args }}"},
+			slip:      "", want: "high structure-changed Pod args", sound: list{"toJson"},
+		},
+		"a map in Go's notation, or a scalar that is not set": {
+			values:    "HERE: {}",
+			manifests: list{object("Backup", "a", "spec: \n  a: {{ .Values.HERE }}")},
+			slip:      "podLabels", want: "high structure-changed Backup podLabels", sound: list{"bucket"}, unmended: true,
+		},
+	})
+}
+
+func TestQuotesStayOutOfValues(t *testing.T) {
+	runTwins(t, quotes.Check, map[string]twin{
+		"in a flag": {
+			values:    "{name: shop, own: '--name=\"a\"'}",
+			manifests: list{barePod + "    args:\n    - HERE"},
+			slip:      `--name={{ quote .Values.name }}`, want: "medium value-changed Pod",
+			sound: list{`"--name={{ .Values.name }}"`, `{{ .Values.own }}`, `'--name="{{ .Values.name }}"'`, "--name={{ quote .Values.name }}\n    command: [/run.sh]"},
+		},
+		"in an image": {
+			values:    "tag: v1",
+			manifests: list{barePod + "  - name: b\n    image: web:{{ .Values.tag HERE }}"},
+			slip:      "| quote", want: "high value-changed Pod", sound: list{""},
+		},
+		"around a line break": {
+			manifests: list{"{{ define `url` HERE}}\nhttp://{{ .Values.host }}{{ end }}" + barePod + "    env:\n    - name: A\n      value: {{ include `url` . | quote }}"},
+			values:    "host: db",
+			slip:      "", want: "high value-changed Pod", sound: list{"-"},
+		},
+	})
+}
