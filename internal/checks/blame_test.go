@@ -100,6 +100,16 @@ func TestWhoseFaultASceneShows(t *testing.T) {
 			manifests: list{object("ConfigMap", "a", `data: { {{ if .Values.proxy.enabled }}a: {{ .Values.HERE.keystore | quote }}{{ end }} }`)},
 			slip:      "secrets", want: "high render-error  proxy.enabled", sound: list{"proxy.secrets"}, unmended: true,
 		},
+		"an amount that is false until it is set": {
+			values:    "sampleLimit: false",
+			manifests: list{object("Backup", "a", "spec:\n  a: b\n{{- with .Values.sampleLimit }}\nHEREsampleLimit: {{ add1 . | quote }}{{ end }}")},
+			slip:      "    ", want: "high parse-error Backup sampleLimit", sound: list{"  "},
+		},
+		"a name that our copy of an entry repeats": {
+			values:    "teams: {main: {home: shop}}",
+			manifests: list{"{{ range .Values.teams }}\n---\n" + object("ConfigMap", "HERE", "data: {a: {{ quote .home }} }") + "{{ end }}"},
+			slip:      "a", want: "high name-collision ConfigMap teams", sound: list{`"{{ .home }}"`}, unmended: true,
+		},
 		"two ways to one field": {
 			values:    "{github: {secret: ''}, app: {secret: ''}}",
 			manifests: list{object("ConfigMap", "a", "data:\n  a: b\n{{- with .Values.github.secret }}\n  secret: {{ quote . }}{{ end }}\nHERE")},
@@ -148,6 +158,17 @@ func TestWhoseFaultAValueShows(t *testing.T) {
 			manifests: list{barePod + "    env:\nHERE"},
 			slip:      "{{- range $k, $v := .Values.env }}\n    - name: {{ $k }}\n      value: {{ $v }}\n{{- end }}", want: "medium type-changed Pod env.ENV_A",
 			sound: list{"{{- with .Values.env.pgpassfile }}\n    - name: A\n      value: {{ . }}\n{{- end }}"}, unmended: true,
+		},
+		"entries that are files, or the lines of one": {
+			values:    "lists: {}",
+			manifests: list{object("ConfigMap", "a", "data:\n  a.conf: |\n    a\n{{- range $k, $v := .Values.lists }}HERE\n    {{ $v }}\n{{- end }}")},
+			slip:      "\n  {{ $k }}.conf: |", want: "medium parse-error ConfigMap lists.lists-a", sound: list{""}, unmended: true,
+		},
+		"a name, or a block that waits for its content": {
+			values:    "existingSecret: ''",
+			manifests: list{barePod + "{{- with .Values.existingSecret }}\nHERE{{ end }}"},
+			slip:      `  volumes: [{name: {{ quote . }}, secret: {secretName: {{ quote . }} }}]`, want: "medium server-rejected Pod existingSecret",
+			sound: list{"    envFrom:\n    {{- toYaml . | nindent 4 }}\n    tty: true"}, unmended: true,
 		},
 		"an entry of a map of any name": {
 			values:    "data: {}",

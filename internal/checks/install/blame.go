@@ -29,12 +29,17 @@ func weigh(p *check.Pass, c check.Case, fault judge.Fault) evidence.Set {
 		If(!repeats && isRegardless(p.Guesses(own), fault), evidence.Regardless).
 		If(len(content) > 0 && fault.Kind == properties.RenderError && missingField.MatchString(fault.Message), evidence.Ours).
 		If(strings.HasSuffix(fault.Message, "range can't iterate over true") && len(own) > 0, evidence.Ours).
-		If(fault.Kind == properties.NameCollision && check.HoldsObject(content, fault.Place.Object), evidence.UsersObject).
+		If(fault.Kind == properties.NameCollision && namesObject(content, fault), evidence.UsersObject).
 		If(isOurs(p.Inputs, own, fault), evidence.Ours).
 		If(lo.SomeBy(lo.Values(content), hasSeveralItems), evidence.OwnItems).
 		If(len(content) > 1 && fault.Evidence.Has(evidence.OneValue), evidence.TwoWays).
 		If(repeats, evidence.GuessedContent).
 		If(lacksValue(fault) || lacksShownBlock(p.Inputs, fault) || isPlaceholder(p.Inputs, fault), evidence.WantsMore)
+}
+
+// namesObject reports whether our content holds the object of a fault, or its whole name.
+func namesObject(content pipelines.Values, fault judge.Fault) bool {
+	return check.HoldsObject(content, fault.Place.Object) || slices.Contains(lo.Values(catalogue.Leaves(content)), any(fault.Name))
 }
 
 func hasSeveralItems(content any) bool {

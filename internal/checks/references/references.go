@@ -91,7 +91,7 @@ func (s *inspection) slips(ctx context.Context, gap placement.Gap) ([]placement.
 	switch {
 	case gap.Miss > placement.Near:
 		// A key may wait for a value that the user has yet to give, and a port for its own switch.
-		waits := gap.Miss != placement.OtherKind && made && (!bySwitch || gap.Spare() || s.inIdleComponent())
+		waits := gap.Miss != placement.OtherKind && made && (!bySwitch || gap.Spare() || gap.Miss == placement.NoPort && s.addsHolder(gap))
 		fault.Evidence = fault.Evidence.If(waits, evidence.Companion)
 		return []placement.Fault{fault}, nil
 	case made:
@@ -110,18 +110,11 @@ func (s *inspection) slips(ctx context.Context, gap placement.Gap) ([]placement.
 	return nil, nil
 }
 
-// inIdleComponent reports whether the scene sets an input of a component whose own switch stays off.
-func (s *inspection) inIdleComponent() bool {
-	values := s.scene.Request.Values
-	for name := range s.Own(values) {
-		path, _ := pipelines.ParsePath(name)
-		for n := 1; n < len(path); n++ {
-			if enabled := path[:n].Key("enabled").String(); s.Inputs.Input(enabled).Default == false && values[enabled] == nil {
-				return true
-			}
-		}
-	}
-	return false
+// addsHolder reports whether the scene's own inputs only turn things on, the holder of a gap among them.
+func (s *inspection) addsHolder(gap placement.Gap) bool {
+	holder := s.scene.Objects()[gap.Object]
+	return !slices.Contains(lo.Values(s.Own(s.scene.Request.Values)), false) &&
+		!slices.ContainsFunc(s.Defaults.Objects(), func(o judge.Object) bool { return o.File == holder.File })
 }
 
 // makesNone reports whether the scene switches off the making of an object, which its user then brings.

@@ -21,7 +21,8 @@ const (
 // merely legal, then some that the seed chooses.
 func vary(p *check.Pass, traced check.Traced) []check.Case {
 	trace, name := traced.Fresh, traced.Input.Name
-	if trace == nil {
+	// An empty input that is printed as a block, and takes no word, waits for a list or a map.
+	if trace == nil || !trace.HasSinks() && model.IsEmpty(traced.Input.Default) && traced.Input.Uses&(model.Serialized|model.Ranged) != 0 {
 		return nil
 	}
 	independent, passedThrough := trace.Independent(), p.Inputs.PassedThrough(name)

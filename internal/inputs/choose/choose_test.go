@@ -48,6 +48,13 @@ func TestDomain(t *testing.T) {
 		{in: input{Name: "resources", Default: map[string]any{}}},
 		{in: input{Name: "watchNamespaces", Default: []any{}}},
 
+		{in: input{Name: "image.dask_worker"}, domain: "word", certainty: guessed},
+		{in: input{Name: "tunnel.account", Default: ""}, domain: "identifier", certainty: fromSinks, unlikely: "482913"},
+		{in: input{Name: "aws.account", Default: ""}, domain: "identifier", certainty: fromSinks, common: "482913"},
+		{in: input{Name: "ballastMb", Default: int64(1024)}, domain: "count", certainty: fromSinks, unlikely: int64(1000000)},
+		{in: input{Name: "debug", Default: ""}, domain: "word", certainty: fromSinks, common: "true"},
+		{in: input{Name: "nodeSelector.key"}, sinks: []choose.Sink{{Key: true}}, domain: "label-key", certainty: fromSinks, unlikely: "1.10"},
+
 		{in: input{Name: "enableFeature"}, domain: "boolean", certainty: fromSinks},
 		{in: input{Name: "enableFeatures[0]"}, domain: "word", certainty: guessed},
 		{in: input{Name: "enableFeatures[*]"}, domain: "word", certainty: guessed},

@@ -110,7 +110,8 @@ func (e *evidence) hasScalarPurpose() bool {
 	}
 	// The items of a loop inside a file are its lines.
 	isLine := !e.own.has("file script snippet") && (e.indexed || !e.own.has("config")) || !slices.ContainsFunc(e.sinks, func(s Sink) bool { return strings.TrimSpace(s.Before+s.After) == "" })
-	return e.item && isLine ||
+	namesFile := slices.ContainsFunc(e.sinks, func(s Sink) bool { return strings.Contains(s.Field.LastKey(), e.key) })
+	return (e.item || e.isNewEntry() && !namesFile) && isLine ||
 		e.own.endsIn(passwordWords+" token user username name id url uri host path port version")
 }
 
@@ -153,7 +154,8 @@ func chooseItem(e *evidence) choice {
 	}
 	ofEnv := holder.endsIn("env environment") || holder.has("env environment") && holder.endsIn("var variable")
 	switch {
-	case holder.endsIn("annotation label") && e.indexed && !e.fills(labelFields):
+	case holder.endsIn("annotation label") && e.indexed && !e.fills(labelFields),
+		holder.endsIn("annotation label selector") && e.own.is("key") && slices.ContainsFunc(e.sinks, func(s Sink) bool { return s.Key }):
 		return likely(properties.LabelKeys)
 	case holder.endsIn("annotation") && e.text != "" && len(e.sinks) > 0 && !slices.ContainsFunc(e.sinks, Sink.inAnnotations):
 		// The map has something to do with annotations, and the author's sample shows what.
@@ -210,6 +212,8 @@ func chooseByPlace(e *evidence) choice {
 		return likely(plainLabels)
 	case e.isNewEntry() && e.fills(annotationFields):
 		return likely(properties.Annotations)
+	case e.isNewEntry() && e.fills(dataFields) && slices.ContainsFunc(e.sinks, func(s Sink) bool { return s.Kind == "Secret" }):
+		return likely(properties.Passwords)
 	case e.isNewEntry() && (e.fills(dataFields) || e.fills(envValueFields)):
 		return likely(properties.EnvValues)
 	case e.isNewEntry() && slices.ContainsFunc(e.sinks, e.isSetting):

@@ -95,7 +95,9 @@ const numbered = "account project org organization tenant installation app chat 
 // the author's sample, the description or the thing itself speaks for them.
 func (e *evidence) identifiers() properties.Domain {
 	thing := slices.Concat(e.qualifier(), e.own[len(e.own)-1:])
-	if _, isNumber := e.number(); isNumber || e.says("numeric", "number", "digit") || thing.has(numbered) {
+	// Without a word such as id, an account or a tenant goes by its name.
+	isName := e.own.endsIn("account tenant") && !e.all.has("aws") && !e.says("aws", " id")
+	if _, isNumber := e.number(); isNumber || e.says("numeric", "number", "digit") || thing.has(numbered) && !isName {
 		return properties.Identifiers
 	}
 	return properties.Identifiers.WithCommon("shop-1")

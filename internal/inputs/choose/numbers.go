@@ -149,7 +149,7 @@ func (e *evidence) numberByPurpose() properties.Domain {
 		return replicaCounts
 	case own.endsIn("uid gid") && isNumber, own.startsIn("run fs supplemental") && own.endsIn("user group"), e.fills(userFields):
 		return properties.Sizes
-	case e.fills(periodFields), own.endsIn("percentage percent utilization threshold qps burst "+workerWords) && (isNumber || len(own) > 1):
+	case e.fills(periodFields), own.endsIn("percentage percent utilization threshold qps burst "+workerWords) && (isNumber || len(own) > 1 && own[len(own)-1] != "worker"):
 		return positiveCounts
 	case own.endsIn("ms milli millisecond") && 0 < number && number < 10_000:
 		// Nobody goes from some seconds to a quarter of an hour.

@@ -73,6 +73,16 @@ func sure(values ...any) []content.Candidate {
 	return list
 }
 
+var amountName = regexp.MustCompile(`(?i)(limit|size|count|seconds|replicas)$`)
+
+// switchedOn returns true, or a number where a false stands for an amount that is not set.
+func switchedOn(in model.Input) []content.Candidate {
+	if in.Default == false && in.Types == 0 && in.Uses&model.Printed != 0 && amountName.MatchString(in.Name) && in.Uses&model.Tested != 0 {
+		return []content.Candidate{{Value: int64(3), Sure: true, Source: "name"}}
+	}
+	return sure(true)
+}
+
 func guesses(values ...any) []content.Candidate {
 	list := make([]content.Candidate, len(values))
 	for i, value := range values {
@@ -87,7 +97,7 @@ func (e *explorer) candidates(d draft, want demand, others []demand, in model.In
 		if want.Test == model.Present && want.Not {
 			return guesses(nil)
 		}
-		return sure(true, false)
+		return append(switchedOn(in), sure(false)...)
 	}
 	// A later demand on the same input may say exactly what it is to be.
 	for _, other := range others {

@@ -142,8 +142,10 @@ func (t *task) varyAt(at trial, path model.Path) (isCollection bool) {
 	switch {
 	case isSwitch(in) && in.Default == nil:
 		candidates = sure(true, false)
+	case in.Default == false:
+		candidates = switchedOn(in)
 	case isSwitch(in):
-		candidates = sure(!model.IsTruthy(in.Default))
+		candidates = sure(false)
 	case len(choices(in)) > 0:
 		candidates = sure(choices(in)...)
 	default:

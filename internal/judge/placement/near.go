@@ -26,8 +26,8 @@ func (g Gap) ofObject() Gap {
 	if n, ok := lo.Find(others, func(n *node) bool { return n.name == g.Name && kindred(n, g.Target) }); ok {
 		g.Miss, g.near, g.Other, g.Want, g.Got = OtherKind, n, &End{n.index, spot{}.key("kind").path}, n.kind, g.Target
 		g.Message = fmt.Sprintf("%s %s, but the one that is rendered is a %s", g.holder, g.ref.wants(), n.kind)
-		// Nothing can scale a DaemonSet, so the user has asked for two things that do not go together.
-		g.Evidence = evidence.Set{}.If(n.kind == "DaemonSet" && g.holder.kind != "VerticalPodAutoscaler", evidence.Companion)
+		// An autoscaler cannot scale a DaemonSet or Knative's Service, so the user has asked for two things that do not go together.
+		g.Evidence = evidence.Set{}.If((n.kind == "DaemonSet" || n.kind == "Service") && g.holder.kind != "VerticalPodAutoscaler", evidence.Companion)
 		return g
 	}
 	near := lo.Filter(g.in.byKind[g.Target], func(n *node, _ int) bool { return g.ref.reaches(g.holder, n) && g.mayMean(n) })
