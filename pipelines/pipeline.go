@@ -57,6 +57,8 @@ type Description struct {
 	// printed or stored, unless Public, the target's own text, has them too.
 	Given  []Given
 	Public string
+	// OwnText is the part of Public that no user has had a hand in. It may be empty.
+	OwnText string
 	// MayUse reports whether anything may use the value at a path. It says no only on
 	// proof from the source. It may be nil.
 	MayUse func(Path) bool

@@ -22,15 +22,33 @@ func (p *Pass) HasEffect(ctx context.Context, request pipelines.Request, input s
 		other := request
 		// A schema may refuse the value, and that says nothing of the templates.
 		other.Values, other.Loose = request.Values.With(input, value), true
-		changed, err := p.Render(ctx, other)
-		if err != nil {
-			return false, err
-		}
-		if (changed.Err == nil) != (control.Err == nil) || changed.DiffersWhere(control, again) {
-			return true, nil
+		if differs, err := p.differs(ctx, other, control, again); err != nil || differs {
+			return differs, err
 		}
 	}
 	return false, nil
+}
+
+// steadyTries is how often an exact rendering must differ. The engine may take a map in a rare order, in it or in both controls.
+const steadyTries = 6
+
+func (p *Pass) differs(ctx context.Context, request pipelines.Request, control, again *judge.Rendering) (bool, error) {
+	for try := 1; ; try++ {
+		changed, err := p.Render(ctx, request)
+		switch {
+		case err != nil:
+			return false, err
+		case (changed.Err == nil) != (control.Err == nil):
+			return true, nil
+		case !changed.DiffersWhere(control, again):
+			return false, nil
+		case !request.Exact || try == steadyTries:
+			return true, nil
+		}
+		if again, err = p.Render(ctx, control.Request); err != nil {
+			return false, err
+		}
+	}
 }
 
 // Control returns two renderings of a request, which differ only where an exact one is random.

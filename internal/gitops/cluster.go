@@ -9,8 +9,6 @@ import (
 
 	"github.com/samber/lo"
 	"golang.org/x/sync/errgroup"
-
-	"github.com/manifestfuzz/manifestfuzz/internal/model"
 )
 
 // A cluster is all that one entry leads to.
@@ -48,8 +46,12 @@ const (
 // mostDeployments ends a chain that makes itself anew under other names.
 const mostDeployments = 10_000
 
+func (r *Repository) newCluster(e entry) *cluster {
+	return &cluster{Repository: r, entry: e, objects: map[id]*object{}, read: map[string]bool{}, declared: map[id]bool{}}
+}
+
 func (r *Repository) follow(ctx context.Context, e entry) *cluster {
-	c := &cluster{Repository: r, entry: e, objects: map[id]*object{}, read: map[string]bool{}, declared: map[id]bool{}}
+	c := r.newCluster(e)
 	seeds := c.seeds(ctx)
 	for _, o := range seeds {
 		c.objects[o.id()] = o
@@ -96,7 +98,7 @@ func (c *cluster) isWhole() bool {
 
 // seeds returns the objects of the entry. It is a target of its own, which tells what is wrong with it.
 func (c *cluster) seeds(ctx context.Context) (all []*object) {
-	byHand := &Deployment{cluster: c, declared: &object{locate: func(model.Path) place { return wholeFile(c.relative(c.entry.files[0])) }}}
+	byHand := c.byHand()
 	switch c.entry.form {
 	case kustomized:
 		all, _ = byHand.build(ctx, overlay{dir: c.entry.path})

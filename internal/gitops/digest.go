@@ -20,7 +20,9 @@ import (
 func (d *Deployment) Digest() [sha256.Size]byte {
 	kinds := lo.Uniq(lo.Map(d.objects, func(o *object, _ int) string { return o.kind() }))
 	parts := []any{
-		d.Name(), d.namespace, d.applies, d.unchecked, d.Needs(), d.Missing != nil,
+		d.Name(), d.namespace, d.applies, d.Needs(), d.Missing != nil,
+		// A reason may name the checkout.
+		lo.Map(d.unchecked, func(u model.Unchecked, _ int) string { return u.What }),
 		lo.Map(d.slips, func(s model.Slip, _ int) string { return s.Subject + s.Message }),
 		lo.Map(d.directives, func(one directive, _ int) string { return one.What }),
 	}

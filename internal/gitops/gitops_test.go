@@ -321,6 +321,17 @@ func TestDigestsChangeWithWhatAChangeReaches(t *testing.T) {
 	}
 }
 
+func TestAMissingDependencyIsTheSameInTheBase(t *testing.T) {
+	wrapper := edit{"charts/letter/Chart.yaml", "version: 1.0.0", "version: 1.0.0, dependencies: [{name: stamp, version: 1.0.0, repository: 'https://example.org'}]"}
+	ours, theirs := library(t, wrapper), library(t, wrapper)
+	options := theirs.options
+	options.Earlier = ours
+	base, err := Follow(t.Context(), theirs.Root, theirs.Root, options)
+	if d := ours.named(t, "Application argocd/notices"); err != nil || d.Missing == nil || d.Digest() != base.named(t, d.Name()).Digest() {
+		t.Errorf("missing: %v; error: %v", d.Missing, err)
+	}
+}
+
 func TestAFailedBuildQuotesNoPatch(t *testing.T) {
 	for _, patch := range []string{`"[{op: add, path: /a, value: hunter2}]"`, `"- {op: add, path: /no/such/field, value: hunter2}"`, `"{kind: Nothing, data: hunter2}"`} {
 		d := library(t, edit{"apps/east/kustomization.yaml", "path: east.yaml", "{patch: " + patch + lo.Ternary(patch[1] == '{', "}", ", target: {kind: Secret}}")}).named(t, "Kustomization flux-system/loans")

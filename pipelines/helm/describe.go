@@ -29,6 +29,7 @@ const repeats = 24
 func (t *target) describe() error {
 	t.description = &pipelines.Description{Kind: "helm", Name: t.chart.Name(), Deliveries: []string{viaFile, viaSet}, Installer: t.installer()}
 	t.description.Given, t.description.Public = t.secrets, t.publicText()
+	t.description.OwnText = t.description.Public
 	winners := t.definitions(func(*part) bool { return true })
 	source := survey.Source{Trees: map[string]*parse.Tree{}, Defaults: asInput(t.defaults).(map[string]any)}
 	for name, f := range winners {

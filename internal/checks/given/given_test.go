@@ -196,3 +196,36 @@ func TestAMarkerThatTheChartRefusesHidesNoDeadKey(t *testing.T) {
 		t.Errorf("got %+v", found)
 	}
 }
+
+func TestAKeyBelowTheUsersOwnIsRespelt(t *testing.T) {
+	const free = `
+-- Chart.yaml --
+{apiVersion: v2, name: maps, version: 1.0.0}
+-- templates/all.yaml --
+{{- range $name, $map := .Values | toYaml | fromYaml | dig "maps" dict }}{{ if $map.enabled }}
+---
+{apiVersion: v1, kind: ConfigMap, metadata: {name: {{ $name }}, annotations: {{ toJson $map.annotations }}}}
+{{- end }}{{ end }}
+`
+	shown := func(values string) []properties.Finding {
+		return slices.DeleteFunc(checked(t, free, false, values).Findings, func(f properties.Finding) bool { return f.Severity == properties.Low })
+	}
+	if found := shown("maps: {main: {enabled: true, annotatoins: {a: b}}}"); len(found) != 1 || found[0].Advice != "Did you mean maps.main.annotations?" {
+		t.Errorf("got %+v", found)
+	}
+	if found := shown("maps: {main: {enabled: true, colour: red}, nane: {enabled: false, annotations: {a: b}}}"); len(found) > 0 {
+		t.Errorf("false alarm: %+v", found)
+	}
+}
+
+func TestChanceInTheEngineHidesNoDeadKey(t *testing.T) {
+	chart := shop + "-- templates/chance.yaml --\n" + `{apiVersion: v1, kind: ConfigMap, metadata: {name: chance}, data: {first: {{ keys (dict "a" 1 "b" 1) | first }}}}`
+	var values string
+	for i := range 40 {
+		values += fmt.Sprintf("spare%d: 1\n", i)
+	}
+	found := slices.DeleteFunc(checked(t, chart, false, values).Findings, func(f properties.Finding) bool { return f.Kind != properties.ValueIgnored })
+	if len(found) != 40 {
+		t.Errorf("got %d findings", len(found))
+	}
+}

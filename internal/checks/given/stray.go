@@ -68,7 +68,11 @@ func strayBlock(ctx context.Context, p *check.Pass, g pipelines.Given) (string, 
 			return block, nil
 		}
 	}
-	return "", nil
+	if !renders {
+		return "", nil
+	}
+	respelt, err := respell(ctx, p, g)
+	return respelt.block, err
 }
 
 func anyEffect(ctx context.Context, p *check.Pass, all ...pipelines.Given) (effect bool, err error) {
@@ -94,6 +98,13 @@ func (v studied) stray(ctx context.Context) ([]judge.Fault, error) {
 	}
 	message := lo.Ternary(mayRead(v.known.description, v.name), v.name+" changes nothing, and the target does not offer it", "no template reads "+v.name)
 	f := ignored(v.Given, deadKey, message, v.known.suggestion(v.name, v.Input))
+	if f.Advice == "" && v.Defaults.Failure() == nil {
+		respelt, err := respell(ctx, v.Pass, v.Given)
+		if err != nil {
+			return nil, err
+		}
+		f.Advice = lo.Ternary(respelt.meant == "", "", "Did you mean "+respelt.meant+"?")
+	}
 	f.Evidence = f.Evidence.If(v.repeatsDefault() || v.Value == nil, evidence.Harmless).If(catalogue.Below(v.Input, "global") && f.Advice == "", evidence.ForOtherCharts)
 	f.Advice = cmp.Or(f.Advice, "Remove it, or look up what the chart calls it now.")
 	return []judge.Fault{f}, nil

@@ -7,7 +7,9 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/command/baseline"
+	"github.com/manifestfuzz/manifestfuzz/internal/command/discover"
 	"github.com/manifestfuzz/manifestfuzz/internal/command/report"
+	"github.com/manifestfuzz/manifestfuzz/internal/gitops"
 	"github.com/manifestfuzz/manifestfuzz/properties"
 )
 
@@ -46,6 +48,21 @@ func (s *searcher) judgeDeployed(ctx context.Context, session *session, r *repor
 		earned, known[i] = earned || judged, append(known[i], old...)
 	}
 	return earned, nil
+}
+
+// blameLine makes a finding of a kustomization that does not build, in a run that takes things as
+// given. The i-th target is a deployment from then on. It reports whether that explains the failure.
+func (s *searcher) blameLine(ctx context.Context, session *session, i int, out *report.Target) bool {
+	t := &s.targets[i]
+	if !s.AsGiven || t.chain == nil || t.Pipeline != discover.Kustomize || ctx.Err() != nil {
+		return false
+	}
+	if t.deployed = t.chain.Unbuildable(ctx, gitops.Resolved(t.Dir())); t.deployed == nil {
+		return false
+	}
+	out.Deployed, out.Name = true, t.deployed.Name()
+	(&bench{searcher: s, session: session}).report(ctx, *t, out)
+	return true
 }
 
 // report writes a deployment's verdict. It returns whether that judged anything, and the findings that the base has.

@@ -83,6 +83,10 @@ func Search(ctx context.Context, o Options) (*report.Report, error) {
 			if result != nil {
 				merge(out, result, len(versions) > 1)
 			}
+			if err != nil && s.blameLine(ctx, session, i, out) {
+				earned = true
+				continue
+			}
 			if err != nil {
 				out.Error, idle[t.Path] = err.Error(), t.met && s.isIdle(err)
 				continue

@@ -27,9 +27,10 @@ type target struct {
 	met bool
 	// earlier is the path of the version that users have now, or empty.
 	earlier string
-	// deployed and chain are set for what Flux or Argo CD deploys. Path is then the file that declares it.
+	// deployed is set for what Flux or Argo CD deploys. Path is then the file that declares it.
 	deployed *gitops.Deployment
-	chain    *chain
+	// chain is that of its argument, or nil.
+	chain *chain
 }
 
 // resolve turns the arguments into targets. It fails only if there is no target
@@ -98,7 +99,7 @@ func (o *Options) expand(argument string, configs *config.Loader) ([]target, []d
 		if len(deployed) > 0 && chain.deploys(found.Home()) {
 			return deployed, nil
 		}
-		return append([]target{{Target: found, err: err, met: len(deployed) > 0}}, deployed...), nil
+		return append([]target{{Target: found, err: err, met: len(deployed) > 0, chain: chain}}, deployed...), nil
 	}
 	root := filepath.Dir(argument)
 	failed := func(err error) []target { return []target{{Target: discover.Target{Path: argument}, err: err}} }
@@ -118,7 +119,7 @@ func (o *Options) expand(argument string, configs *config.Loader) ([]target, []d
 	var targets []target
 	for _, t := range found {
 		if o.forced() == "" || t.Pipeline == o.forced() {
-			targets = append(targets, target{Target: t, met: true})
+			targets = append(targets, target{Target: t, met: true, chain: chain})
 		}
 	}
 	if targets = append(targets, deployed...); o.AsGiven {
