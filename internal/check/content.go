@@ -27,8 +27,9 @@ func (p *Pass) Content(values pipelines.Values) pipelines.Values {
 // guessed at, and of which none is sure.
 func (p *Pass) Guesses(values pipelines.Values) pipelines.Values {
 	return lo.PickBy(p.Content(p.Own(values)), func(name string, value any) bool {
-		guessed, sure := lo.FilterReject(p.Scenes, func(scene explore.Scene, _ int) bool { return slices.Contains(scene.Guessed, name) })
-		return value == nil || len(guessed) > 0 && !slices.ContainsFunc(sure, func(scene explore.Scene) bool { return reflect.DeepEqual(scene.Values[name], value) })
+		guesses := func(scene explore.Scene) bool { return slices.Contains(scene.Guessed, name) }
+		isSure := func(scene explore.Scene) bool { return !guesses(scene) && reflect.DeepEqual(scene.Values[name], value) }
+		return value == nil || slices.ContainsFunc(p.Scenes, guesses) && !slices.ContainsFunc(p.Scenes, isSure)
 	})
 }
 

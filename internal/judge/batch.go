@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 	"github.com/manifestfuzz/manifestfuzz/properties"
 )
@@ -87,7 +88,7 @@ func sameShape(actual, scene *Rendering) bool {
 	for _, object := range actual.ChangedFrom(scene) {
 		old, ok := scene.object(object.id)
 		if !ok || len(object.Document.Duplicates) != len(old.Document.Duplicates) ||
-			slices.ContainsFunc(differences(old.Content, object.Content), difference.reshapes) {
+			slices.ContainsFunc(model.Differences(old.Content, object.Content), model.Difference.Reshapes) {
 			return false
 		}
 	}
@@ -99,7 +100,7 @@ func (t Trial) arrived(actual *Rendering) bool {
 	for _, s := range t.Trace.sinks {
 		object, _ := actual.object(s.object)
 		got, _ := s.read(object)
-		if _, inner := held.embeddedFault(s, got); inner || !equalScalars(s.predict(t.Trace.marker, t.Case.Value), got) {
+		if _, inner := held.embeddedFault(s, got); inner || !model.SameScalar(s.predict(t.Trace.marker, t.Case.Value), got) {
 			return false
 		}
 	}

@@ -202,7 +202,7 @@ func (c comparison) sinkFault(s sink, marked, actual Object) (Fault, bool) {
 		return Fault{}, false
 	case model.IsNumber(c.Value):
 		return c.numberFault(want, got)
-	case equalScalars(want, got):
+	case model.SameScalar(want, got):
 		return c.embeddedFault(s, got)
 	}
 	if _, ok := c.Value.(string); !ok {
@@ -258,7 +258,7 @@ func (c comparison) numberFault(want, got any) (Fault, bool) {
 		Want: want, Got: got, Message: fmt.Sprintf("%s arrives as %s", shown(want), shown(got)),
 	}
 	// In Go's notation of a map, the number stands inside content of the wrong shape.
-	if equalScalars(want, got) || strings.Contains(Printed(want), "map[") {
+	if model.SameScalar(want, got) || strings.Contains(Printed(want), "map[") {
 		return Fault{}, false
 	}
 	if text, ok := got.(string); ok {
@@ -266,7 +266,7 @@ func (c comparison) numberFault(want, got any) (Fault, bool) {
 		garbled := len(badVerb.FindAllString(text, -1)) > len(badVerb.FindAllString(Printed(want), -1))
 		return fault, garbled || has && strings.Contains(text, exponent)
 	}
-	if _, isText := want.(string); isText && sameScalar(got, c.Value) {
+	if _, isText := want.(string); isText && model.SameScalar(got, c.Value) {
 		// A number given for text may stay a number wherever the server takes one.
 		fault.Kind, fault.Stage, fault.Cause = properties.TypeChanged, pipelines.StageYAML, properties.CauseUnquoted
 		fault.Message = fmt.Sprintf("%s arrives as a number where text is wanted", shown(got))
@@ -292,22 +292,22 @@ func (c comparison) structureFault(marked, actual Object, sinks []sink) (Fault, 
 		fault.Cause, fault.Message = c.pasteCause(sinks[0]), fmt.Sprintf("%s makes the %s vanish", shown(c.Value), marked.Kind())
 		return c.at(fault, sinks[0]), true
 	}
-	for _, change := range differences(c.intended(marked, c.Value), actual.Content) {
-		if !change.reshapes() {
+	for _, change := range model.Differences(c.intended(marked, c.Value), actual.Content) {
+		if !change.Reshapes() {
 			continue
 		}
-		s := slices.MaxFunc(sinks, func(a, b sink) int { return shared(a.field, change.field) - shared(b.field, change.field) })
+		s := slices.MaxFunc(sinks, func(a, b sink) int { return shared(a.field, change.Field) - shared(b.field, change.Field) })
 		if s.key && Harmless(s.predict(c.marker, c.Value)) {
 			continue
 		}
 		verb := "replaces"
 		switch {
-		case !change.hasOld:
+		case !change.HasOld:
 			verb = "adds"
-		case !change.hasNew:
+		case !change.HasNew:
 			verb = "removes"
 		}
-		fault.Cause, fault.Message = c.pasteCause(s), fmt.Sprintf("%s %s %s", shown(c.Value), verb, change.field.Field())
+		fault.Cause, fault.Message = c.pasteCause(s), fmt.Sprintf("%s %s %s", shown(c.Value), verb, change.Field.Field())
 		fault.Got, _ = s.field.Get(actual.Content)
 		return c.at(fault, s), true
 	}

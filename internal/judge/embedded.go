@@ -39,7 +39,7 @@ func (c comparison) embeddedFault(s sink, got any) (Fault, bool) {
 	for _, s := range inner.sinks {
 		want := Printed(s.predict(c.marker, value))
 		got, present := s.field.Get(actual)
-		if s.key || !present || equalScalars(want, got) {
+		if s.key || !present || model.SameScalar(want, got) {
 			continue
 		}
 		fault.Want, fault.Got = want, got

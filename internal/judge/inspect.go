@@ -135,13 +135,13 @@ func (j *Judge) unmeant(r *Rendering) []Fault {
 		if !ok {
 			continue
 		}
-		for _, change := range differences(intended.Content, object.Content) {
-			want, got := firstDifferentLine(Printed(change.old), Printed(change.new))
+		for _, change := range model.Differences(intended.Content, object.Content) {
+			want, got := firstDifferentLine(Printed(change.Old), Printed(change.New))
 			faults = append(faults, Fault{
 				Kind: properties.ValueChanged, Stage: pipelines.StageRender, Cause: properties.CauseSubstituted,
 				Want: want, Got: got, Evidence: evidence.Set{evidence.Silent}, spot: spot{part: got},
 				Message: fmt.Sprintf("a variable that is meant for the container is substituted: %s arrives as %s", shown(want), shown(got)),
-			}.In(r, object, change.field))
+			}.In(r, object, change.Field))
 		}
 	}
 	return faults

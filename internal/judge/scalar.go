@@ -55,7 +55,7 @@ func readYAML(text string) (value any, ok bool) {
 func readsAs(spelling string, value any) bool {
 	document, _ := readYAML("key: " + spelling)
 	fields, ok := document.(map[string]any)
-	return ok && equalScalars(fields["key"], value)
+	return ok && model.SameScalar(fields["key"], value)
 }
 
 // Harmless reports whether YAML leaves a value alone, however it is written.
@@ -86,5 +86,5 @@ func exponentForm(value any) (string, bool) {
 
 // IsZero reports whether a value is false or 0.
 func IsZero(value any) bool {
-	return value == false || model.IsNumber(value) && sameScalar(value, int64(0))
+	return value == false || model.IsNumber(value) && model.SameScalar(value, int64(0))
 }

@@ -23,7 +23,7 @@ type sink struct {
 func sinkOf(value, marker any) (sink, bool) {
 	text, ok := value.(string)
 	if !ok {
-		return sink{marked: value}, equalScalars(value, marker)
+		return sink{marked: value}, model.SameScalar(value, marker)
 	}
 	word := Printed(marker)
 	switch {

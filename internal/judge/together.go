@@ -115,10 +115,10 @@ func (m *marking) compare(marked, scene *Rendering) {
 	}
 	for _, object := range marked.ChangedFrom(scene) {
 		old, _ := scene.object(object.id)
-		for _, change := range unsortedDifferences(old.Content, object.Content) {
-			if change.reshapes() {
+		for _, change := range model.UnsortedDifferences(old.Content, object.Content) {
+			if change.Reshapes() {
 				m.steered = true
-			} else if !checksum.MatchString(Printed(change.new)) {
+			} else if !checksum.MatchString(Printed(change.New)) {
 				m.explain(change)
 			}
 		}
@@ -126,8 +126,8 @@ func (m *marking) compare(marked, scene *Rendering) {
 }
 
 // explain puts the values in the place of a field's markers, which must give the scene's own.
-func (m *marking) explain(change difference) {
-	text, old := Printed(change.new), change.old
+func (m *marking) explain(change model.Difference) {
+	text, old := Printed(change.New), change.Old
 	if decoded, err := base64.StdEncoding.DecodeString(text); err == nil && bytes.Contains(decoded, []byte("quokka")) {
 		was, _ := base64.StdEncoding.DecodeString(Printed(old))
 		text, old = string(decoded), string(was)
@@ -142,17 +142,17 @@ func (m *marking) explain(change difference) {
 		return Printed(m.inputs[i].Default)
 	})
 	switch i, whole := m.byMarker[text]; {
-	case whole && (model.IsNumber(change.new) || model.TypeOf(old) == model.Boolean):
+	case whole && (model.IsNumber(change.New) || model.TypeOf(old) == model.Boolean):
 		want = m.inputs[i].Default
 	case whole && model.HasTemplateSyntax(m.inputs[i].Default):
 		// What the code in a value prints is not known.
 		want = old
 	}
-	agrees := sameScalar(want, old)
+	agrees := model.SameScalar(want, old)
 	m.steered = m.steered || len(found) == 0
 	for _, i := range found {
 		m.shown[i] = m.shown[i] || agrees
 		// A file in a field has a syntax of its own, which the value may break.
-		m.doubted[i] = m.doubted[i] || !agrees || holdsFile(change.field) && !Harmless(m.inputs[i].Default)
+		m.doubted[i] = m.doubted[i] || !agrees || holdsFile(change.Field) && !Harmless(m.inputs[i].Default)
 	}
 }

@@ -93,27 +93,27 @@ func newTrace(scene, marked *Rendering, marker any) *Trace {
 			continue
 		}
 		old, _ := scene.object(object.id)
-		for _, change := range differences(old.Content, object.Content) {
-			t.reshapes = t.reshapes || change.reshapes()
+		for _, change := range model.Differences(old.Content, object.Content) {
+			t.reshapes = t.reshapes || change.Reshapes()
 			t.noteDisplaced(change)
-			if !change.hasNew {
+			if !change.HasNew {
 				continue
 			}
-			if !change.hasOld {
-				t.findInKey(object.id, change.field)
+			if !change.HasOld {
+				t.findInKey(object.id, change.Field)
 			}
-			t.find(object.id, change.field, change.new)
+			t.find(object.id, change.Field, change.New)
 		}
 	}
 	return t
 }
 
-func (t *Trace) noteDisplaced(change difference) {
-	if change.reshapes() {
+func (t *Trace) noteDisplaced(change model.Difference) {
+	if change.Reshapes() {
 		return
 	}
-	before, after, shows := strings.Cut(Printed(change.new), Printed(t.marker))
-	text := strings.TrimSuffix(strings.TrimPrefix(Printed(change.old), before), after)
+	before, after, shows := strings.Cut(Printed(change.New), Printed(t.marker))
+	text := strings.TrimSuffix(strings.TrimPrefix(Printed(change.Old), before), after)
 	if shows && text != "" && !slices.Contains(t.displaced, text) {
 		t.displaced = append(t.displaced, text)
 	}
@@ -285,6 +285,15 @@ func (t *Trace) objects() []Object {
 	return objects
 }
 
+// sinksOf counts on the sinks of one object to lie together.
 func (t *Trace) sinksOf(id objectID) []sink {
-	return slices.DeleteFunc(slices.Clone(t.sinks), func(s sink) bool { return s.object != id })
+	start := 0
+	for start < len(t.sinks) && t.sinks[start].object != id {
+		start++
+	}
+	end := start
+	for end < len(t.sinks) && t.sinks[end].object == id {
+		end++
+	}
+	return t.sinks[start:end:end]
 }

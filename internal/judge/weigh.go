@@ -170,7 +170,7 @@ func (h hearing) uphold(ctx context.Context, fault Fault) (Fault, bool, error) {
 		return fault, true, nil
 	}
 	// Metadata is the same for every kind, and hundreds of objects may share the fault.
-	if earlier, ok := h.proved[fault.Place.Field]; ok && earlier.Kind == fault.Kind && equalScalars(earlier.Got, fault.Got) {
+	if earlier, ok := h.proved[fault.Place.Field]; ok && earlier.Kind == fault.Kind && model.SameScalar(earlier.Got, fault.Got) {
 		fault.Server, fault.Evidence = earlier.Server, earlier.Evidence
 		return fault, true, nil
 	}
@@ -220,7 +220,7 @@ func (h hearing) decide(fault Fault, intended, actual answer, inMetadata bool) (
 		return fault, fault.heard != ifDefaulted
 	}
 	stored, _ := fault.Field.Get(actual.Stored)
-	differs := len(differences(intended.Stored, actual.Stored)) > 0
+	differs := len(model.Differences(intended.Stored, actual.Stored)) > 0
 	if fault.heard == ifDefaulted {
 		stored, differs = defaulted(fault, intended.Verdict, actual.Verdict)
 		fault.Got = stored

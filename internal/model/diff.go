@@ -71,16 +71,12 @@ func (d *differ) values(path Path, old, new any) {
 }
 
 func (d *differ) maps(path Path, old, new map[string]any) {
-	// Renderings share the blocks that did not change, and some are huge.
-	if reflect.ValueOf(old).UnsafePointer() == reflect.ValueOf(new).UnsafePointer() {
-		return
-	}
 	for key, was := range old {
 		is, ok := new[key]
 		switch {
 		case !ok:
 			d.found = append(d.found, Difference{Field: path.Key(key), Old: was, HasOld: true})
-		case !SameScalar(was, is):
+		case !SameScalar(was, is) && !isShared(was, is):
 			d.values(path.Key(key), was, is)
 		}
 	}
@@ -98,10 +94,16 @@ func (d *differ) lists(path Path, old, new []any) {
 			d.found = append(d.found, Difference{Field: path.Index(i), Old: old[i], HasOld: true})
 		case i >= len(old):
 			d.found = append(d.found, Difference{Field: path.Index(i), New: new[i], HasNew: true})
-		case !SameScalar(old[i], new[i]):
+		case !SameScalar(old[i], new[i]) && !isShared(old[i], new[i]):
 			d.values(path.Index(i), old[i], new[i])
 		}
 	}
+}
+
+// isShared finds the very same map or list. Renderings share the blocks that did not change, and some are huge.
+func isShared(a, b any) bool {
+	x, y := reflect.ValueOf(a), reflect.ValueOf(b)
+	return (x.Kind() == reflect.Map || x.Kind() == reflect.Slice) && x.Kind() == y.Kind() && x.Len() == y.Len() && x.UnsafePointer() == y.UnsafePointer()
 }
 
 // SameScalar reports whether two decoded values are equal scalars. Numbers go by value, whatever their types.
