@@ -25,6 +25,8 @@ type Input struct {
 	Doc string
 	// Constant is true where only the program itself sets the input.
 	Constant bool
+	// Borrowed is true where only a third party's package offers and reads the input.
+	Borrowed bool
 	// Ambient is true for a fact about the cluster or the run, which no user
 	// picks. It is varied only to reach branches.
 	Ambient bool
@@ -115,6 +117,8 @@ type Branch struct {
 	Ways [][]Condition
 	// Prints names the inputs that the body's own actions print, or assign to a variable.
 	Prints []string
+	// Borrowed is true for a branch of a third party's package.
+	Borrowed bool
 }
 
 // A Condition is a demand on one input.

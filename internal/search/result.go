@@ -12,6 +12,7 @@ import (
 
 	"github.com/manifestfuzz/manifestfuzz/internal/check"
 	"github.com/manifestfuzz/manifestfuzz/internal/checks"
+	"github.com/manifestfuzz/manifestfuzz/internal/inputs/explore"
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/internal/rank"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
@@ -156,6 +157,8 @@ func (s *Search) tallyInputs(result *Result) {
 			continue
 		case s.options.Shards > 1:
 			continue
+		case s.options.SpareBorrowed && input.Borrowed:
+			why = explore.Spared
 		case s.Inputs.IsUnread(input):
 			why = "no template reads it"
 		}
@@ -179,6 +182,10 @@ func (s *Search) notes() []string {
 	notes := slices.Clone(s.Description.Notes)
 	if s.sparedLow {
 		notes = append(notes, fmt.Sprintf("with over %d inputs, values that could only give low findings were left out; --show low tries them", manyInputs))
+	}
+	if s.options.SpareBorrowed {
+		notes = append(notes, fmt.Sprintf("with over %d inputs, the %d that only dependencies have kept their defaults; --fail-on-dependencies tries them",
+			hugeTarget, lo.CountBy(s.Description.Inputs, func(input pipelines.Input) bool { return input.Borrowed })))
 	}
 	if s.explored.Untried > 0 {
 		notes = append(notes, fmt.Sprintf("the input has many fields, and the %d innermost of its other shapes were left out", s.explored.Untried))

@@ -83,7 +83,7 @@ func (s *scenery) explore(ctx context.Context) (release func(), err error) {
 		}
 		definitions.add(r)
 		return explore.Outcome{Covered: model.BranchSetOf(r.Covered()...), Objects: r.Plain(), Err: r.Failure()}, nil
-	}, explore.Options{Workers: s.options.Workers, Space: s.Space, Seed: s.Seed})
+	}, explore.Options{Workers: s.options.Workers, Space: s.Space, Seed: s.Seed, SpareBorrowed: s.options.SpareBorrowed})
 	if err != nil {
 		return nil, err
 	}

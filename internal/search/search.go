@@ -52,6 +52,8 @@ type Options struct {
 	Exhaustive bool
 	// SpareLow lets a large pipeline go without the values whose faults could only rank low.
 	SpareLow bool
+	// SpareBorrowed lets a huge pipeline go without a search of the inputs that only a third party's package has.
+	SpareBorrowed bool
 	// AskAlways sends every case to the server.
 	AskAlways bool
 	// Shard, counted from 1, picks one of Shards parts of the work. Zero picks all.
@@ -99,6 +101,9 @@ func Open(ctx context.Context, pipeline pipelines.Pipeline, options Options) (*S
 	return s, nil
 }
 
+// hugeTarget is the number of inputs above which a search takes minutes.
+const hugeTarget = 2000
+
 func newSearch(pipeline pipelines.Pipeline, options Options) (*Search, error) {
 	started := time.Now()
 	description, err := pipeline.Describe()
@@ -115,6 +120,8 @@ func newSearch(pipeline pipelines.Pipeline, options Options) (*Search, error) {
 	if options.Checks == nil {
 		options.Checks = checks.All
 	}
+	options.SpareBorrowed = options.SpareBorrowed && !options.Exhaustive && !options.AsGiven && len(description.Inputs) > hugeTarget &&
+		slices.ContainsFunc(description.Inputs, func(input pipelines.Input) bool { return input.Borrowed })
 	ledger := newLedger()
 	pass := &check.Pass{
 		Description: description, Inputs: inputs, Server: options.Server, Seed: options.Seed, AsGiven: options.AsGiven, Reached: ledger.hasReached,

@@ -9,8 +9,11 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/samber/lo"
 
+	"github.com/manifestfuzz/manifestfuzz/envtest"
 	"github.com/manifestfuzz/manifestfuzz/internal/search"
+	"github.com/manifestfuzz/manifestfuzz/pipelines/helm"
 	"github.com/manifestfuzz/manifestfuzz/properties"
 )
 
@@ -122,6 +125,44 @@ func TestAQuotedDefaultHidesNoZero(t *testing.T) {
 		findings := check(t, chart(t, `terminationGracePeriodSeconds: "2"`, pod+"  terminationGracePeriodSeconds: {{ "+spelling+" }}\n"), search.Options{Seed: 1})
 		if len(findings) != want || want == 1 && findings[0].Kind != properties.ValueDropped {
 			t.Errorf("%s: got %+v", spelling, findings)
+		}
+	}
+}
+
+func TestAHugeChartSparesOnlyWhatItBorrows(t *testing.T) {
+	const remote = "https://charts.example.com"
+	for _, c := range []struct {
+		repository string
+		keys       int
+		spare      bool
+		want       []string
+	}{
+		{remote, 2000, true, []string{"db.offeredPassword", "db.readPassword"}},
+		{remote, 2000, false, []string{"db.offeredPassword", "db.password", "db.readPassword"}},
+		{remote, 10, true, []string{"db.offeredPassword", "db.password", "db.readPassword"}},
+		{"", 2000, true, []string{"db.offeredPassword", "db.password", "db.readPassword"}},
+	} {
+		values := "password: secret\nreadPassword: secret\nofferedPassword: secret\nsettings:\n"
+		for i := range c.keys {
+			values += fmt.Sprintf("  key%d: a\n", i)
+		}
+		pipeline := helm.Chart(folder(t, map[string]string{
+			"Chart.yaml":            chartFile + fmt.Sprintf("dependencies: [{name: db, version: 1.0.0, repository: %q}]\n", c.repository),
+			"values.yaml":           "db: {offeredPassword: other}",
+			"templates/all.yaml":    configMap + "data:\n  read: {{ .Values.db.readPassword }}\n",
+			"charts/db/Chart.yaml":  "{apiVersion: v2, name: db, version: 1.0.0}",
+			"charts/db/values.yaml": values,
+			"charts/db/templates/all.yaml": "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: db}\ndata:\n" +
+				"  own: {{ .Values.password }}\n  offered: {{ .Values.offeredPassword }}\n",
+		}))
+		result, err := search.Check(t.Context(), pipeline, search.Options{Server: envtest.Shared(t), Checks: ofOneInstall, SpareLow: true, SpareBorrowed: c.spare})
+		if err != nil {
+			t.Fatal(err)
+		}
+		got := lo.Uniq(lo.Map(result.Findings, func(f properties.Finding, _ int) string { return f.Input }))
+		says := strings.Contains(fmt.Sprint(result.Notes), "only dependencies have")
+		if slices.Sort(got); !slices.Equal(got, c.want) || says != (len(c.want) == 2) {
+			t.Errorf("%+v: got %v, and the notes %q", c, got, result.Notes)
 		}
 	}
 }

@@ -57,6 +57,7 @@ func (t *target) describe() error {
 	}
 	t.addProbes(winners)
 	t.listBranches(surveyed)
+	t.markBorrowed(surveyed)
 	if !t.asGiven {
 		t.listStarts()
 	}

@@ -77,6 +77,8 @@ type part struct {
 	// switches are the values that enable it, outermost first.
 	switches []model.Path
 	schema   *schema
+	// borrowed is true if it comes from a chart repository, or lies inside one that does.
+	borrowed bool
 	// unit stands for all that its templates can read.
 	unit int
 	// defines returns the APIs that its crds/ adds to a cluster.
@@ -155,12 +157,13 @@ func (t *target) addPart(p *part, original *chart.Chart) (err error) {
 	}
 	for _, sub := range p.chart.Dependencies() {
 		name := sub.Name()
-		child := &part{chart: sub, id: p.id + "/charts/" + name, values: p.values.Key(name), switches: slices.Clip(p.switches)}
+		child := &part{chart: sub, id: p.id + "/charts/" + name, values: p.values.Key(name), switches: slices.Clip(p.switches), borrowed: p.borrowed}
 		for _, dependency := range original.Metadata.Dependencies {
 			if cmp.Or(dependency.Alias, dependency.Name) != sub.Name() {
 				continue
 			}
 			name = dependency.Name
+			child.borrowed = p.borrowed || dependency.Repository != "" && !strings.HasPrefix(dependency.Repository, "file://")
 			if switches := switchesOf(dependency, p.values); len(switches) > 0 {
 				t.switches = append(t.switches, switches...)
 				child.switches = append(child.switches, switches[0])

@@ -112,8 +112,8 @@ func (s *session) searchOptions(ctx context.Context, t target, crds *definitions
 	options := search.Options{
 		Checks: s.Checks, AsGiven: s.AsGiven, Seed: s.Seed, Domains: t.config.Domains, Expect: t.config.Expect, References: t.config.References,
 		Properties: t.config.Properties, Exhaustive: s.Exhaustive,
-		SpareLow: !s.SaveLow,
-		Shard:    s.Shard, Shards: s.Shards, Workers: s.Jobs, Progress: s.progress.update,
+		SpareLow: !s.SaveLow, SpareBorrowed: !s.FailOnDependencies && !t.config.FailOnDependencies,
+		Shard: s.Shard, Shards: s.Shards, Workers: s.Jobs, Progress: s.progress.update,
 	}
 	if s.server == nil {
 		options.Typed = &pipelines.Typed{Scheme: scheme.Scheme}

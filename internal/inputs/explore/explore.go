@@ -48,6 +48,8 @@ type Options struct {
 	// Space is set where the inputs are a Go value for compiled code, and Seed then chooses among its values.
 	Space *whole.Space
 	Seed  int64
+	// SpareBorrowed leaves the borrowed inputs and branches alone.
+	SpareBorrowed bool
 }
 
 // A Result is what a search found.
@@ -82,6 +84,8 @@ type explorer struct {
 	description *pipelines.Description
 	maker       *content.Maker
 	workers     int
+	// spares is [Options.SpareBorrowed].
+	spares bool
 
 	// Tasks only read the rest; it changes between batches.
 	base   trial
@@ -114,6 +118,7 @@ func Run(ctx context.Context, d *pipelines.Description, try func(pipelines.Value
 		renderer:    &renderer{ctx: ctx, stop: stop, try: try},
 		description: d,
 		workers:     max(opt.Workers, 1),
+		spares:      opt.SpareBorrowed,
 		result:      Result{Covered: make([]bool, len(d.Branches)), Why: map[int]string{}},
 		reached:     make([]*draft, len(d.Branches)),
 		trusted:     make([]bool, len(d.Branches)),

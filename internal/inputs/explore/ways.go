@@ -28,6 +28,9 @@ func (e *explorer) followWays() {
 
 // open reports whether a branch is still worth going after.
 func (e *explorer) open(branch int) bool {
+	if e.spares && e.description.Branches[branch].Borrowed {
+		return false
+	}
 	if _, refuses := refusalOf(e.description.Branches[branch]); refuses || e.base.err != nil {
 		return !e.result.Covered[branch]
 	}

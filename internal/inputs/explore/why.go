@@ -7,16 +7,21 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/internal/templates/instrument"
 	"github.com/manifestfuzz/manifestfuzz/internal/templates/survey"
 )
 
+// Spared says why a borrowed input or branch was not reached.
+const Spared = "it belongs to a dependency of a large target"
+
 // explain says of each branch that never ran why not.
 func (e *explorer) explain() {
 	for i, branch := range e.description.Branches {
 		if !e.result.Covered[i] {
-			e.result.Why[i] = cmp.Or(deadEnd(branch), e.obstacle[i], unknownIn(branch), "no known way reaches it")
+			e.result.Why[i] = cmp.Or(deadEnd(branch), lo.Ternary(e.spares && branch.Borrowed, Spared, ""), e.obstacle[i], unknownIn(branch), "no known way reaches it")
 		}
 	}
 }
