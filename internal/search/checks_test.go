@@ -86,7 +86,7 @@ var checks = []struct {
 		`.Values.image.tag | trunc 63`, `.Values.image.tag | toJson | trimAll "\"" | trunc 63`, nil},
 	{"an accident, and a refusal", properties.RenderError, properties.High, "extra",
 		"extra: false", configMap + "{{ if .Values.extra }}{{ HERE }}{{ end }}\n",
-		`index (list) 1`, `fail "extra is gone"`, nil},
+		`div 1 0`, `fail "extra is gone"`, nil},
 	{"a wrong indent behind a switch", properties.ParseError, properties.High, "debug",
 		"debug: false", pod + "      args:\n        - serve\n        - now\n{{- if .Values.debug }}\nHERE- --debug\n{{- end }}\n",
 		"      ", "        ", nil},

@@ -102,7 +102,7 @@ func TestShortCutsMissNothingBehindOtherFeatures(t *testing.T) {
 }
 
 func TestOrOfTwoSwitchesIsNoFallback(t *testing.T) {
-	for function, want := range map[string]int{"or .Values.privileged .Values.chroot": 0, "default .Values.chroot .Values.privileged": 1} {
+	for function, want := range map[string]int{"or .Values.privileged .Values.chroot": 0, "default .Values.chroot .Values.privileged": 0, "default true .Values.privileged": 1} {
 		pipeline := chart(t, "privileged: false\nchroot: false", pod+"      securityContext: {privileged: {{ "+function+" }}}\n"+
 			"{{ if .Values.chroot }}      workingDir: /chroot{{ end }}")
 		if findings := check(t, pipeline, search.Options{Seed: 1, Exhaustive: true}); len(findings) != want {

@@ -147,7 +147,7 @@ func TestAHugeChartSparesOnlyWhatItBorrows(t *testing.T) {
 			values += fmt.Sprintf("  key%d: a\n", i)
 		}
 		pipeline := helm.Chart(folder(t, map[string]string{
-			"Chart.yaml":            chartFile + fmt.Sprintf("dependencies: [{name: db, version: 1.0.0, repository: %q}]\n", c.repository),
+			"Chart.yaml":            fmt.Sprintf("{apiVersion: v2, name: shop, version: 1.0.0, dependencies: [{name: db, version: 1.0.0, repository: %q}]}", c.repository),
 			"values.yaml":           "db: {offeredPassword: other}",
 			"templates/all.yaml":    configMap + "data:\n  read: {{ .Values.db.readPassword }}\n",
 			"charts/db/Chart.yaml":  "{apiVersion: v2, name: db, version: 1.0.0}",
