@@ -39,7 +39,7 @@ func (d *Deployment) resourceSet() {
 	if !d.read(&spec) {
 		return
 	}
-	d.applies, d.suspended = true, d.declared.isSwitchedOff()
+	d.applies, d.suspended = true, d.declared.isDisabled()
 	d.step = func(_ context.Context, p patience) bool {
 		// Any other deployment may bring a provider.
 		if len(spec.InputsFrom) > 0 && p < withoutData {
@@ -50,14 +50,14 @@ func (d *Deployment) resourceSet() {
 		for i, step := range spec.Steps {
 			made = append(made, d.fillAll(step, at("spec", "steps").Index(i), sets)...)
 		}
-		made = lo.UniqBy(lo.Reject(made, func(o *object, _ int) bool { return o.isSwitchedOff() }), (*object).id)
+		made = lo.UniqBy(lo.Reject(made, func(o *object, _ int) bool { return o.isDisabled() }), (*object).id)
 		d.cluster.blind = d.cluster.blind || len(d.slips)+len(d.unchecked) > 0
 		d.deliver(lo.Map(made, func(o *object, _ int) *object { return spec.CommonMetadata.applied(o) }))
 		return true
 	}
 }
 
-func (o *object) isSwitchedOff() bool { return o.is("fluxcd.controlplane.io/reconcile", "disabled") }
+func (o *object) isDisabled() bool { return o.is("fluxcd.controlplane.io/reconcile", "disabled") }
 
 // fillAll returns the objects of the templates below a field.
 func (d *Deployment) fillAll(t resourceTemplates, field model.Path, sets []parameters) (made []*object) {

@@ -88,11 +88,13 @@ func (j *Judge) install(ctx context.Context, r *Rendering, objects []Object) ([]
 // roomySize is one that the store takes with ease, whatever the server adds of defaults and field owners.
 const roomySize = 128 << 10
 
+var claim = regexp.MustCompile(`[nN]odePort|clusterIP`)
+
 // storageMayRefuse reports whether a first write can fail where its dry run has passed. Only the
 // write takes a Service's ports and addresses, and meets the store's limit on size.
 func storageMayRefuse(object Object) bool {
 	switch {
-	case object.id.kind == "Service":
+	case object.id.kind == "Service" && claim.MatchString(object.Document.Text):
 		return true
 	case IsDefinition(object.Object):
 		// No sandbox writes one.
