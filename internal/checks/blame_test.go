@@ -110,6 +110,11 @@ func TestWhoseFaultASceneShows(t *testing.T) {
 			manifests: list{"{{ range .Values.teams }}\n---\n" + object("ConfigMap", "HERE", "data: {a: {{ quote .home }} }") + "{{ end }}"},
 			slip:      "a", want: "high name-collision ConfigMap teams", sound: list{`"{{ .home }}"`}, unmended: true,
 		},
+		"a switch that waits for a key": {
+			values:    "cert: {override: false, name: ''}",
+			manifests: list{object("ConfigMap", "a", "data:\n  a: b\n{{- if .Values.cert.override }}\nHERE{{ .Values.cert.name }}: c{{ end }}")},
+			slip:      "   ", want: "high parse-error ConfigMap cert.override", sound: list{"  "}, unmended: true,
+		},
 		"two ways to one field": {
 			values:    "{github: {secret: ''}, app: {secret: ''}}",
 			manifests: list{object("ConfigMap", "a", "data:\n  a: b\n{{- with .Values.github.secret }}\n  secret: {{ quote . }}{{ end }}\nHERE")},
@@ -169,6 +174,11 @@ func TestWhoseFaultAValueShows(t *testing.T) {
 			manifests: list{barePod + "{{- with .Values.existingSecret }}\nHERE{{ end }}"},
 			slip:      `  volumes: [{name: {{ quote . }}, secret: {secretName: {{ quote . }} }}]`, want: "medium server-rejected Pod existingSecret",
 			sound: list{"    envFrom:\n    {{- toYaml . | nindent 4 }}\n    tty: true"}, unmended: true,
+		},
+		"tags in an argument": {
+			values:    "tags: {}",
+			manifests: list{barePod + "    args:\n{{- range $k, $v := .Values.tags }}\n    - {{ printf `--tag=%s=%v` $k $v HERE }}\n{{- end }}"},
+			slip:      "", want: "medium structure-changed Pod tags.tags-a", sound: list{"| quote"},
 		},
 		"an entry of a map of any name": {
 			values:    "data: {}",

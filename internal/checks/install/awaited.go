@@ -12,8 +12,8 @@ import (
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 )
 
-// settleRefusal tries whether a refusal goes away with the values that the scene's switches wait for.
-func settleRefusal(ctx context.Context, p *check.Pass, c check.Case, fault judge.Fault) (evidence.Set, error) {
+// settleAwaited tries whether a fault goes away with the values that the scene's switches wait for.
+func settleAwaited(ctx context.Context, p *check.Pass, c check.Case, fault judge.Fault) (evidence.Set, error) {
 	given := c.Request().Values
 	own, filled := p.Own(given), given
 	for _, input := range p.Inputs.Listed() {

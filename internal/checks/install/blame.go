@@ -164,10 +164,12 @@ func lacksShownBlock(inputs *catalogue.Catalogue, fault judge.Fault) bool {
 
 func settle(ctx context.Context, p *check.Pass, c check.Case, fault judge.Fault, _ properties.Site) (evidence.Set, error) {
 	switch {
+	case fault.Kind == properties.ParseError && len(p.Content(p.Own(c.Request().Values))) == 0:
+		return settleAwaited(ctx, p, c, fault)
 	case fault.Kind == properties.ParseError:
 		return settleParse(ctx, p, c.Request().Values)
 	case fault.Evidence.Has(evidence.Refused) && fault.Reason != properties.ReasonUnknownField:
-		return settleRefusal(ctx, p, c, fault)
+		return settleAwaited(ctx, p, c, fault)
 	}
 	return nil, nil
 }

@@ -46,7 +46,14 @@ func run(ctx context.Context, p *check.Pass, c check.Case) (judge.Verdict, error
 func weigh(_ *check.Pass, c check.Case, fault judge.Fault) evidence.Set {
 	return evidence.Set{}.If(c.Certainty == choose.Guessed, evidence.GuessedDomain).
 		If(isRefusedChoice(c, fault) || model.TypeOf(c.Value) == model.Boolean && model.LacksValue(fault.Message), evidence.WantsMore).
+		If(isRetyped(c, fault), evidence.PassedOn).
 		If(!c.Domain.IsCommon(c.Value) && !isForeseen(c.Input, c.Value), evidence.Unlikely)
+}
+
+// isRetyped reports whether a number, given where the default is text, stays one in a block that is printed whole.
+func isRetyped(c check.Case, fault judge.Fault) bool {
+	return fault.Kind == properties.TypeChanged && model.IsNumber(c.Value) && model.TypeOf(c.Input.Default) == model.String &&
+		c.Input.Uses&model.Serialized != 0 && strings.HasSuffix(c.Input.Name, "."+fault.Field.LastKey())
 }
 
 // isRefusedChoice reports whether one of a schema's choices arrived as it was given, and the

@@ -173,8 +173,10 @@ func chooseItem(e *evidence) choice {
 		return likely(properties.EnvValues)
 	case e.item && holder.endsIn("arg argument flag"), e.indexed && holder.endsIn("command cmd") && !strings.HasSuffix(e.Name, "[0]"):
 		return likely(properties.Arguments)
-	case holder.endsIn("arg argument flag") && !e.named && slices.ContainsFunc(e.sinks, func(s Sink) bool { return strings.HasSuffix(s.Before, e.key+"=") }):
-		// The entry is a flag of the user's choice, with its value.
+	case !e.named && slices.ContainsFunc(e.sinks, func(s Sink) bool {
+		return strings.HasSuffix(s.Before, e.key+"=") && (holder.endsIn("arg argument flag") || len(holder) > 0 && argumentFields.MatchString(s.keys()))
+	}):
+		// The entry is a flag or a tag of the user's choice, with its value.
 		return likely(properties.Arguments.WithCommon("kind: Pod", "build #2"))
 	case e.item && holder.endsIn("command cmd"):
 		return likely(plainArguments)

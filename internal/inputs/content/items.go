@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
 	"sigs.k8s.io/yaml"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
@@ -124,7 +125,8 @@ func (s subject) sibling() (draft, bool) {
 			}
 		}
 		value := join(map[string]any{key: entry, s.newKey(0): twin}, entries)
-		return draft{value: value, trust: plausible, source: "copy of a default entry"}, true
+		// A map that is also printed whole may be a record, which takes no other keys.
+		return draft{value: value, trust: lo.Ternary(s.has(model.Serialized), checked, plausible), source: "copy of a default entry"}, true
 	}
 	return draft{}, false
 }
