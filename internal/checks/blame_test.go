@@ -115,6 +115,17 @@ func TestWhoseFaultASceneShows(t *testing.T) {
 			manifests: list{object("ConfigMap", "a", "data:\n  a: b\n{{- if .Values.cert.override }}\nHERE{{ .Values.cert.name }}: c{{ end }}")},
 			slip:      "   ", want: "high parse-error ConfigMap cert.override", sound: list{"  "}, unmended: true,
 		},
+		"a list of names that we took for one of records": {
+			values:    "imagePullSecrets: []",
+			manifests: list{barePod + "{{- with .Values.imagePullSecrets }}\n  imagePullSecrets:HERE{{ end }}"},
+			slip:      " {{ . }}", want: "high parse-error Pod imagePullSecrets", unmended: true,
+			sound: list{"{{ $all := list }}{{ range . }}{{ $all = append $all (toYaml .) }}{{ end }}{{ range $all }}\n  - name: {{ . }}{{ end }}"},
+		},
+		"a block of no known shape that never parses": {
+			values:    "settings:",
+			manifests: list{object("Backup", "a", "spec:\n  a: [b]\n{{- with .Values.settings }}\n{{- toYaml . | HERE 2 }}{{ end }}")},
+			slip:      "indent", want: "high parse-error Backup settings", sound: list{"nindent"}, unmended: true,
+		},
 		"two ways to one field": {
 			values:    "{github: {secret: ''}, app: {secret: ''}}",
 			manifests: list{object("ConfigMap", "a", "data:\n  a: b\n{{- with .Values.github.secret }}\n  secret: {{ quote . }}{{ end }}\nHERE")},

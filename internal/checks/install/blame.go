@@ -27,14 +27,13 @@ func weigh(p *check.Pass, c check.Case, fault judge.Fault) evidence.Set {
 	content, repeats := p.Content(own), repeatsBlock(p.Inputs, own, fault)
 	return madeUp(p, fault).
 		If(!repeats && isRegardless(p.Guesses(own), fault), evidence.Regardless).
-		If(len(content) > 0 && fault.Kind == properties.RenderError && missingField.MatchString(fault.Message), evidence.Ours).
-		If(strings.HasSuffix(fault.Message, "range can't iterate over true") && len(own) > 0, evidence.Ours).
+		If(fault.Kind == properties.RenderError && isMisshapen(p, own, fault.Message), evidence.Ours).
 		If(fault.Kind == properties.NameCollision && namesObject(content, fault), evidence.UsersObject).
 		If(isOurs(p.Inputs, own, fault), evidence.Ours).
 		If(lo.SomeBy(lo.Values(content), hasSeveralItems), evidence.OwnItems).
 		If(len(content) > 1 && fault.Evidence.Has(evidence.OneValue), evidence.TwoWays).
 		If(repeats, evidence.GuessedContent).
-		If(lacksValue(fault) || lacksShownBlock(p.Inputs, fault) || isPlaceholder(p.Inputs, fault), evidence.WantsMore)
+		If(lacksValue(fault) || lacksBlock(p.Inputs, content, fault.Message) || isPlaceholder(p.Inputs, fault), evidence.WantsMore)
 }
 
 // namesObject reports whether our content holds the object of a fault, or its whole name.
@@ -46,10 +45,6 @@ func hasSeveralItems(content any) bool {
 	items, _ := content.([]any)
 	return len(items) > 1
 }
-
-// missingField matches a template's look at a field or an item that our content lacks. A field in
-// capitals is a field of the root, which the template has lost.
-var missingField = regexp.MustCompile(`can't evaluate field [a-z]\w* in type (string|interface)|range can't iterate over`)
 
 // repeatsBlock reports whether a doubled key is a block of our content that the template
 // writes itself. Its users leave that block out, unless the author's example has it.
@@ -148,18 +143,6 @@ func lacksValue(fault judge.Fault) bool {
 		return isEmpty || fault.Reason == properties.ReasonMissing || fault.Reason == properties.ReasonOptionalAPI
 	}
 	return false
-}
-
-var nullParent = regexp.MustCompile(`<\$?\.Values\.([\w.]+)>: nil pointer evaluating`)
-
-// lacksShownBlock reports whether a template looks into a block that the author shows in a comment, for the user to give.
-func lacksShownBlock(inputs *catalogue.Catalogue, fault judge.Fault) bool {
-	match := nullParent.FindStringSubmatch(fault.Message)
-	if match == nil || model.FailsForAnyValue(fault.Message) {
-		return false
-	}
-	parent := match[1][:max(strings.LastIndexByte(match[1], '.'), 0)]
-	return len(inputs.Input(parent).Examples)+len(inputs.Input(match[1]).Examples) > 0
 }
 
 func settle(ctx context.Context, p *check.Pass, c check.Case, fault judge.Fault, _ properties.Site) (evidence.Set, error) {

@@ -46,6 +46,9 @@ func settleParse(ctx context.Context, p *check.Pass, given pipelines.Values) (ev
 	if err != nil || r.Err != nil {
 		return nil, err
 	}
+	if wrapsItems(p.Content(p.Own(given)), r) {
+		return evidence.Set{evidence.Ours}, nil
+	}
 	for name, value := range catalogue.Leaves(p.Guesses(given)) {
 		word := judge.Printed(value)
 		if p.Inputs.PassedThrough(name) || strings.ContainsAny(word, " \n\"'[]{}") ||

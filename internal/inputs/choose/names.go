@@ -230,8 +230,6 @@ func chooseProse(e *evidence) choice {
 		return likely(properties.Words.WithCommon("*"))
 	case own.endsIn("regex regexp"):
 		return likely(properties.Words.WithCommon(`[a-z]+\.example\.com`, ".*"))
-	case own.endsIn("query expr expression"):
-		return likely(properties.Words.WithCommon(`level="error"`))
 	case own.endsIn("file config configuration conf content") && (strings.Contains(e.text, " ") || e.isInBlock()),
 		own.endsIn("script snippet") && !e.item, e.says("multi-line", "multiline", "contents of"),
 		own.endsIn("cert certificate crt pem ca key bundle") && (e.isInBlock() || e.says("pem")) && !e.says("base64", "path"),

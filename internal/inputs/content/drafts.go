@@ -77,6 +77,8 @@ func (s subject) block(at *site) []draft {
 		return s.collection()
 	case sh == nil && len(s.readFields()) > 0:
 		return capped(s.record(), checked)
+	case sh == nil && landed.broke && s.passedOn():
+		return s.freeForm(landed)
 	case sh == nil && declared&model.Collections == 0 && landed.field.json()&model.Collections == 0 && !s.has(model.Keyed):
 		return s.scalars(at)
 	case sh == nil:
@@ -153,7 +155,7 @@ func (s subject) freeForm(landed landing) []draft {
 	switch {
 	case landed.inText && !landed.whole:
 		trusted = checked
-	case landed.broke && s.passedOn() && s.declared() == kind:
+	case landed.broke && s.passedOn() && (s.declared() == kind || s.declared() == 0):
 		// Neither a map nor a list renders, so no other content would.
 		trusted = plain
 	}

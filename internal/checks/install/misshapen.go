@@ -1,0 +1,65 @@
+package install
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/samber/lo"
+
+	"github.com/manifestfuzz/manifestfuzz/internal/check"
+	"github.com/manifestfuzz/manifestfuzz/internal/inputs/catalogue"
+	"github.com/manifestfuzz/manifestfuzz/internal/judge"
+	"github.com/manifestfuzz/manifestfuzz/internal/model"
+	"github.com/manifestfuzz/manifestfuzz/pipelines"
+)
+
+var (
+	// missingField matches a template's look at a field or an item that our content lacks. A field in
+	// capitals is a field of the root, which the template has lost.
+	missingField = regexp.MustCompile(`can't evaluate field [a-z]\w* in type (string|interface)|range can't iterate over`)
+	wantsText    = regexp.MustCompile(`expected string; got (\[\]|map\[)`)
+	nullParent   = regexp.MustCompile(`<([$\w.]+)\.(\w+)>: nil pointer evaluating`)
+)
+
+// isMisshapen reports whether a render error says that we gave an input another shape than the templates expect.
+func isMisshapen(p *check.Pass, own pipelines.Values, message string) bool {
+	content := p.Content(own)
+	if wantsText.MatchString(message) {
+		return lo.SomeBy(lo.Entries(content), func(e lo.Entry[string, any]) bool {
+			input := p.Inputs.Input(e.Key)
+			return !model.IsScalar(e.Value) && model.TypeOf(input.Default) != model.TypeOf(e.Value) && len(input.Examples) == 0
+		})
+	}
+	// A default of false may stand for a list that is not set.
+	return len(content) > 0 && missingField.MatchString(message) || len(own) > 0 && strings.HasSuffix(message, "iterate over true")
+}
+
+// lacksBlock reports whether a template looks into a block that the user is to give:
+// the author shows it in a comment, or it belongs inside our content.
+func lacksBlock(inputs *catalogue.Catalogue, content pipelines.Values, message string) bool {
+	match := nullParent.FindStringSubmatch(message)
+	if match == nil || model.FailsForAnyValue(message) {
+		return false
+	}
+	_, name, _ := strings.Cut(match[1], ".Values.")
+	return name != "" && len(inputs.Input(name).Examples)+len(inputs.Input(name+"."+match[2]).Examples) > 0 || slices.ContainsFunc(content.Names(), func(name string) bool {
+		path, _ := pipelines.ParsePath(name)
+		return strings.Contains(match[1], "."+path.LastKey()+".") && len(inputs.Input(name).Examples) == 0
+	})
+}
+
+// wrapsItems reports whether the template writes the key of our items itself, so that the list takes bare values.
+func wrapsItems(content pipelines.Values, r *judge.Rendering) bool {
+	for _, value := range content {
+		items, _ := value.([]any)
+		item, _ := lo.FirstOrEmpty(items).(map[string]any)
+		for key, field := range item {
+			if slices.ContainsFunc(r.Output.Files, func(f pipelines.File) bool { return strings.Contains(f.Text, fmt.Sprintf("%s: %[1]s: %v", key, field)) }) {
+				return true
+			}
+		}
+	}
+	return false
+}
