@@ -126,6 +126,11 @@ func TestWhoseFaultASceneShows(t *testing.T) {
 			manifests: list{object("Backup", "a", "spec:\n  a: [b]\n{{- with .Values.settings }}\n{{- toYaml . | HERE 2 }}{{ end }}")},
 			slip:      "indent", want: "high parse-error Backup settings", sound: list{"nindent"}, unmended: true,
 		},
+		"a list that only a comment shows": {
+			values:    "options: ~\n# - name: <name>\n#   value: <value>\n",
+			manifests: list{object("Backup", "a", "spec:\n  a: b\n{{- with .Values.options }}\n  options: {{ toYaml . HERE }}{{ end }}")},
+			slip:      "", want: "high parse-error Backup options", sound: list{"| nindent 4"},
+		},
 		"two ways to one field": {
 			values:    "{github: {secret: ''}, app: {secret: ''}}",
 			manifests: list{object("ConfigMap", "a", "data:\n  a: b\n{{- with .Values.github.secret }}\n  secret: {{ quote . }}{{ end }}\nHERE")},

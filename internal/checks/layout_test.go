@@ -27,7 +27,7 @@ func TestABlockArrivesInItsPlace(t *testing.T) {
 		},
 		"a list in Go's notation": {
 			values:    "args: []",
-			manifests: list{barePod + "    args: {{ HERE .Values.args }}"},
+			manifests: list{barePod + "{{ if len .Values.args }}    args: {{ HERE .Values.args }}{{ end }}"},
 			slip:      "", want: "high structure-changed Pod args", sound: list{"toJson"},
 		},
 		"a map in Go's notation, or a scalar that is not set": {

@@ -150,7 +150,7 @@ func settle(ctx context.Context, p *check.Pass, c check.Case, fault judge.Fault,
 	case fault.Kind == properties.ParseError && len(p.Content(p.Own(c.Request().Values))) == 0:
 		return settleAwaited(ctx, p, c, fault)
 	case fault.Kind == properties.ParseError:
-		return settleParse(ctx, p, c.Request().Values)
+		return settleParse(ctx, p, c.Request().Values, fault)
 	case fault.Evidence.Has(evidence.Refused) && fault.Reason != properties.ReasonUnknownField:
 		return settleAwaited(ctx, p, c, fault)
 	}

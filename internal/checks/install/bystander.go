@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"github.com/manifestfuzz/manifestfuzz/internal/check"
 	"github.com/manifestfuzz/manifestfuzz/internal/evidence"
 	"github.com/manifestfuzz/manifestfuzz/internal/inputs/catalogue"
@@ -23,6 +25,8 @@ func isRegardless(guesses pipelines.Values, fault judge.Fault) bool {
 		return model.FailsForAnyValue(fault.Message)
 	case fault.Reason == properties.ReasonUnknownField, fault.Kind == properties.DuplicateKey:
 		refused = fault.Field.LastKey()
+	case fault.Reason == properties.ReasonWrongType && isQuotedNumber(guesses, fault):
+		return true
 	case fault.Reason == properties.ReasonWrongType && fault.Got != nil:
 		refused = judge.Printed(fault.Got)
 	default:
@@ -39,9 +43,26 @@ func isRegardless(guesses pipelines.Values, fault judge.Fault) bool {
 	return true
 }
 
+// isQuotedNumber reports whether we gave a number under the field's own name, and the template has made text of it.
+func isQuotedNumber(guesses pipelines.Values, fault judge.Fault) bool {
+	for name, value := range catalogue.Leaves(guesses) {
+		if model.IsNumber(value) && fault.Got == judge.Printed(value) && strings.HasSuffix(name, "."+fault.Field.LastKey()) {
+			return true
+		}
+	}
+	return false
+}
+
+// isShownList reports whether a guess is a list that toYaml prints, and the name and an example both say that it is one.
+func isShownList(p *check.Pass, name string, value any) bool {
+	isList := func(value any) bool { return model.TypeOf(value) == model.List }
+	input := p.Inputs.Input(name)
+	return isList(value) && input.Default == nil && p.Inputs.PassedThrough(name) && strings.HasSuffix(name, "s") && slices.ContainsFunc(input.Examples, isList)
+}
+
 // settleParse tries whether our guesses have any part in a parse error. They have none if
 // the templates only paste their plain words into values, where YAML is not expected.
-func settleParse(ctx context.Context, p *check.Pass, given pipelines.Values) (evidence.Set, error) {
+func settleParse(ctx context.Context, p *check.Pass, given pipelines.Values, fault judge.Fault) (evidence.Set, error) {
 	r, err := p.Render(ctx, pipelines.Request{Values: given})
 	if err != nil || r.Err != nil {
 		return nil, err
@@ -49,7 +70,10 @@ func settleParse(ctx context.Context, p *check.Pass, given pipelines.Values) (ev
 	if wrapsItems(p.Content(p.Own(given)), r) {
 		return evidence.Set{evidence.Ours}, nil
 	}
-	for name, value := range catalogue.Leaves(p.Guesses(given)) {
+	guesses := lo.OmitBy(p.Guesses(given), func(name string, value any) bool {
+		return fault.Stage == pipelines.StageYAML && isShownList(p, name, value)
+	})
+	for name, value := range catalogue.Leaves(guesses) {
 		word := judge.Printed(value)
 		if p.Inputs.PassedThrough(name) || strings.ContainsAny(word, " \n\"'[]{}") ||
 			slices.ContainsFunc(r.Output.Files, func(f pipelines.File) bool { return standsForYAML(f.Text, word) }) {

@@ -20,7 +20,7 @@ import (
 func isPrintedBare(input pipelines.Input, value any) bool {
 	kind := model.TypeOf(value)
 	items, _ := value.([]any)
-	if input.Uses&(model.Printed|model.Serialized|model.Ranged) != model.Printed || kind&model.Collections == 0 || !model.IsTruthy(value) {
+	if input.Uses&(model.Printed|model.Serialized) != model.Printed || kind&model.Collections == 0 || !model.IsTruthy(value) {
 		return false
 	}
 	// Go's notation of a list of one scalar is YAML too.

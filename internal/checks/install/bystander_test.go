@@ -1,0 +1,29 @@
+package install
+
+import (
+	"testing"
+
+	"github.com/manifestfuzz/manifestfuzz/internal/judge"
+	"github.com/manifestfuzz/manifestfuzz/pipelines"
+	"github.com/manifestfuzz/manifestfuzz/properties"
+)
+
+func TestWhetherAGuessHasAPartInAWrongType(t *testing.T) {
+	guesses := pipelines.Values{"job": map[string]any{"ttl": int64(20), "name": "shop"}}
+	for _, test := range []struct {
+		field      string
+		got        any
+		regardless bool
+	}{
+		{"ttl", "20", true},
+		{"ttl", int64(20), false},
+		{"volumes", "20", false},
+		{"configMap", "name:settings", true},
+		{"configMap", "name:shop", false},
+	} {
+		fault := judge.Fault{Reason: properties.ReasonWrongType, Field: pipelines.Path{}.Key("spec").Key(test.field), Got: test.got}
+		if got := isRegardless(guesses, fault); got != test.regardless {
+			t.Errorf("%#v in %s: got %v", test.got, test.field, got)
+		}
+	}
+}
