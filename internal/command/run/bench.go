@@ -9,6 +9,8 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/checks"
+	ownslips "github.com/manifestfuzz/manifestfuzz/internal/checks/chain"
+	"github.com/manifestfuzz/manifestfuzz/internal/checks/ignored"
 	"github.com/manifestfuzz/manifestfuzz/internal/gitops"
 	"github.com/manifestfuzz/manifestfuzz/internal/memo"
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
@@ -41,6 +43,10 @@ func (b *bench) verdictOn(ctx context.Context, t target, d *gitops.Deployment) (
 			f := &v.Findings[i]
 			f.Sites = sitesInRepository(d, f.Sites)
 			f.Sites = append(f.Sites, settersOf(d, *f)...)
+			// The objects of helmCharts are filed under their kustomization, whose own lines are the user's still.
+			if d.Chart == "" && (f.Check == ownslips.Check.Name || f.Check == ignored.Check.Name) {
+				f.Dependency = ""
+			}
 		}
 		return v, nil
 	})
