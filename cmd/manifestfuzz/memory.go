@@ -10,8 +10,8 @@ import (
 	"github.com/manifestfuzz/manifestfuzz/internal/command/run"
 )
 
-// heapGoal is the size that the heap may reach between collections.
-const heapGoal = 320 << 20
+// heapGoal is the size that the heap may reach between collections. With the server, a run then stays under 800 MB.
+const heapGoal = 224 << 20
 
 // heapLimit is the live data at which the run gives up. A template's functions can
 // build data of any size, and cannot be stopped.
