@@ -27,6 +27,25 @@ func TestWhoseFaultASceneShows(t *testing.T) {
 {{- end }}`},
 			slip: "other", want: "high server-rejected Pod existing.enabled", sound: list{"config"}, unmended: true,
 		},
+		"a switch that waits for a port which others test": {
+			values: "tls: false\ntlsPort: ~\n",
+			manifests: list{barePod + "{{- if .Values.tlsPort }}\n    stdin: true{{ end }}\n{{- if .Values.tls }}\n    env:\n    - name: A\n" +
+				"      value: rediss://localhost:HERE\n{{- end }}"},
+			slip: "", want: "high parse-error Pod tls", sound: list{"{{ .Values.tlsPort }}"}, unmended: true,
+		},
+		"text with the name of a number's field": {
+			values: "{sink: {hostport: '', nodePort: ''}}",
+			manifests: list{
+				when(".Values.sink.hostport", object("Secret", "a", "data:\n  SINK_HOSTPORT: {{ b64enc .Values.sink.hostport }}")),
+				object("Service", "a", "spec:\n  type: NodePort\n  ports:\n  - port: 80\n{{- with .Values.sink.nodePort }}\n    nodePort: {{ . HERE }}{{ end }}"),
+			},
+			slip: "| quote", want: "high type-changed Service sink.nodePort", sound: list{""},
+		},
+		"a list that is only joined": {
+			values:    "{plugins: [], debug: ~}",
+			manifests: list{barePod + "    env:\n{{- if .Values.plugins }}\n    - name: A\n      value: {{ join \",\" .Values.plugins }}{{ end }}\n{{- if .Values.debug }}\n    - name: B\n      value: HERE{{ end }}"},
+			slip:      "1", want: "high type-changed Pod debug", sound: list{"one"},
+		},
 		"a number that only a comment offers": {
 			values:    "redis: {}\n#  port: 6379\n",
 			manifests: list{barePod + "{{- if .Values.redis.port }}\n    env:\n    - name: PORT\n      value: {{ .Values.redis.port HERE }}\n{{- end }}"},

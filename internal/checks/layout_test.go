@@ -20,6 +20,12 @@ func TestABlockArrivesInItsPlace(t *testing.T) {
 			manifests: embedded("    a: b\n{{- with .Values.push }}\n    push: {{ toYaml . | nindent HERE }}{{ end }}"),
 			slip:      "4", want: "high structure-changed ConfigMap push", sound: list{"6"},
 		},
+		"in a file whose template counts on one entry": {
+			values:    "volume: {}",
+			manifests: embedded("    a: b\n{{- with .Values.volume }}\nHERE{{ end }}"),
+			slip:      "    volume: c{{ toYaml . | nindent 6 }}", want: "high structure-changed ConfigMap volume",
+			sound: list{"    {{ .type }}:{{ range $key, $value := . }}\n      {{ $key }}: {{ $value }}{{ end }}"}, unmended: true,
+		},
 		"in a file that no longer parses": {
 			values:    "more: {}",
 			manifests: embedded("    a: HERE{{ with .Values.more }}{{ toYaml . | nindent 6 }}{{ end }}"),

@@ -327,6 +327,13 @@ func TestPods(t *testing.T) {
 			slip:      `{{ printf "%s-database" .Release.Name | replace "." "-" | trunc 63 }}`, want: "medium pod-rejected StatefulSet Release.Name",
 			sound: list{`db-{{ sha256sum .Release.Name | trunc 49 }}`},
 		},
+		"a long name that stops the install": {
+			manifests: list{
+				workload("StatefulSet", `{{ printf "%s-database" .Release.Name | replace "." "-" | trunc 63 }}`, webLabels, serving),
+				object("ConfigMap", "a, labels: {of: HERE }", ""),
+			},
+			slip: "shop", want: "medium pod-rejected StatefulSet Release.Name", sound: list{"REL-with-the-settings-of-the-database-in-it"}, unmended: true,
+		},
 		"a mount that two switches leave without its volume": {
 			values: "{config: {enabled: true}, reloader: false}",
 			manifests: list{object("ConfigMap", "c", `data: {a: {{ toYaml .Values.config | quote }} }`), workload("StatefulSet", "db", webLabels, `containers: [{name: a, image: a}, {{ if HERE }} `+mount+` {{ end }}],

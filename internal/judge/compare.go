@@ -238,7 +238,7 @@ func (c comparison) textFault(s sink, actual Object, want string, got any) (Faul
 		return fault, true
 	}
 	fault.Kind = properties.ValueChanged
-	fault.Message = fmt.Sprintf("%s arrives as %s", shown(want), shown(got))
+	fault.Message = arrivesAs(want, got)
 	switch {
 	case html.UnescapeString(text) == want:
 		fault.Stage, fault.Cause = pipelines.StageRender, properties.CauseEscaped
@@ -252,10 +252,19 @@ func (c comparison) textFault(s sink, actual Object, want string, got any) (Faul
 	return fault, misread(want, text) && (verbatim || text != strings.TrimSpace(want))
 }
 
+// arrivesAs says what has become of a value. Of a long text, only one line tells.
+func arrivesAs(want, got any) string {
+	if a, b := Printed(want), Printed(got); strings.Count(a, "\n") > 2 && strings.Count(a, "\n") == strings.Count(b, "\n") {
+		a, b = firstDifferentLine(a, b)
+		return fmt.Sprintf("the line %s arrives as %s", shown(strings.TrimSpace(a)), shown(strings.TrimSpace(b)))
+	}
+	return fmt.Sprintf("%s arrives as %s", shown(want), shown(got))
+}
+
 func (c comparison) numberFault(want, got any) (Fault, bool) {
 	fault := Fault{
 		Kind: properties.ValueChanged, Stage: pipelines.StageRender, Cause: properties.CauseNumberFormat,
-		Want: want, Got: got, Message: fmt.Sprintf("%s arrives as %s", shown(want), shown(got)),
+		Want: want, Got: got, Message: arrivesAs(want, got),
 	}
 	// In Go's notation of a map, the number stands inside content of the wrong shape.
 	if model.SameScalar(want, got) || strings.Contains(Printed(want), "map[") {

@@ -2,6 +2,7 @@ package install
 
 import (
 	"context"
+	"regexp"
 	"slices"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/check"
@@ -10,14 +11,15 @@ import (
 	"github.com/manifestfuzz/manifestfuzz/internal/judge"
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
+	"github.com/manifestfuzz/manifestfuzz/properties"
 )
 
 // settleAwaited tries whether a fault goes away with the values that the scene's switches wait for.
-func settleAwaited(ctx context.Context, p *check.Pass, c check.Case, fault judge.Fault) (evidence.Set, error) {
+func settleAwaited(ctx context.Context, p *check.Pass, c check.Case, fault judge.Fault, site properties.Site) (evidence.Set, error) {
 	given := c.Request().Values
 	own, filled := p.Own(given), given
 	for _, input := range p.Inputs.Listed() {
-		if domain, _ := p.Inputs.Domain(input, nil); isAwaited(input, own) && len(domain.Harmless()) > 0 {
+		if domain, _ := p.Inputs.Domain(input, nil); isAwaited(input, own, site) && len(domain.Harmless()) > 0 {
 			filled = filled.With(input.Name, domain.Harmless()[0])
 		}
 	}
@@ -29,11 +31,18 @@ func settleAwaited(ctx context.Context, p *check.Pass, c check.Case, fault judge
 	return evidence.Set{}.If(!remains, evidence.WantsMore), err
 }
 
+var bareValue = regexp.MustCompile(`\{\{-? *\$?\.Values\.([\w.]+) *-?\}\}`)
+
 // isAwaited reports whether the user must give an input along with some others:
-// they lead to a place that prints it, it is empty, and nothing stands in for it.
-func isAwaited(input pipelines.Input, others pipelines.Values) bool {
-	if input.Default != nil && input.Default != "" || input.Uses&^model.Templated != model.Printed ||
-		slices.ContainsFunc(others.Names(), func(name string) bool { return catalogue.Related(name, input.Name) }) {
+// they lead to a place that prints it, it is empty, and nothing stands in for it there.
+func isAwaited(input pipelines.Input, others pipelines.Values, site properties.Site) bool {
+	if !model.IsEmpty(input.Default) || slices.ContainsFunc(others.Names(), func(name string) bool { return catalogue.Related(name, input.Name) }) {
+		return false
+	}
+	if len(others) > 0 && slices.ContainsFunc(bareValue.FindAllStringSubmatch(site.Source, -1), func(match []string) bool { return match[1] == input.Name }) {
+		return true
+	}
+	if input.Uses&^model.Templated != model.Printed {
 		return false
 	}
 	conditions := slices.Concat(input.Ways...)

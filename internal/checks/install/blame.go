@@ -145,14 +145,14 @@ func lacksValue(fault judge.Fault) bool {
 	return false
 }
 
-func settle(ctx context.Context, p *check.Pass, c check.Case, fault judge.Fault, _ properties.Site) (evidence.Set, error) {
+func settle(ctx context.Context, p *check.Pass, c check.Case, fault judge.Fault, site properties.Site) (evidence.Set, error) {
 	switch {
 	case fault.Kind == properties.ParseError && len(p.Content(p.Own(c.Request().Values))) == 0:
-		return settleAwaited(ctx, p, c, fault)
+		return settleAwaited(ctx, p, c, fault, site)
 	case fault.Kind == properties.ParseError:
 		return settleParse(ctx, p, c.Request().Values, fault)
 	case fault.Evidence.Has(evidence.Refused) && fault.Reason != properties.ReasonUnknownField:
-		return settleAwaited(ctx, p, c, fault)
+		return settleAwaited(ctx, p, c, fault, site)
 	}
 	return nil, nil
 }

@@ -56,6 +56,9 @@ func (f file) mishap(b block, bare func() *judge.Rendering) string {
 		}
 		return ""
 	}
+	if b.looped {
+		return ""
+	}
 	// A file that is no YAML anyway is a template, which the program fills first.
 	for _, object := range bare().Objects() {
 		for _, other := range filesOf(object) {

@@ -54,7 +54,7 @@ func run(ctx context.Context, p *check.Pass, c check.Case) (verdict judge.Verdic
 	if len(entries) == 0 {
 		return verdict, nil
 	}
-	b := block{c.Input.Name, entries}
+	b := block{c.Input.Name, entries, p.Inputs.Input(c.Input.Name).Uses&model.Ranged != 0}
 	bare := sync.OnceValue(func() (without *judge.Rendering) {
 		if without, err = p.Render(ctx, pipelines.Request{Values: c.Needs}); err != nil {
 			return r
@@ -84,6 +84,8 @@ func run(ctx context.Context, p *check.Pass, c check.Case) (verdict judge.Verdic
 type block struct {
 	input   string
 	entries map[string]any
+	// looped is true if a template writes the entries one by one, and so may count on some.
+	looped bool
 }
 
 func (b block) firstKey() string { return slices.Min(lo.Keys(b.entries)) }

@@ -69,7 +69,28 @@ func run(ctx context.Context, p *check.Pass, c check.Case) (judge.Verdict, error
 		return judge.Verdict{Judged: true, Faults: faults}, err
 	}
 	anyway, err := faultsOf(pipelines.Request{Values: c.Needs})
-	return judge.Verdict{Judged: true, Faults: judge.Without(faults, anyway)}, err
+	if err != nil {
+		return judge.Verdict{}, err
+	}
+	if stops, err := stopsInstall(ctx, p, c); err != nil || stops {
+		return judge.Verdict{Doubt: "the server refuses another object with that name, so no controller gets to work"}, err
+	}
+	return judge.Verdict{Judged: true, Faults: judge.Without(faults, anyway)}, nil
+}
+
+// stopsInstall reports whether the server refuses an object for the case's value, which is a finding of its own.
+func stopsInstall(ctx context.Context, p *check.Pass, c check.Case) (bool, error) {
+	var refused [2][]judge.Fault
+	for i, request := range []pipelines.Request{c.Request(), {Values: c.Needs}} {
+		r, err := p.Render(ctx, request)
+		if err == nil && r.Err == nil {
+			refused[i], err = p.Judge.Submit(ctx, r, p.Defaults)
+		}
+		if err != nil {
+			return false, err
+		}
+	}
+	return slices.ContainsFunc(judge.Without(refused[0], refused[1]), func(f judge.Fault) bool { return f.Evidence.Has(evidence.Blocks) }), nil
 }
 
 // refusals passes over the objects that are the same in base, which may be nil.

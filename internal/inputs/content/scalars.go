@@ -39,7 +39,7 @@ func (s subject) scalars(at *site) []draft {
 
 func (s subject) scalar(at *site) []draft {
 	declared := s.declared()
-	if s.Uses&^model.Tested == 0 && declared == 0 && s.allows(model.Boolean) {
+	if s.Uses&^model.Tested == 0 && declared == 0 && s.allows(model.Boolean) && !s.isItem() {
 		if sh, _ := s.namedShape(); (sh == nil || sh.Type == "bool") && s.isSwitch(at) {
 			return []draft{{value: true, trust: s.trustInSwitch(), source: "switch"}}
 		}
@@ -64,8 +64,8 @@ func (s subject) scalar(at *site) []draft {
 	}
 	limit := s.trustInScalar()
 	if sh != nil && s.allows(sh.kind()) && (declared&^model.String == 0 || declared == sh.kind()) {
-		// A name alone does not make a number of what the author writes as text.
-		if declared != sh.kind() && (trusted < plain || declared == model.String && trusted < evident) {
+		// Only the field that it lands in makes a number of what the author writes as text. Names do not.
+		if declared != sh.kind() && (trusted < plain || declared == model.String && (trusted < evident || at != nil && !at.land(model.String).whole)) {
 			limit = min(limit, plausible)
 		}
 		return []draft{{value: sh.first(s), trust: limit, source: "well-known field"}}
