@@ -60,6 +60,8 @@ func compareAll(ctx context.Context, repository string, store *localchart.Store)
 			continue
 		}
 		switch differences, err := tools.compare(ctx, d, recipe); {
+		case errors.Is(err, errRemoteSchema):
+			left++
 		case err != nil || len(differences) > 0:
 			differing++
 			fmt.Printf("DIFFERS %s: %v %v\n", d.Name(), differences, err)

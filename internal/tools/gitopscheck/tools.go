@@ -28,6 +28,8 @@ import (
 	"github.com/manifestfuzz/manifestfuzz/pipelines/helm"
 )
 
+var errRemoteSchema = errors.New("helm would fetch a schema")
+
 // tools runs the real ones, and counts the time of the first run for each deployment.
 type tools struct {
 	store           *localchart.Store
@@ -144,7 +146,6 @@ func (t *tools) helm(d *gitops.Deployment, r *gitops.Recipe) (command []string, 
 var outsideRef = regexp.MustCompile(`"\$ref"\s*:\s*"[^#]`)
 
 // unpack writes a chart with its dependencies below a folder, so that no tool fetches anything.
-// It leaves out a schema that refers to another, which makes no object.
 func (t *tools) unpack(source, dir string) (string, error) {
 	loaded, err := t.store.Load(source)
 	if err != nil {
@@ -152,7 +153,7 @@ func (t *tools) unpack(source, dir string) (string, error) {
 	}
 	for all := []*chart.Chart{loaded.Chart}; len(all) > 0; all = append(all[1:], all[0].Dependencies()...) {
 		if outsideRef.Match(all[0].Schema) {
-			all[0].Schema = nil
+			return "", errRemoteSchema
 		}
 	}
 	return filepath.Join(dir, loaded.Name()), errors.Join(os.MkdirAll(dir, 0o777), chartutil.SaveDir(loaded.Chart, dir))
