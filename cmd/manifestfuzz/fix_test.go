@@ -84,8 +84,8 @@ func TestFixKeepsWhatAnInputMeans(t *testing.T) {
 			worked: []pipelines.Values{{"maxBytes": "unlimited"}, {"maxBytes": nil}, {"maxBytes": true}}, edit: "float64",
 		},
 		"a line that would be too wide": {
-			values:   "maxConnectionsOfOneClient: 100",
-			template: podHead + "    env:\n    - name: MAX\n      value: {{ .Values.maxConnectionsOfOneClient | quote }}\n",
+			values:   "maxBytesFromOneClientCall: 100",
+			template: podHead + "    env:\n    - name: MAX\n      value: {{ .Values.maxBytesFromOneClientCall | quote }}\n",
 		},
 		"empty for the default": {
 			values: "replicas: 1", template: "apiVersion: apps/v1\nkind: Deployment\nmetadata:\n  name: a\nspec:\n  replicas: {{ .Values.replicas | default 2 }}\n",

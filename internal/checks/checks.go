@@ -51,6 +51,9 @@ var All = []*check.Check{
 // OfValues holds those for a release whose objects are judged further on, once a kustomization has changed them.
 var OfValues = []*check.Check{chain.Check, given.Check}
 
+// OfBuild holds those whose findings are about a build's own files, whatever objects it makes.
+var OfBuild = []*check.Check{chain.Check, ignored.Check}
+
 // Kinds returns the kinds of finding that the checks have, each once.
 func Kinds() []check.Kind {
 	kinds := lo.FlatMap(All, func(c *check.Check, _ int) []check.Kind { return c.Kinds })

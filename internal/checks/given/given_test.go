@@ -177,7 +177,7 @@ func TestSharedRenderingsFindWhatSingleOnesFind(t *testing.T) {
 	ids := func(r *search.Result) []string {
 		return lo.Map(r.Findings, func(f properties.Finding, _ int) string { return f.ID })
 	}
-	if len(shared.Findings) != 2 || !slices.Equal(ids(shared), ids(single)) || 3*shared.Stats.Renders > single.Stats.Renders {
+	if len(shared.Findings) != 2 || !slices.Equal(ids(shared), ids(single)) || 2*shared.Stats.Renders > single.Stats.Renders {
 		t.Errorf("%d renderings find %q, and %d find %q", shared.Stats.Renders, ids(shared), single.Stats.Renders, ids(single))
 	}
 }

@@ -8,9 +8,8 @@ import (
 
 	"github.com/samber/lo"
 
+	"github.com/manifestfuzz/manifestfuzz/internal/check"
 	"github.com/manifestfuzz/manifestfuzz/internal/checks"
-	ownslips "github.com/manifestfuzz/manifestfuzz/internal/checks/chain"
-	"github.com/manifestfuzz/manifestfuzz/internal/checks/ignored"
 	"github.com/manifestfuzz/manifestfuzz/internal/gitops"
 	"github.com/manifestfuzz/manifestfuzz/internal/memo"
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
@@ -44,7 +43,7 @@ func (b *bench) verdictOn(ctx context.Context, t target, d *gitops.Deployment) (
 			f.Sites = sitesInRepository(d, f.Sites)
 			f.Sites = append(f.Sites, settersOf(d, *f)...)
 			// The objects of helmCharts are filed under their kustomization, whose own lines are the user's still.
-			if d.Chart == "" && (f.Check == ownslips.Check.Name || f.Check == ignored.Check.Name) {
+			if d.Chart == "" && slices.ContainsFunc(checks.OfBuild, func(c *check.Check) bool { return c.Name == f.Check }) {
 				f.Dependency = ""
 			}
 		}
