@@ -150,6 +150,18 @@ func TestWhoseFaultASceneShows(t *testing.T) {
 			manifests: list{object("Backup", "a", "spec:\n  a: b\n{{- with .Values.options }}\n  options: {{ toYaml . HERE }}{{ end }}")},
 			slip:      "", want: "high parse-error Backup options", sound: list{"| nindent 4"},
 		},
+		"two ways to one block": {
+			values:    "{lifecycle: {}, webLifecycle: {}}",
+			manifests: list{barePod + "{{- with .Values.lifecycle }}\n    lifecycle: {{ toJson . }}{{ end }}\nHERE"},
+			slip:      "    lifecycle: {}", want: "medium duplicate-key Pod lifecycle", unmended: true,
+			sound: list{"{{- with .Values.webLifecycle }}\n    lifecycle: {{ toJson . }}{{ end }}"},
+		},
+		"a switch and a value that wait for a key": {
+			values: "{secret: {create: false, key: '', value: ''}}",
+			manifests: list{object("ConfigMap", "a", ""), when(".Values.secret.create",
+				object("Secret", "a", "data:\n  HERE: {{ required \"a value\" .Values.secret.value | b64enc | quote }}"))},
+			slip: "", want: "high parse-error Secret secret.create", sound: list{"{{ .Values.secret.key }}"}, unmended: true,
+		},
 		"two ways to one field": {
 			values:    "{github: {secret: ''}, app: {secret: ''}}",
 			manifests: list{object("ConfigMap", "a", "data:\n  a: b\n{{- with .Values.github.secret }}\n  secret: {{ quote . }}{{ end }}\nHERE")},

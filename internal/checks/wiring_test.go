@@ -166,6 +166,15 @@ func TestReferences(t *testing.T) {
   admissionReviewVersions: [v1], clientConfig: {service: {name: REL-web, namespace: {{ .Release.Namespace }}, HERE}}}]`)},
 			slip: "path: /a", want: "high dangling-reference ValidatingWebhookConfiguration", sound: list{"port: 80"},
 		},
+		"a webhook's certificate": {
+			values: "certManager: false",
+			manifests: list{
+				when(".Values.certManager", object("Certificate", "REL", "spec: {secretName: tls}")),
+				object("ValidatingWebhookConfiguration", "REL, annotations: {cert-manager.io/inject-ca-from: {{ .Release.Namespace }}/REL }",
+					`webhooks: [{name: a.example.com, sideEffects: None, admissionReviewVersions: [v1], clientConfig: {url: "https://a.example.com", HERE}}]`),
+			},
+			slip: "", want: "high dangling-reference ValidatingWebhookConfiguration", sound: list{"caBundle: YQ=="}, unmended: true,
+		},
 		"a Service's named port": {
 			manifests: list{web(""), service(webLabels, "HERE")},
 			slip:      "web", want: "high dangling-reference Service", sound: list{"http", "9090"},

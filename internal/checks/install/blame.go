@@ -31,9 +31,17 @@ func weigh(p *check.Pass, c check.Case, fault judge.Fault) evidence.Set {
 		If(fault.Kind == properties.NameCollision && namesObject(content, fault), evidence.UsersObject).
 		If(isOurs(p.Inputs, own, fault), evidence.Ours).
 		If(lo.SomeBy(lo.Values(content), hasSeveralItems), evidence.OwnItems).
-		If(len(content) > 1 && fault.Evidence.Has(evidence.OneValue), evidence.TwoWays).
+		If(len(content) > 1 && (fault.Evidence.Has(evidence.OneValue) || fault.Kind == properties.DuplicateKey && shareKey(content)), evidence.TwoWays).
 		If(repeats, evidence.GuessedContent).
 		If(lacksValue(fault) || lacksBlock(p.Inputs, content, fault.Message) || isPlaceholder(p.Inputs, fault), evidence.WantsMore)
+}
+
+// shareKey reports whether two of the maps set one key, so that no template could keep both.
+func shareKey(content pipelines.Values) bool {
+	return len(lo.FindDuplicates(lo.FlatMap(lo.Values(content), func(value any, _ int) []string {
+		entries, _ := value.(map[string]any)
+		return lo.Keys(entries)
+	}))) > 0
 }
 
 // namesObject reports whether our content holds the object of a fault, or its whole name.
@@ -147,9 +155,11 @@ func lacksValue(fault judge.Fault) bool {
 
 func settle(ctx context.Context, p *check.Pass, c check.Case, fault judge.Fault, site properties.Site) (evidence.Set, error) {
 	switch {
-	case fault.Kind == properties.ParseError && len(p.Content(p.Own(c.Request().Values))) == 0:
-		return settleAwaited(ctx, p, c, fault, site)
 	case fault.Kind == properties.ParseError:
+		awaited, err := settleAwaited(ctx, p, c, fault, site)
+		if err != nil || len(awaited) > 0 || len(p.Content(p.Own(c.Request().Values))) == 0 {
+			return awaited, err
+		}
 		return settleParse(ctx, p, c.Request().Values, fault)
 	case fault.Evidence.Has(evidence.Refused) && fault.Reason != properties.ReasonUnknownField:
 		return settleAwaited(ctx, p, c, fault, site)

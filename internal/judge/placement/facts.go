@@ -165,6 +165,7 @@ func (f *facts) follow(rules []rule, first int) []reference {
 		} else if r.holders != everyKind && !slices.Contains(strings.Fields(r.holders), f.kind) {
 			continue
 		}
+		r.loose = r.loose || r.needlessWith != "" && slices.ContainsFunc(start.all(r.needlessWith), func(s spot) bool { return s.text() != "" })
 		for _, place := range start.all(r.at) {
 			found = append(found, r.read(first+i, place)...)
 		}

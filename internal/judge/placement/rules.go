@@ -32,7 +32,11 @@ type rule struct {
 	own bool
 	// loose is true where the holder works without the target, or has it made.
 	loose bool
+	// needlessWith is a field of the holder that, if it is filled, does the target's job.
+	needlessWith string
 }
+
+const ownBundle = "webhooks.*.clientConfig.caBundle"
 
 const (
 	// pods stands for every kind with a pod template; at then starts from the pod's spec.
@@ -103,8 +107,8 @@ var rules = []rule{
 
 	{holders: "Certificate", at: "spec.issuerRef", kind: "Issuer", kindAt: "kind", name: "name"},
 	{holders: "Issuer", at: "spec.ca", kind: "Secret", name: "secretName"},
-	{holders: everyKind, at: "metadata.annotations", kind: "Certificate", qualified: "cert-manager.io/inject-ca-from"},
-	{holders: everyKind, at: "metadata.annotations", kind: "Secret", qualified: "cert-manager.io/inject-ca-from-secret"},
+	{holders: everyKind, at: "metadata.annotations", kind: "Certificate", qualified: "cert-manager.io/inject-ca-from", needlessWith: ownBundle},
+	{holders: everyKind, at: "metadata.annotations", kind: "Secret", qualified: "cert-manager.io/inject-ca-from-secret", needlessWith: ownBundle},
 }
 
 // rulesOf returns the rules for a user's own kinds.
