@@ -14,6 +14,8 @@ import (
 	"time"
 
 	"github.com/samber/lo"
+
+	"github.com/manifestfuzz/manifestfuzz/internal/tools/cluster"
 )
 
 var (
@@ -82,6 +84,9 @@ func printRange(costs []cost, name string, of func(cost) float64) {
 }
 
 func benchChart(work, chart string, serverStart time.Duration) (c cost, _ error) {
+	if cluster.FetchesSchema(chart) {
+		return c, fmt.Errorf("%s is left out, since helm would fetch its schema", chart)
+	}
 	helm, err := timeScript(render, "CHART="+chart)
 	if err != nil {
 		return c, err

@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -61,8 +60,6 @@ var rivals = []struct{ name, program, script string }{
 	{"kube-linter", "kube-linter", render + ` | kube-linter lint -`},
 }
 
-var remoteSchema = regexp.MustCompile(`"\$ref"\s*:\s*"https?:`)
-
 func measure(ctx context.Context, empty *cluster.Cluster, c chart) (r result, err error) {
 	if r.chart = c; unpack(ctx, c) != nil {
 		return r, fmt.Errorf("%s has no clone with the commit %s", *repos, c.Commit)
@@ -70,8 +67,7 @@ func measure(ctx context.Context, empty *cluster.Cluster, c chart) (r result, er
 	on := func(script string) (string, bool) {
 		return empty.Shell(ctx, "CHART="+shellescape.Quote(c.dir())+"; "+script)
 	}
-	// Helm would follow such a schema onto the network.
-	if schema, _ := os.ReadFile(filepath.Join(c.dir(), "values.schema.json")); !remoteSchema.Match(schema) {
+	if !cluster.FetchesSchema(c.dir()) {
 		r.Helm = median(lo.Times(3, func(int) time.Duration {
 			began := time.Now()
 			_, renders := on(render + " >/dev/null")
