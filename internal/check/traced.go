@@ -37,7 +37,7 @@ func (t Traced) Spliced(random *rand.Rand, value any) any {
 // Trace learns where an input shows in a rendering.
 func (p *Pass) Trace(ctx context.Context, r *judge.Rendering, input pipelines.Input) (Traced, error) {
 	trace, err := p.Judge.Trace(ctx, r, input)
-	if err != nil || !trace.Reached {
+	if err != nil || !trace.Matters() {
 		return Traced{Trace: trace}, err
 	}
 	domain, certainty := p.Inputs.Domain(input, trace.Sinks())

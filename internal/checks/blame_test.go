@@ -1,11 +1,18 @@
 package checks_test
 
 import (
+	"fmt"
 	"testing"
 
+	"github.com/samber/lo"
+
+	"github.com/manifestfuzz/manifestfuzz/envtest"
+	"github.com/manifestfuzz/manifestfuzz/internal/check"
 	"github.com/manifestfuzz/manifestfuzz/internal/checks/absence"
 	"github.com/manifestfuzz/manifestfuzz/internal/checks/install"
 	"github.com/manifestfuzz/manifestfuzz/internal/checks/roundtrip"
+	"github.com/manifestfuzz/manifestfuzz/internal/search"
+	"github.com/manifestfuzz/manifestfuzz/properties"
 )
 
 const barePod = `apiVersion: v1
@@ -129,6 +136,11 @@ func TestWhoseFaultASceneShows(t *testing.T) {
 			manifests: list{"{{ range .Values.teams }}\n---\n" + object("ConfigMap", "HERE", "data: {a: {{ quote .home }} }") + "{{ end }}"},
 			slip:      "a", want: "high name-collision ConfigMap teams", sound: list{`"{{ .home }}"`}, unmended: true,
 		},
+		"a switch that only its description tells of": {
+			values:    "# HERE\nevict:\n",
+			manifests: list{object("ConfigMap", `a, annotations: {{ with .Values.evict }}{{ merge (dict "safe-to-evict" .) (dict) | toJson }}{{ end }}`, "")},
+			slip:      "Whether the pod may be evicted.", want: "high type-changed ConfigMap evict", sound: list{"When the pod may be evicted."}, unmended: true,
+		},
 		"a switch that waits for a key": {
 			values:    "cert: {override: false, name: ''}",
 			manifests: list{object("ConfigMap", "a", "data:\n  a: b\n{{- if .Values.cert.override }}\nHERE{{ .Values.cert.name }}: c{{ end }}")},
@@ -170,12 +182,51 @@ func TestWhoseFaultASceneShows(t *testing.T) {
 	})
 }
 
+func TestDefaultsThatFailHideNothing(t *testing.T) {
+	const blocks = "{{- with .Values.extraEnv }}{{ toYaml . | nindent HERE }}{{ end }}"
+	for name, row := range map[string]struct{ values, manifest, ofDefaults, hidden string }{
+		"two values that they do not render without": {
+			"{user: ~, password: ~, extraEnv: []}", barePod + "    env:\n    - name: A\n      value: {{ b64enc .Values.user }}{{ b64enc .Values.password }}\n" + blocks,
+			"render-error ", "parse-error extraEnv",
+		},
+		"a value that they do not parse without": {
+			"{port: '', extraEnv: []}", barePod + "    env:\n    - name: A\n      value: db:{{ .Values.port }}\n" + blocks,
+			"parse-error ", "parse-error extraEnv",
+		},
+		"a number that the server stops at": {
+			"{}", barePod + "    env: [{name: A, value: 80}]\n    securityContext:\n{{ indent HERE `tty: true` }}",
+			"type-changed ", "field-pruned ",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			options := search.Options{Server: envtest.Shared(t), Checks: []*check.Check{install.Check}}
+			for here, want := range map[string][]string{"4": {row.ofDefaults}, "6": {row.ofDefaults, row.hidden}} {
+				found := shown(t, twin{values: row.values, manifests: list{row.manifest}}.chart(t, here), options)
+				if got := lo.Map(found, func(f properties.Finding, _ int) string { return fmt.Sprint(f.Kind, " ", f.Input) }); !lo.ElementsMatch(got, want) {
+					t.Errorf("indented by %s: got %q, want %q", here, got, want)
+				}
+			}
+		})
+	}
+}
+
 func TestNobodyTakesAwayWhatIsNeeded(t *testing.T) {
 	runTwins(t, absence.Check, map[string]twin{
 		"a list": {
 			values:    "items: [HERE]",
 			manifests: list{"{{ $key := ternary `accessModes` `args` (eq `HERE` `ReadWriteOnce`) }}" + itemsHolder},
 			slip:      "serve", want: "medium parse-error Pod items", sound: list{"ReadWriteOnce"}, unmended: true,
+		},
+		"ports that a probe refers to": {
+			values:    "ports: [{name: http, containerPort: 80}]",
+			manifests: list{barePod + "    ports:\n{{ toYaml .Values.ports | indent 4 }}\n    livenessProbe: {HERE}"},
+			slip:      "exec: {command: [a]}", want: "medium parse-error Pod ports", sound: list{"httpGet: {port: http}"}, unmended: true,
+		},
+		"ports that a loop prints": {
+			values:    "ports: [{number: 80}]",
+			manifests: list{object("Service", "a", "spec:\n  clusterIP: HERE\n  ports:{{ range .Values.ports }}\n  - port: {{ .number }}\n{{ end }}  sessionAffinity: None")},
+			slip:      "None", want: "medium parse-error Service ports", sound: list{"''"}, unmended: true,
 		},
 		"a program's configuration": {
 			values:    "context: {strict: true}",
@@ -221,6 +272,26 @@ func TestWhoseFaultAValueShows(t *testing.T) {
 			manifests: list{barePod + "{{- with .Values.existingSecret }}\nHERE{{ end }}"},
 			slip:      `  volumes: [{name: {{ quote . }}, secret: {secretName: {{ quote . }} }}]`, want: "medium server-rejected Pod existingSecret",
 			sound: list{"    envFrom:\n    {{- toYaml . | nindent 4 }}\n    tty: true"}, unmended: true,
+		},
+		"a number among flags that go through tpl": {
+			values:    "extraArgs: {}",
+			manifests: list{barePod + "    args:\n{{- range $k, $v := .Values.extraArgs }}\n    - {{ printf `--%s=%s` $k (tpl (HERE $v) $) | quote }}\n{{- end }}"},
+			slip:      "", want: "medium render-error  extraArgs.extra-args-a", sound: list{"toString"},
+		},
+		"a password whose default is an empty list": {
+			values:    "password: []",
+			manifests: list{object("Secret", "a", "stringData:\n{{- with .Values.password }}\n  a: {{ HERE }}{{ end }}")},
+			slip:      ".", want: "medium value-changed Secret password", sound: list{`kindIs "float64" . | ternary (int64 .) . | quote`},
+		},
+		"a private key, or a key of another sort": {
+			values:    "HERE: ''",
+			manifests: list{object("Secret", "a", "stringData:\n  a: {{ .Values.HERE }}")},
+			slip:      "privateKey", want: "medium parse-error Secret privateKey", sound: list{"sortKey"}, unmended: true,
+		},
+		"a tag beside a default that lacks its quotes": {
+			values:    "image: {tag: v1}",
+			manifests: list{barePod + "    env:\n    - {name: A, value: 80}\n    - name: B\n      value: {{ HERE }}"},
+			slip:      `toJson .Values.image.tag | trimAll "\""`, want: "medium type-changed Pod image.tag", sound: list{`toJson .Values.image.tag | trimAll "\"" | quote`},
 		},
 		"tags in an argument": {
 			values:    "tags: {}",

@@ -139,6 +139,11 @@ func ingress(name, port string) string {
 	return object("Ingress", "REL", `spec: {defaultBackend: {service: {name: `+name+`, port: { `+port+` }}}}`)
 }
 
+func binding(name, account string) string {
+	return object("RoleBinding", name, `roleRef: {kind: ClusterRole, name: view}
+subjects: [{kind: ServiceAccount, name: `+account+` }]`)
+}
+
 func when(condition, manifest string) string {
 	return "{{ if " + condition + " }}\n" + manifest + "{{ end }}"
 }
@@ -271,6 +276,29 @@ func TestPlacement(t *testing.T) {
 				`namespaceSelector: {{ with .Values.namespaceSelector }}{{ toJson . }}{{ else }}{matchNames: [{{ .Release.Namespace }}]}{{ end }}`,
 				`namespaceSelector: {{ toJson .Values.namespaceSelector }}`,
 			},
+		},
+		"a subject in default, where no template prints a namespace": {
+			manifests: list{web("serviceAccountName: web"), object("ServiceAccount", "web", ""), binding("REL", "web, namespace: HERE")},
+			slip:      "default", want: "high dangling-reference RoleBinding Release.Namespace", sound: list{"{{ .Release.Namespace }}", "kube-system"},
+		},
+		"a subject for an account that nobody renders": {
+			manifests: list{web(""), binding("REL", "HERE")},
+			slip:      "default, namespace: default", want: "high dangling-reference RoleBinding Release.Namespace",
+			sound: list{
+				"default, namespace: {{ .Release.Namespace }}", "monitor, namespace: default",
+				"default, namespace: default}, {kind: ServiceAccount, name: default, namespace: {{ .Release.Namespace }}",
+			},
+		},
+		"rights that are granted only in default": {
+			values:    "watch: HERE",
+			manifests: list{web("serviceAccountName: web"), object("ServiceAccount", "web", ""), binding("REL, namespace: default", "web, namespace: {{ .Release.Namespace }}")},
+			slip:      "false", want: "high wrong-namespace RoleBinding Release.Namespace", sound: list{"default"}, unmended: true,
+		},
+		"a port's name, or that of an item in the author's list": {
+			values: "{portName: http, ports: [{name: http}]}",
+			manifests: list{workload("Deployment", "REL", webLabels,
+				`containers: [{name: a, image: a, ports: [{name: {{ HERE }}, containerPort: 80}], livenessProbe: {httpGet: {port: http}}}]`)},
+			slip: ".Values.portName", want: "high dangling-reference Deployment portName", sound: list{"(first .Values.ports).name"},
 		},
 		"a port that no input, among many, keeps up": {
 			values: "{service: {port: 8081}, backend: {port: 8081}, replicas: 1, a: {name: ''}, b: {name: ''}, c: {port: ''}}",

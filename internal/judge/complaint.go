@@ -62,18 +62,58 @@ func (j *Judge) submitAll(ctx context.Context, r *Rendering, objects []Object) (
 			faults = append(faults, Without(found, faults)...)
 			continue
 		}
-		for _, complaint := range ownComplaints(verdict) {
-			fault := j.complaintFault(r, object, complaint)
-			if excuse := j.excuse(object, verdict, fault); excuse != "" {
-				fault.Evidence, fault.Message = fault.Evidence.With(excuse), fault.Message+"; "+string(excuse)
-			}
-			faults = append(faults, fault)
+		refused, err := j.refusalsOf(ctx, r, object, verdict)
+		if err != nil {
+			return nil, err
 		}
+		faults = append(faults, refused...)
 		if verdict.Accepted() && !verdict.Unserved {
 			faults = slices.Concat(faults, j.replacedNulls(r, object, verdict.Stored), Without(warnings(r, object, verdict), faults))
 		}
 	}
 	return faults, nil
+}
+
+// refusalsOf returns the faults in a verdict. The server stops at the first value that lacks
+// its quotes, so it is asked again with those.
+func (j *Judge) refusalsOf(ctx context.Context, r *Rendering, object Object, verdict properties.Verdict) (faults []Fault, err error) {
+	for {
+		var found []Fault
+		for _, complaint := range ownComplaints(verdict) {
+			fault := j.complaintFault(r, object, complaint)
+			if excuse := j.excuse(object, verdict, fault); excuse != "" {
+				fault.Evidence, fault.Message = fault.Evidence.With(excuse), fault.Message+"; "+string(excuse)
+			}
+			found = append(found, fault)
+		}
+		faults = append(faults, Without(found, faults)...)
+		field := unquoted(object.Content, verdict)
+		if field == nil {
+			return faults, nil
+		}
+		value, _ := field.Get(object.Content)
+		object.Content = field.With(object.Content, Printed(value)).(map[string]any)
+		if verdict, err = j.submit(ctx, r, object.Content, j.mode()); err != nil {
+			return nil, err
+		}
+	}
+}
+
+// wantsText matches the refusals, of a decoder and of an apply, that quotes would end.
+var wantsText = regexp.MustCompile(`of type string|expected string`)
+
+// unquoted returns a field that is refused for holding a number or a boolean in place of text, or nil.
+func unquoted(content map[string]any, verdict properties.Verdict) pipelines.Path {
+	for _, complaint := range verdict.Complaints {
+		if complaint.Reason != properties.ReasonWrongType || !wantsText.MatchString(complaint.Message) {
+			continue
+		}
+		field := mistyped(content, fieldPath(complaint.Field), complaint.Message)
+		if value, _ := field.Get(content); model.TypeOf(value)&(model.Numbers|model.Boolean) != 0 {
+			return field
+		}
+	}
+	return nil
 }
 
 func (j *Judge) complaintFault(r *Rendering, object Object, complaint properties.Complaint) Fault {

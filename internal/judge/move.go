@@ -22,7 +22,7 @@ func (t *Trace) Mover() (any, bool) {
 			return s.field.LastKey() == "containerPort" || s.object.kind == "Service" && s.field.LastKey() == "port"
 		})
 	}
-	return t.marker, t.marked.Output.Namespace != t.scene.Output.Namespace || slices.ContainsFunc(t.sinks, func(s sink) bool {
+	return t.marker, t.movesRelease() || slices.ContainsFunc(t.sinks, func(s sink) bool {
 		field := unindexed(s.field)
 		return field == "metadata.name" || field == "metadata.namespace" || field == "spec.secretName" || strings.HasSuffix(field, ".serviceAccountName") ||
 			strings.HasSuffix(field, "ports.name")

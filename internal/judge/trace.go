@@ -108,6 +108,13 @@ func newTrace(scene, marked *Rendering, marker any) *Trace {
 	return t
 }
 
+// Matters reports whether the input changes the output, or only where the installer puts it.
+func (t *Trace) Matters() bool { return t.Reached || t.movesRelease() }
+
+func (t *Trace) movesRelease() bool {
+	return t.scene.Output != nil && t.marked.Output.Namespace != t.scene.Output.Namespace
+}
+
 func (t *Trace) noteDisplaced(change model.Difference) {
 	if change.Reshapes() {
 		return

@@ -110,6 +110,17 @@ func (h hearing) ask(ctx context.Context, id objectID, content map[string]any) (
 		return answer{verdict, ownComplaints(verdict)}, err
 	}
 	anyway, err := h.judge.submit(ctx, h.scene, old.Content, mode)
+	// Quotes that are missing anyway end the request too, so both objects get them.
+	for field := unquoted(old.Content, anyway); field != nil && err == nil; field = unquoted(old.Content, anyway) {
+		was, _ := field.Get(old.Content)
+		if is, _ := field.Get(content); !model.SameScalar(was, is) {
+			break
+		}
+		old.Content, content = field.With(old.Content, Printed(was)).(map[string]any), field.With(content, Printed(was)).(map[string]any)
+		if verdict, err = h.judge.submit(ctx, h.actual, content, mode); err == nil {
+			anyway, err = h.judge.submit(ctx, h.scene, old.Content, mode)
+		}
+	}
 	if err == nil && (anyway.Has(properties.ReasonUnknownField) || mode == properties.Apply && !anyway.Accepted()) {
 		// An unknown field ends a strict request before any value is looked at, and more things end an apply.
 		mode = properties.Warn

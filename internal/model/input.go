@@ -1,5 +1,7 @@
 package model
 
+import "strings"
+
 // An Input is one thing that a user can set. Only Name is required.
 type Input struct {
 	// Name is a [Path] in its text form. A name with [*] in it describes every
@@ -43,6 +45,11 @@ type Input struct {
 	Demands []string
 	// Ways holds one way to reach each of the first few places that use the input.
 	Ways [][]Condition
+}
+
+// IsPlural reports whether an input's name is that of several things.
+func IsPlural(name string) bool {
+	return strings.HasSuffix(name, "s") && !strings.HasSuffix(name, "ss")
 }
 
 // A Type is a set of JSON types.

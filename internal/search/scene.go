@@ -234,7 +234,8 @@ func (s *scenery) suspect(sc *scene, known evidence.Set) {
 	for _, c := range s.options.Checks {
 		faults := slices.DeleteFunc(slices.Clone(sc.found[c]), func(fault judge.Fault) bool {
 			return slices.ContainsFunc(s.suspects, func(old suspect) bool {
-				return contains(sc.Values, old.Needs) && slices.ContainsFunc(old.faults, func(f judge.Fault) bool { return f.Key() == fault.Key() })
+				// Defaults that fail for want of a value explain nothing in a scene that has it.
+				return contains(sc.Values, old.Needs) && contains(old.Needs, s.Base.Values) && slices.ContainsFunc(old.faults, func(f judge.Fault) bool { return f.Key() == fault.Key() })
 			}) || s.ledger.drops(rank.Of(rank.Fault{Kind: fault.Kind, Evidence: known}), "", fault)
 		})
 		t := trial{Case: check.Case{Case: judge.Case{Needs: sc.Values}}, check: c, guessed: sc.Guessed, last: sc.Last}

@@ -236,7 +236,7 @@ func (s *scenery) traceIn(ctx context.Context, t *tracing, stage *judge.Renderin
 		t.tried[o], rewritten[s.Description.Branches[o.branch].File] = true, true
 	}
 	traced, err := s.Trace(ctx, stage, input)
-	if err != nil || !traced.Trace.Reached {
+	if err != nil || !traced.Trace.Matters() {
 		return err
 	}
 	for _, fault := range s.base.faults {
@@ -244,7 +244,9 @@ func (s *scenery) traceIn(ctx context.Context, t *tracing, stage *judge.Renderin
 			t.muffled[fault.Place.File] = true
 		}
 	}
-	s.ledger.reach(input.Name)
+	if traced.Trace.Reached {
+		s.ledger.reach(input.Name)
+	}
 	if model.IsEmpty(input.Default) {
 		t.displaced = append(t.displaced, traced.Trace.Displaced()...)
 	}

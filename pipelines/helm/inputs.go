@@ -7,6 +7,7 @@ import (
 
 	"github.com/samber/lo"
 
+	"github.com/manifestfuzz/manifestfuzz/internal/inputs/choose"
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/internal/templates/survey"
 )
@@ -64,6 +65,11 @@ func (t *target) listInputs(defaults map[string]any, surveyed *survey.Result) []
 			if path, _ := model.ParsePath(input.Name); path.HasPrefix(p.values) && input.Domain == "" && !input.Ambient {
 				describeBySchema(&in.list[i], p.schema.root, path[len(p.values):])
 			}
+		}
+	}
+	for i, input := range in.list {
+		if !t.asGiven && choose.MeansScalar(input) {
+			in.list[i].Default = ""
 		}
 	}
 	return in.list

@@ -11,13 +11,14 @@ import (
 	"github.com/manifestfuzz/manifestfuzz/internal/check"
 	"github.com/manifestfuzz/manifestfuzz/internal/inputs/catalogue"
 	"github.com/manifestfuzz/manifestfuzz/internal/judge"
+	"github.com/manifestfuzz/manifestfuzz/internal/judge/placement"
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 	"github.com/manifestfuzz/manifestfuzz/properties"
 )
 
 // Check looks only for a failure to render or parse. Nobody takes away content
-// that the server requires.
+// that the server requires, or that another field refers to.
 var Check = &check.Check{
 	Name:  "absence",
 	Doc:   "The target still renders when a filled list is emptied, or an optional block is set to null.",
@@ -80,34 +81,53 @@ func run(ctx context.Context, p *check.Pass, c check.Case) (judge.Verdict, error
 	})}, nil
 }
 
-// isNeeded reports whether the server refuses an object without the field that the content fills.
-// A map that fills no field is a program's configuration, which that needs.
+// isNeeded reports whether, without the field that the content fills, the server refuses an object or
+// a reference breaks. A map that fills no field is a program's configuration, which that needs.
 func isNeeded(ctx context.Context, p *check.Pass, r *judge.Rendering, content any) (bool, error) {
-	fills := false
-	for _, object := range r.Objects() {
-		if judge.IsDefinition(object.Object) {
-			continue
-		}
-		var field pipelines.Path
-		model.Walk(object.Content, func(leaf pipelines.Path, _ any) {
-			for n := 1; n < len(leaf) && field == nil; n++ {
-				if block, _ := leaf[:n].Get(object.Content); reflect.DeepEqual(block, content) {
-					field = slices.Clone(leaf[:n])
-				}
-			}
-		})
+	fills, whole, rest := false, p.Judge.Placed(r), p.Judge.Placed(r)
+	rest.Objects = slices.Clone(rest.Objects)
+	for i, object := range r.Objects() {
+		field := filledBy(content, object)
 		if field == nil {
 			continue
 		}
-		fills = true
+		fills, rest.Objects[i].Content = true, field.With(object.Content, nil).(map[string]any)
 		with, err := p.Judge.Ask(ctx, r, object.Content)
 		if err != nil {
 			return false, err
 		}
-		without, err := p.Judge.Ask(ctx, r, field.With(object.Content, nil).(map[string]any))
+		without, err := p.Judge.Ask(ctx, r, rest.Objects[i].Content)
 		if err != nil || len(without) > len(with) {
 			return true, err
 		}
 	}
-	return !fills && model.TypeOf(content) == model.Map, nil
+	return !fills && model.TypeOf(content) == model.Map || placement.Wire(rest).Resolved() < placement.Wire(whole).Resolved(), nil
+}
+
+// filledBy returns the field that holds the content, or a list that a loop has made of it.
+func filledBy(content any, object judge.Object) (field pipelines.Path) {
+	if judge.IsDefinition(object.Object) {
+		return nil
+	}
+	model.Walk(object.Content, func(leaf pipelines.Path, _ any) {
+		for n := len(leaf) - 1; n > 0 && field == nil; n-- {
+			if block, _ := leaf[:n].Get(object.Content); reflect.DeepEqual(block, content) || isMadeFrom(block, content) {
+				field = slices.Clone(leaf[:n])
+			}
+		}
+	})
+	return field
+}
+
+// isMadeFrom reports whether two lists are of one length, and each item has a field with a scalar of its counterpart.
+func isMadeFrom(block, content any) bool {
+	made, _ := block.([]any)
+	given, _ := content.([]any)
+	return len(given) > 0 && slices.EqualFunc(made, given, func(made, given any) (shares bool) {
+		fields, _ := made.(map[string]any)
+		model.Walk(given, func(_ pipelines.Path, scalar any) {
+			shares = shares || lo.SomeBy(lo.Values(fields), func(value any) bool { return model.SameScalar(value, scalar) })
+		})
+		return shares
+	})
 }

@@ -27,8 +27,7 @@ func isPrintedBare(input pipelines.Input, value any) bool {
 	if len(items) == 1 && model.IsScalar(items[0]) {
 		return false
 	}
-	isPlural := strings.HasSuffix(input.Name, "s") && !strings.HasSuffix(input.Name, "ss")
-	return isPlural && model.TypeOf(input.Default) == kind || slices.ContainsFunc(input.Examples, func(example any) bool { return model.TypeOf(example) == kind })
+	return model.IsPlural(input.Name) && model.TypeOf(input.Default) == kind || slices.ContainsFunc(input.Examples, func(example any) bool { return model.TypeOf(example) == kind })
 }
 
 // inGoNotation finds a value that is printed as [a b] or map[a:b].

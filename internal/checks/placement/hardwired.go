@@ -16,10 +16,13 @@ import (
 	"github.com/manifestfuzz/manifestfuzz/properties"
 )
 
-// hardwired reports whether a reference that the user might be meant to keep up
+// hardwired reports whether a reference or a namespace that the user might be meant to keep up
 // is out of their reach: no other input changes it.
 func hardwired(ctx context.Context, p *check.Pass, c check.Case, trace *judge.Trace, f judge.Fault) (bool, error) {
-	if f.Kind != properties.DanglingReference || !f.Evidence.Has(evidence.WiredByHand) || f.Other == nil ||
+	if f.Kind == properties.WrongNamespace {
+		return grantsOnlyInDefault(p, c, trace.Scene(), f), nil
+	}
+	if f.Kind != properties.DanglingReference || !f.Evidence.Has(evidence.WiredByHand) || f.Other == nil || renamesItem(p, c) ||
 		f.Field.LastKey() == "namespace" || check.Holds(p.Content(c.Needs), f.Got) {
 		return false, nil
 	}
@@ -33,6 +36,27 @@ func hardwired(ctx context.Context, p *check.Pass, c check.Case, trace *judge.Tr
 	})
 	mended, err := anyMends(ctx, p, c, trace, f, others)
 	return !mended, err
+}
+
+// grantsOnlyInDefault reports whether rights stay in the namespace that the author happened to
+// install into. Kubernetes itself keeps nothing there but its own Service.
+func grantsOnlyInDefault(p *check.Pass, c check.Case, scene *judge.Rendering, f judge.Fault) bool {
+	if f.Got != "default" || f.Place.Object != "Role" && f.Place.Object != "RoleBinding" {
+		return false
+	}
+	return !slices.ContainsFunc(scene.Objects(), func(o judge.Object) bool {
+		return o.Kind() == f.Place.Object && o.Namespace() != "default" || o.Kind() == "Role" && strings.Contains(o.Document.Text, "endpoint")
+	}) && !slices.ContainsFunc(p.Inputs.Listed(), func(input pipelines.Input) bool {
+		return input.Name != c.Input.Name && (input.Default == "default" || strings.Contains(strings.ToLower(input.Name), "namespace"))
+	})
+}
+
+// renamesItem reports whether the case renames an item that the author has put into a list. A
+// list is replaced whole, and whoever copies it keeps the names by which the target knows its items.
+func renamesItem(p *check.Pass, c check.Case) bool {
+	path, _ := pipelines.ParsePath(c.Input.Name)
+	name, _ := path.Get(p.Inputs.Defaults())
+	return model.TypeOf(name) == model.String && slices.ContainsFunc(path, func(step pipelines.Step) bool { _, ok := step.Index(); return ok })
 }
 
 // anyMends reports whether one of the inputs, given the case's value, makes the reference follow.

@@ -7,7 +7,9 @@ import (
 
 	"github.com/manifestfuzz/manifestfuzz/corpus"
 	"github.com/manifestfuzz/manifestfuzz/internal/check"
+	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
+	"github.com/manifestfuzz/manifestfuzz/properties"
 )
 
 // withFragments returns legal values that hold the texts which the templates look for in an input.
@@ -34,6 +36,16 @@ func withFragments(traced check.Traced) (values []any) {
 func isForeseen(input pipelines.Input, value any) bool {
 	text, _ := value.(string)
 	return slices.ContainsFunc(input.Fragments, func(fragment string) bool { return len(fragment) > 1 && strings.Contains(text, fragment) })
+}
+
+// bareNumbers returns a number for an entry in a map of variables or flags. People write
+// PORT: 8080 without quotes, and a template that hands each entry to a function of text fails on it.
+func bareNumbers(p *check.Pass, input pipelines.Input, domain properties.Domain) []any {
+	isFree := domain.Name() == properties.EnvValues.Name() || domain.Name() == properties.Arguments.Name()
+	if !isFree || input.Uses&model.Printed == 0 || p.Inputs.Lists(input.Name) || strings.Contains(input.Name, "[") || !strings.HasSuffix(p.Inputs.Family(input.Name), "[*]") {
+		return nil
+	}
+	return []any{int64(8080)}
 }
 
 // shippedValues holds, by domain, the texts of the shipped corpus that need quotes.

@@ -43,11 +43,12 @@ func run(ctx context.Context, p *check.Pass, c check.Case) (judge.Verdict, error
 	return p.Judge.Compare(ctx, trace, c.Case)
 }
 
-func weigh(_ *check.Pass, c check.Case, fault judge.Fault) evidence.Set {
+func weigh(p *check.Pass, c check.Case, fault judge.Fault) evidence.Set {
+	isCommon := c.Domain.IsCommon(c.Value) || isForeseen(c.Input, c.Value) || model.IsNumber(c.Value) && slices.Contains(bareNumbers(p, c.Input, c.Domain), c.Value)
 	return evidence.Set{}.If(c.Certainty == choose.Guessed, evidence.GuessedDomain).
 		If(isRefusedChoice(c, fault) || model.TypeOf(c.Value) == model.Boolean && model.LacksValue(fault.Message), evidence.WantsMore).
 		If(isRetyped(c, fault), evidence.PassedOn).
-		If(!c.Domain.IsCommon(c.Value) && !isForeseen(c.Input, c.Value), evidence.Unlikely)
+		If(!isCommon, evidence.Unlikely)
 }
 
 // isRetyped reports whether a number, given where the default is text, stays one in a block that is printed whole.

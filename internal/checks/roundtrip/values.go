@@ -34,7 +34,7 @@ func vary(p *check.Pass, traced check.Traced) []check.Case {
 	values := traced.Domain.Common()
 	// Compiled code may stumble over a value that it never prints.
 	if trace.HasSinks() || p.Space != nil {
-		values = lo.Uniq(slices.Concat(values, traced.Domain.Rare(), withFragments(traced), forEmitters(p, traced)))
+		values = lo.Uniq(slices.Concat(values, traced.Domain.Rare(), withFragments(traced), bareNumbers(p, traced.Input, traced.Domain), forEmitters(p, traced)))
 		random := rand.New(rand.NewSource(p.Seed ^ int64(model.Spread(name))))
 		for i := range sharedDraws {
 			if value := traced.Domain.Draw(random); (i < loneDraws || likely(value)) && !slices.Contains(values, value) {

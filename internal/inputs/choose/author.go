@@ -24,7 +24,7 @@ func chooseByAuthor(e *evidence) choice {
 	}
 	switch {
 	case e.text != "" && !e.own.endsIn(passwordWords) && slices.ContainsFunc(wordList.FindAllString(e.Doc, -1), listsDefault),
-		e.isIdentifier() && (uuid.MatchString(e.text+" "+e.Doc) || e.all.has("azure")):
+		e.isIdentifier() && (uuid.MatchString(e.text+" "+e.Doc) || slices.Concat(e.all, splitWords(e.Doc)).has("azure microsoft entra")):
 		return guess(properties.Words)
 	}
 	return choice{}

@@ -2,6 +2,7 @@
 package choose
 
 import (
+	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 	"github.com/manifestfuzz/manifestfuzz/properties"
 )
@@ -81,6 +82,18 @@ func DomainOfNamed(in pipelines.Input, sinks []Sink) (properties.Domain, Certain
 	e.named = true
 	_, c := decide(e)
 	return c.domain, c.certainty
+}
+
+// MeansScalar reports whether an empty list or map is only the author's way to write "not set": the
+// name is that of one scalar, the templates print it as one, and no schema or example says otherwise.
+func MeansScalar(in pipelines.Input) bool {
+	if model.TypeOf(in.Default)&model.Collections == 0 || model.IsTruthy(in.Default) || in.Types != 0 || len(in.Examples) > 0 ||
+		in.Uses&(model.Printed|model.Serialized|model.Ranged|model.Keyed) != model.Printed || model.IsPlural(in.Name) {
+		return false
+	}
+	in.Default = ""
+	_, certainty := Domain(in, nil)
+	return certainty > Guessed
 }
 
 func decide(e *evidence) (rule, choice) {

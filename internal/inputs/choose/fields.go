@@ -25,7 +25,6 @@ var (
 	annotationFields = fieldEnding("annotations.*")
 	argumentFields   = fieldEnding("args command")
 	envValueFields   = fieldEnding("env.value")
-	secretTextFields = fieldEnding("stringData.*")
 	dataFields       = regexp.MustCompile(`^\.(data|stringData)\.[^.]*$`)
 )
 

@@ -88,16 +88,21 @@ func (e *evidence) isIdentifier() bool {
 		e.own.endsIn("number center") && e.own.has("account build project serial phone cost")
 }
 
-// numbered are the things to which their providers give numbers. Most other ids are UUIDs, or words.
-const numbered = "account project org organization tenant installation app chat channel build job commit revision serial zip number center"
+// numberers are the providers whose ids are known to be numbers. Most others hand out UUIDs or hexadecimal text.
+const numberers = "aws ecr eks github gitlab telegram discord newrelic relic"
 
-// identifiers returns the ids that people give. Digits alone are common only where
-// the author's sample, the description or the thing itself speaks for them.
+// chosenName matches a sample that the author has made up, and that stands in for no provider's id.
+var chosenName = regexp.MustCompile(`^[a-z]{2,12}$`)
+
+// identifiers returns the ids that people give. Digits alone are common only where something
+// speaks for them: the author, the provider, or that users pick the id, as they do a tenant's.
 func (e *evidence) identifiers() properties.Domain {
+	_, isNumber := e.number()
 	thing := slices.Concat(e.qualifier(), e.own[len(e.own)-1:])
-	// Without a word such as id, an account or a tenant goes by its name.
-	isName := e.own.endsIn("account tenant") && !e.all.has("aws") && !e.says("aws", " id")
-	if _, isNumber := e.number(); isNumber || e.says("numeric", "number", "digit") || thing.has(numbered) && !isName {
+	byAuthor := isNumber || e.says("numeric", "number", "digit") || thing.has("number serial zip build center")
+	byProvider := thing.has("account project app installation chat channel") && slices.Concat(e.all, splitWords(e.Doc)).has(numberers)
+	byUser := e.own.endsIn("id") && (thing.has("tenant") || thing.has("account org organization") && chosenName.MatchString(e.text))
+	if byAuthor || byProvider || byUser {
 		return properties.Identifiers
 	}
 	return properties.Identifiers.WithCommon("shop-1")
@@ -133,6 +138,10 @@ func chooseSecret(e *evidence) choice {
 		return choice{}
 	case own.endsIn(passwordWords):
 		return likely(properties.Passwords)
+	case stored && e.unset() && !e.says("base64", "path", "name") && own.endsIn("key") && own.has("private ssh gpg pgp rsa"):
+		return likely(keyFiles)
+	case stored && e.unset() && !e.says("base64", "path", "name") && own.endsIn("json") && len(own) > 1:
+		return likely(jsonFiles)
 	case own.endsIn("secret") && (stored || own.has("client shared cookie jwt signing session")),
 		own.endsIn("token"), own.endsIn("key") && (own.has("api license access") || stored && own.has("secret encryption")):
 		// A machine makes these, mostly from letters and digits.
@@ -233,7 +242,7 @@ func chooseProse(e *evidence) choice {
 	case own.endsIn("file config configuration conf content") && (strings.Contains(e.text, " ") || e.isInBlock()),
 		own.endsIn("script snippet") && !e.item, e.says("multi-line", "multiline", "contents of"),
 		own.endsIn("cert certificate crt pem ca key bundle") && (e.isInBlock() || e.says("pem")) && !e.says("base64", "path"),
-		own.endsIn("cert certificate crt pem") && e.unset() && e.fills(secretTextFields) && !e.says("base64", "path", "name"):
+		own.endsIn("cert certificate crt pem") && e.unset() && e.fills(dataFields) && !e.says("base64", "path", "name"):
 		return likely(properties.Files)
 	}
 	return choice{}

@@ -27,6 +27,10 @@ var (
 	// settings are the entries that users add to a program's configuration. Some are sizes in bytes.
 	settings = properties.Identifiers.WithCommon("other", int64(10485760))
 
+	// These formats have several lines, or quotes, whatever they hold.
+	keyFiles  = properties.Files.WithCommon("-----BEGIN EXAMPLE KEY-----\nZXhhbXBsZQ==\n-----END EXAMPLE KEY-----")
+	jsonFiles = properties.Files.WithCommon(`{"type":"example"}`, "{\n  \"type\": \"example\"\n}")
+
 	// plainLabels is for a label of one known purpose, such as a component's name.
 	plainLabels = properties.LabelValues.WithCommon("platform")
 

@@ -10,6 +10,9 @@ import (
 	"github.com/manifestfuzz/manifestfuzz/properties"
 )
 
+// describesSwitch matches a description that asks a question of yes or no.
+var describesSwitch = regexp.MustCompile(`(?i)^\W*(whether|bool)\b|\btrue\W*(or|/|\|)\W*false\b|\b(if|set( it| this)? to) \W?true\b`)
+
 func chooseSwitch(e *evidence) choice {
 	if _, ok := e.sample.(bool); ok || e.Types == model.Boolean {
 		return certain(properties.Booleans)
@@ -22,7 +25,7 @@ func chooseSwitch(e *evidence) choice {
 	}
 	named := e.own.endsIn("enabled enable disabled create debug insecure") ||
 		len(e.own) > 1 && e.own.startsIn("enable disable use is skip automount") ||
-		e.own.startsIn("host") && e.own.endsIn("network pid ipc user")
+		e.own.startsIn("host") && e.own.endsIn("network pid ipc user") || describesSwitch.MatchString(e.Doc)
 	// The items of enableFeatures are no switches.
 	if e.sample == nil && named && !e.item {
 		return likely(properties.Booleans)
@@ -89,10 +92,9 @@ func chooseAnyNumber(e *evidence) choice {
 		return guess(positiveCounts)
 	case e.own.has(timeWords), number >= 1000 && e.own.endsIn("kb kib mb mib gb gib megabyte gigabyte"):
 		return likely(positiveCounts)
-	case number >= 1000, e.own.endsIn("id"):
-		// Nobody goes from a default of some hundreds to a million.
+	case e.nearsMillion(), e.own.endsIn("id"):
 		return likely(positiveSizes)
-	case e.own.has("size length " + workerWords):
+	case number >= 1000, e.own.has("size length " + workerWords):
 		return likely(positiveCounts)
 	case e.own.has("max min limit"):
 		return likely(properties.Counts)
@@ -118,6 +120,12 @@ func (e *evidence) number() (float64, bool) {
 	}
 	f, err := strconv.ParseFloat(e.text, 64)
 	return f, err == nil && strconv.FormatFloat(f, 'f', -1, 64) == e.text && properties.Floats.Legal(f)
+}
+
+// nearsMillion reports whether the author's sample speaks for a million. People stay within ten times of it.
+func (e *evidence) nearsMillion() bool {
+	number, _ := e.number()
+	return number >= 100_000
 }
 
 // numberByPurpose knows the names and fields that are numbers whatever their default.
@@ -151,14 +159,11 @@ func (e *evidence) numberByPurpose() properties.Domain {
 		return properties.Sizes
 	case e.fills(periodFields), own.endsIn("percentage percent utilization threshold qps burst "+workerWords) && (isNumber || len(own) > 1 && own[len(own)-1] != "worker"):
 		return positiveCounts
-	case own.endsIn("ms milli millisecond") && 0 < number && number < 10_000:
-		// Nobody goes from some seconds to a quarter of an hour.
-		return positiveCounts
-	case own.endsIn("ms milli millisecond microsecond nanosecond byte"):
+	case own.endsIn("microsecond nanosecond byte"):
 		return positiveSizes
-	case own.endsIn("second"):
+	case own.endsIn("second ms milli millisecond"):
 		switch {
-		case own.has("retention age expiry expiration lifetime validity"):
+		case e.nearsMillion(), own.has("retention age expiry expiration lifetime validity"):
 			return positiveSizes
 		case own.has("grace delay ready ttl toleration"):
 			return properties.Counts
@@ -171,7 +176,7 @@ func (e *evidence) numberByPurpose() properties.Domain {
 		isNumber && (own.endsIn("priority") || own.is("value") && e.parent.has("priority")):
 		return positiveSizes
 	case own.endsIn("count retries tries attempt"), own.has("per") && own.startsIn("max"), own.endsIn("limit") && own.has("history backoff retry"):
-		if number >= 1000 {
+		if e.nearsMillion() {
 			return properties.Sizes
 		}
 		return properties.Counts

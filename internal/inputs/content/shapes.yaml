@@ -39,7 +39,7 @@
 - {type: LifecycleHandler, names: preStop postStart, one: "{exec: {command: [/bin/$name]}}"}
 # A bare securityContext may be a pod's or a container's, so it holds what both take.
 - {type: SecurityContext, names: securityContext, one: "{runAsUser: 1234}", more: "{runAsGroup: 2345}"}
-- {type: PodSecurityContext, names: podSecurityContext, one: "{runAsUser: 1234}", more: "{fsGroup: 2345}"}
+- {type: PodSecurityContext, names: podSecurityContext, one: "{runAsUser: 1234}", more: "{runAsGroup: 2345, fsGroup: 2345}"}
 - {type: SecurityContext, names: containerSecurityContext, one: "{runAsUser: 1234}", more: "{readOnlyRootFilesystem: true}"}
 - {type: Capabilities, keys: capabilities, one: "{drop: [NET_RAW]}", more: "{add: [NET_BIND_SERVICE]}"}
 - {type: SeccompProfile, names: seccompProfile, one: "{type: RuntimeDefault}"}

@@ -54,13 +54,13 @@ type Options struct {
 
 // A Result is what a search found.
 type Result struct {
-	// Base is the defaults, plus what required, fail and the schema demand.
-	// Every other scene includes it.
+	// Base is the defaults, plus what required, fail and the schema demand, and what they
+	// do not render without. Every other scene includes it, but for the defaults that fail.
 	Base Scene
 	// Scenes render and decode. Each adds a branch, or gives one input other
 	// content. Base is not among them.
 	Scenes []Scene
-	// Failed are scenes that end in a *[pipelines.Error]. If the base does, it is the first.
+	// Failed are scenes that end in a *[pipelines.Error]. If the defaults do, they are the first.
 	Failed []Scene
 	// Covered says for each branch whether it ran.
 	Covered []bool
@@ -159,6 +159,11 @@ func (e *explorer) findBase() error {
 			return fmt.Errorf("the defaults do not render; give values for %s: %w", listOf(wanted), e.base.err)
 		}
 		return fmt.Errorf("the defaults do not render; give the values that this asks for: %w", e.base.err)
+	}
+	e.base.last = ""
+	if completed, ok := t.complete(e.base); ok {
+		e.record(e.base)
+		e.base = completed
 	}
 	e.base.last, e.base.wanted = "", true
 	e.result.Base = e.base.scene()

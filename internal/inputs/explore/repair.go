@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 )
@@ -54,6 +56,35 @@ func (t *task) repair(r trial, keep []demand, budget *int, answered []string) tr
 		}
 	}
 	return stuck
+}
+
+// complete returns the fewest values with which failing defaults render. Their users
+// give those too, and then meet the faults that the failure hides.
+func (t *task) complete(broken trial) (trial, bool) {
+	if broken.err == nil {
+		return trial{}, false
+	}
+	filled := broken.draft
+	for _, in := range t.description.Inputs {
+		want := demand{model.Condition{Input: in.Name, Test: model.Truthy}, pathOf(in.Name)}
+		isUsed := func(way []model.Condition) bool { return !needsLookup(way) && len(t.unmet(broken.draft, way)) == 0 }
+		if in.Ambient || in.Uses&(model.Printed|model.Serialized) != model.Printed || model.TypeOf(in.Default)&^model.String != 0 ||
+			slices.ContainsFunc(want.path, model.Step.Wildcard) || t.met(filled, want) || !slices.ContainsFunc(in.Ways, isUsed) {
+			continue
+		}
+		if options := t.options(filled, want, nil); len(options) > 0 && !options[0].blind {
+			filled = options[0]
+		}
+	}
+	renders := func(r trial) bool { return r.err == nil }
+	for _, d := range append([]draft{filled}, lo.Map(t.description.Starts, func(start pipelines.Values, _ int) draft {
+		return draft{values: lo.Assign(broken.values, leaves(start)), guessed: broken.guessed}
+	})...) {
+		if r := t.render(d); renders(r) {
+			return t.cut(r, broken.values, renders), true
+		}
+	}
+	return trial{}, false
 }
 
 // observe renders a draft. A refusal shows which branches ran on the way to it.

@@ -1,11 +1,14 @@
 package placement
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"reflect"
 	"slices"
 	"strings"
+
+	"github.com/samber/lo"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/evidence"
 	"github.com/manifestfuzz/manifestfuzz/properties"
@@ -44,7 +47,42 @@ func Compare(before, after Rendering, value string, ordered bool) []Fault {
 			faults = append(faults, fault)
 		}
 	}
+	return append(faults, c.strandedSubjects()...)
+}
+
+// strandedSubjects returns the subjects that named the account of a workload, and have not followed
+// it to its namespace. Nobody renders that account, so no link leads to it.
+func (c *comparison) strandedSubjects() (faults []Fault) {
+	for _, binding := range slices.Concat(c.after.byKind["RoleBinding"], c.after.byKind["ClusterRoleBinding"]) {
+		for _, ref := range binding.references() {
+			if binding.twin == nil || ref.kind != "ServiceAccount" || len(c.before.named(ref.kind, ref.name)) > 0 ||
+				!slices.ContainsFunc(binding.twin.references(), ref.same) {
+				continue
+			}
+			user := c.before.userOf(binding.twin, ref)
+			if user == nil || user.twin == nil || user.twin.account() != ref.name || slices.ContainsFunc(binding.references(), func(other reference) bool {
+				return other.kind == ref.kind && other.name == ref.name && c.after.userOf(binding, other) != nil
+			}) {
+				continue
+			}
+			faults = append(faults, Fault{
+				Kind: properties.DanglingReference, Object: binding.index, ObjectKind: binding.kind, Field: ref.namespaceField,
+				Other: &End{user.twin.index, nameField}, Want: user.twin.namespace, Got: user.namespace,
+				Message: fmt.Sprintf("%s grants its rights to the account %s in namespace %q, but %s runs as that account in %q",
+					binding, ref.name, user.namespace, user.twin, user.twin.namespace),
+			})
+		}
+	}
 	return faults
+}
+
+// userOf returns a workload that runs as the account which a reference names, or nil.
+func (g *graph) userOf(holder *node, ref reference) *node {
+	return lo.FindOrElse(g.byKind[pods], nil, func(n *node) bool { return n.account() == ref.name && ref.reaches(holder, n) })
+}
+
+func (n *node) account() string {
+	return cmp.Or(n.pod.at("spec.serviceAccountName").text(), n.pod.at("spec.serviceAccount").text(), "default")
 }
 
 type comparison struct {

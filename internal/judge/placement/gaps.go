@@ -24,6 +24,13 @@ func Wire(r Rendering) Wiring {
 	return Wiring{g}
 }
 
+// Resolved counts the references that resolve.
+func (w Wiring) Resolved() int {
+	return lo.SumBy(w.nodes, func(holder *node) int {
+		return lo.CountBy(holder.fieldReferences(), func(ref reference) bool { return w.resolve(holder, ref) != nil })
+	})
+}
+
 // A Miss says how near a reference comes to something that is rendered.
 type Miss uint8
 
