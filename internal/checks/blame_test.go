@@ -141,6 +141,11 @@ func TestWhoseFaultASceneShows(t *testing.T) {
 			manifests: list{object("ConfigMap", `a, annotations: {{ with .Values.evict }}{{ merge (dict "safe-to-evict" .) (dict) | toJson }}{{ end }}`, "")},
 			slip:      "Whether the pod may be evicted.", want: "high type-changed ConfigMap evict", sound: list{"When the pod may be evicted."}, unmended: true,
 		},
+		"a name that is false until it is set": {
+			values:    "HERE: false",
+			manifests: list{barePod + "{{- with .Values.HERE }}\n    env: [{name: SECRET, value: {{ printf `%s` . | quote }} }]{{ end }}"},
+			slip:      "withSecret", want: "high value-changed Pod withSecret", sound: list{"existingSecret"}, unmended: true,
+		},
 		"a switch that waits for a key": {
 			values:    "cert: {override: false, name: ''}",
 			manifests: list{object("ConfigMap", "a", "data:\n  a: b\n{{- if .Values.cert.override }}\nHERE{{ .Values.cert.name }}: c{{ end }}")},

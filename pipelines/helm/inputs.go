@@ -68,7 +68,7 @@ func (t *target) listInputs(defaults map[string]any, surveyed *survey.Result) []
 		}
 	}
 	for i, input := range in.list {
-		if !t.asGiven && choose.MeansScalar(input) {
+		if !t.asGiven && choose.MeansUnset(input) {
 			in.list[i].Default = ""
 		}
 	}

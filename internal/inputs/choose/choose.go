@@ -84,15 +84,20 @@ func DomainOfNamed(in pipelines.Input, sinks []Sink) (properties.Domain, Certain
 	return c.domain, c.certainty
 }
 
-// MeansScalar reports whether an empty list or map is only the author's way to write "not set": the
-// name is that of one scalar, the templates print it as one, and no schema or example says otherwise.
-func MeansScalar(in pipelines.Input) bool {
-	if model.TypeOf(in.Default)&model.Collections == 0 || model.IsTruthy(in.Default) || in.Types != 0 || len(in.Examples) > 0 ||
+// MeansUnset reports whether a default of [], {} or false is only the author's way to write "not set": the name
+// is that of one value of another type, the templates print it as one, and no schema or example says otherwise.
+func MeansUnset(in pipelines.Input) bool {
+	written := model.TypeOf(in.Default)
+	if written&(model.Collections|model.Boolean) == 0 || model.IsTruthy(in.Default) || in.Types != 0 || len(in.Examples) > 0 ||
 		in.Uses&(model.Printed|model.Serialized|model.Ranged|model.Keyed) != model.Printed || model.IsPlural(in.Name) {
 		return false
 	}
 	in.Default = ""
-	_, certainty := Domain(in, nil)
+	domain, certainty := Domain(in, nil)
+	if written == model.Boolean {
+		// Switches are printed too, under names such as createNamespace and hostPort.
+		return domain == properties.Names && certainty == FromName
+	}
 	return certainty > Guessed
 }
 

@@ -84,7 +84,9 @@ func TestDomain(t *testing.T) {
 		{in: input{Name: "secretName"}, sinks: at("metadata.name", "spec.volumes[0].secret.secretName"), domain: "name", certainty: fromSinks},
 
 		{in: input{Name: "image.tag", Default: ""}, domain: "image-tag", certainty: fromName, common: "1.10"},
-		{in: input{Name: "Version", Default: "v1"}, sinks: []choose.Sink{within("app:", container+".image", "")}, domain: "image-tag", certainty: fromSinks},
+		{in: input{Name: "Version", Default: "v1"}, sinks: []choose.Sink{within("app:", container+".image", "")},
+			domain: "image-tag", certainty: fromSinks, common: "1.10", unlikely: int64(20240101)},
+		{in: input{Name: "basicAuth.user", Default: ""}, domain: "identifier", certainty: fromSinks, unlikely: "482913"},
 		{in: input{Name: "image.tagSuffix", Default: ""}, domain: "word", certainty: guessed},
 		{in: input{Name: "image.registry", Default: "registry.example.com:5000"}, domain: "repository", certainty: fromSinks},
 		{in: input{Name: "apiVersion", Default: "v1"}, domain: "word", certainty: guessed},

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/properties"
 )
@@ -76,9 +78,9 @@ func chooseByField(e *evidence) choice {
 		if e.own.endsIn("tag") {
 			return certain(properties.ImageTags)
 		}
-		return likely(properties.ImageTags)
+		return likely(lo.Ternary(e.own.endsIn("version"), versionTags, properties.ImageTags))
 	case slices.ContainsFunc(e.sinks, Sink.isFile) && !e.hasScalarPurpose():
-		return likely(properties.Files)
+		return likely(e.files())
 	case e.fills(servedHostFields) && e.fits(properties.IngressHosts):
 		if e.own.endsIn("domain") || slices.ContainsFunc(e.sinks, func(s Sink) bool { return strings.HasSuffix(s.Before, "://") }) {
 			// The program calls itself by this name, so it is no wildcard.

@@ -11,8 +11,8 @@ import (
 
 const (
 	passwordWords = "password passwd pass passphrase pwd"
-	// hostedWords name the ways into hosted services, which hand out numbers as user names.
-	hostedWords = "basic remote cloud loki tempo mimir cortex prometheus smtp"
+	// hostedWords name the hosted services that hand out numbers as user names.
+	hostedWords = "remote cloud loki tempo mimir cortex"
 	// enumWords end the names of inputs that take one of a few words, which we do not know.
 	enumWords = "level format type mode policy strategy protocol scheme kind provider driver backend engine method " +
 		"algorithm encoding operator effect action selector verbosity severity affinity preset"
@@ -138,10 +138,8 @@ func chooseSecret(e *evidence) choice {
 		return choice{}
 	case own.endsIn(passwordWords):
 		return likely(properties.Passwords)
-	case stored && e.unset() && !e.says("base64", "path", "name") && own.endsIn("key") && own.has("private ssh gpg pgp rsa"):
-		return likely(keyFiles)
-	case stored && e.unset() && !e.says("base64", "path", "name") && own.endsIn("json") && len(own) > 1:
-		return likely(jsonFiles)
+	case stored && e.unset() && !e.says("base64", "path", "name") && (e.isPrivateKey() || own.endsIn("json") && len(own) > 1):
+		return likely(e.files())
 	case own.endsIn("secret") && (stored || own.has("client shared cookie jwt signing session")),
 		own.endsIn("token"), own.endsIn("key") && (own.has("api license access") || stored && own.has("secret encryption")):
 		// A machine makes these, mostly from letters and digits.
@@ -243,7 +241,22 @@ func chooseProse(e *evidence) choice {
 		own.endsIn("script snippet") && !e.item, e.says("multi-line", "multiline", "contents of"),
 		own.endsIn("cert certificate crt pem ca key bundle") && (e.isInBlock() || e.says("pem")) && !e.says("base64", "path"),
 		own.endsIn("cert certificate crt pem") && e.unset() && e.fills(dataFields) && !e.says("base64", "path", "name"):
-		return likely(properties.Files)
+		return likely(e.files())
 	}
 	return choice{}
+}
+
+func (e *evidence) isPrivateKey() bool {
+	return e.own.endsIn("key") && e.qualifier().has("private ssh gpg pgp rsa tls cert certificate")
+}
+
+// files returns the texts of several lines that people give, in the format that the name tells.
+func (e *evidence) files() properties.Domain {
+	switch {
+	case e.own.endsIn("cert certificate crt pem ca") || e.isPrivateKey():
+		return pemFiles
+	case e.own.endsIn("json"):
+		return jsonFiles
+	}
+	return properties.Files
 }

@@ -27,8 +27,11 @@ var (
 	// settings are the entries that users add to a program's configuration. Some are sizes in bytes.
 	settings = properties.Identifiers.WithCommon("other", int64(10485760))
 
+	// versionTags are for a tag that the author calls a version, and so is no date and no branch.
+	versionTags = properties.ImageTags.WithCommon("1.10", "latest", "nightly-v3.0", 16)
+
 	// These formats have several lines, or quotes, whatever they hold.
-	keyFiles  = properties.Files.WithCommon("-----BEGIN EXAMPLE KEY-----\nZXhhbXBsZQ==\n-----END EXAMPLE KEY-----")
+	pemFiles  = properties.Files.WithCommon("-----BEGIN EXAMPLE-----\nZXhhbXBsZQ==\n-----END EXAMPLE-----")
 	jsonFiles = properties.Files.WithCommon(`{"type":"example"}`, "{\n  \"type\": \"example\"\n}")
 
 	// plainLabels is for a label of one known purpose, such as a component's name.
