@@ -39,9 +39,10 @@ func tether(dir string, bin binaries) (launchers binaries, cut func(), err error
 		text := fmt.Sprintf(launcher, shellescape.Quote(dir), shellescape.Quote(program), help, environment)
 		return file, writeProgram(file, strings.NewReader(text))
 	}
+	// The server keeps some 80 MB, and more for each definition. GOGC weighs its memory against its speed.
 	// envtest reads the help to look for flags, and none that it seeks in kube-apiserver exists any more.
-	apiServer, apiServerErr := write(bin.apiServer, "exit", "GOGC=400 GOMEMLIMIT=400MiB")
-	etcd, etcdErr := write(bin.etcd, `exec "$program" --help`, "GOGC=400 ETCD_UNSUPPORTED_ARCH="+runtime.GOARCH)
+	apiServer, apiServerErr := write(bin.apiServer, "exit", "GOGC=170 GOMEMLIMIT=360MiB")
+	etcd, etcdErr := write(bin.etcd, `exec "$program" --help`, "GOGC=200 ETCD_UNSUPPORTED_ARCH="+runtime.GOARCH)
 	if err := errors.Join(apiServerErr, etcdErr); err != nil {
 		return binaries{}, nil, err
 	}

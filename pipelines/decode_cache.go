@@ -2,6 +2,7 @@ package pipelines
 
 import (
 	"runtime"
+	"strings"
 	"sync"
 	"weak"
 
@@ -26,6 +27,10 @@ func CachedDecoder() func(text string) *Document {
 		}
 		if document = alive(text); document != nil {
 			return document
+		}
+		if len(text) < largeDocument {
+			// A copy lets go of the rest of the file, which may be a thousand times larger.
+			text = strings.Clone(text)
 		}
 		if content, ok := byBlocks.Mapping(text); ok {
 			document = newDocument(text)

@@ -83,7 +83,8 @@ func (f Fault) locate(site *properties.Site, traced *pipelines.Output) {
 		line += max(slices.IndexFunc(lines[line-1:], func(text string) bool { return strings.Contains(text, f.part) }), 0)
 	}
 	if line <= len(lines) {
-		site.Rendered = strings.TrimRight(f.rendered(lines, line-1), "\r")
+		// A finding lasts, and a copy lets go of the file.
+		site.Rendered = strings.Clone(strings.TrimRight(f.rendered(lines, line-1), "\r"))
 	}
 	if file.Locate == nil {
 		return

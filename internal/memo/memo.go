@@ -56,10 +56,20 @@ func Func3[V any](f func(a, b, c string) (V, error)) func(a, b, c string) (V, er
 	return within(1<<20, f)
 }
 
-// Func1 is like [Func3], with room for arguments of up to some megabytes.
+// fileSize is the size above which an argument is likely a file, which comes again as it is.
+const fileSize = 32 << 10
+
+// Func1 is like [Func3], with room for files of up to some megabytes. Other
+// arguments do not get that room: they are many, and few of them come again.
 func Func1[V any](f func(string) (V, error)) func(string) (V, error) {
-	remembered := within(32<<20, func(a, _, _ string) (V, error) { return f(a) })
-	return func(a string) (V, error) { return remembered(a, "", "") }
+	first := func(a, _, _ string) (V, error) { return f(a) }
+	small, files := Func3(first), within(32<<20, first)
+	return func(a string) (V, error) {
+		if len(a) > fileSize {
+			return files(a, "", "")
+		}
+		return small(a, "", "")
+	}
 }
 
 func within[V any](budget int, f func(a, b, c string) (V, error)) func(a, b, c string) (V, error) {

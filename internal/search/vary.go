@@ -132,7 +132,9 @@ func (s *Search) runPlan(ctx context.Context, plan []*planned) (findings []prope
 			s.ledger.count(t.Input.Name, t.Value)
 		}
 		if t.varies() {
-			suspects = append(suspects, s.suspectsOf(t, verdict.Faults)...)
+			for _, sus := range s.suspectsOf(t, verdict.Faults) {
+				suspects = append(suspects, sus.lightened(suspects))
+			}
 			continue
 		}
 		for _, group := range lo.PartitionBy(verdict.Faults, matterOf) {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"strings"
+	"unique"
 	"unsafe"
 
 	"helm.sh/helm/v4/pkg/chart/common"
@@ -62,7 +63,9 @@ type pass struct {
 
 // A rendered is a unit's output, with what else running it does.
 type rendered struct {
-	text    string
+	text string
+	// shared lets the next equal output be this text, and no copy of it.
+	shared  unique.Handle[string]
 	covered []int
 	patches []patch
 	// historic output holds only for a release without a history.
@@ -175,7 +178,8 @@ func (w *worker) render(i int) (*rendered, error) {
 	if err != nil {
 		return nil, err
 	}
-	result := &rendered{text: manifest(withoutNoValue(printed.Text)), covered: w.run.Covered(), historic: w.historic, provisos: w.provisos}
+	shared := unique.Make(manifest(withoutNoValue(printed.Text)))
+	result := &rendered{text: shared.Value(), shared: shared, covered: w.run.Covered(), historic: w.historic, provisos: w.provisos}
 	var replayable bool
 	result.patches, replayable = w.patchesSince(w.writesBefore)
 	if replayable && !w.unsure && (!w.historic || !w.current.hasHistory()) {
