@@ -24,7 +24,7 @@ var (
 	// A schema's formats fail with the same cause as its types.
 	schemaType = regexp.MustCompile(`must be of type (string|integer|number|boolean|object|array)\b`)
 	// These follow from the ranges that the cluster was set up with, or from what it holds.
-	clusterBound = regexp.MustCompile(`failed to allocate|not configured (on|for) |is not in the valid range|already allocated|could not retrieve namespace`)
+	clusterBound = regexp.MustCompile(`failed to allocate|not configured (on|for) |is not in the valid range|already allocated|could not retrieve namespace|label on the containing namespace`)
 	randomUID    = regexp.MustCompile(`(controller-uid\W+)[0-9a-f-]{36}`)
 )
 

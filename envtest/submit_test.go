@@ -60,6 +60,11 @@ func pod(spec, container string) string {
 	return `{apiVersion: v1, kind: Pod, metadata: {name: p}, spec: {containers: [{name: c, image: i, ` + container + `}], ` + spec + `}}`
 }
 
+func adminClaim(namespace, class string) string {
+	return `{apiVersion: resource.k8s.io/v1, kind: ResourceClaim, metadata: {name: c, namespace: ` + namespace + `},
+	  spec: {devices: {requests: [{name: r, exactly: {adminAccess: true, deviceClassName: ` + class + `}}]}}}`
+}
+
 const job = `{apiVersion: batch/v1, kind: Job, metadata: {generateName: run-},
   spec: {template: {spec: {restartPolicy: Never, containers: [{name: c, image: i}]}}}}`
 
@@ -70,6 +75,9 @@ func TestComplaints(t *testing.T) {
 		{"quoted number as namespace", configMap(`name: a, namespace: "111"`), "", same},
 		{"number as namespace", configMap(`name: a, namespace: 111`), "wrong-type metadata.namespace", same},
 		{"null as namespace", configMap(`name: a, namespace: null`), "", same},
+		{"admin access where the namespace is there", adminClaim("kube-system", "gpu"), "cluster spec.devices.requests[0].adminAccess", same},
+		{"admin access where it is not", adminClaim("shop", "gpu"), "cluster spec.devices.requests[0].adminAccess", same},
+		{"admin access to an illegal class", adminClaim("default", "G U"), "cluster spec.devices.requests[0].adminAccess, invalid spec.devices.requests[0].exactly.deviceClassName", same},
 		{"boolean as name", configMap(`name: no`), "wrong-type metadata.name", same},
 		{"illegal namespace and name", configMap(`name: A, namespace: a/b`), "invalid metadata.name, invalid metadata.namespace", same},
 		{"name that fits no URL", configMap(`name: a/b`), "invalid metadata.name", same},

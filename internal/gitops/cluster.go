@@ -25,6 +25,8 @@ type cluster struct {
 	blind, broken bool
 	// switchedOff is true for a chain that starts at something which a real cluster passes over.
 	switchedOff bool
+	// rewritten is true if its admission changes Kustomizations.
+	rewritten bool
 
 	declared map[id]bool
 	pending  []*Deployment
@@ -52,6 +54,18 @@ func (r *Repository) newCluster(e entry) *cluster {
 
 func (r *Repository) follow(ctx context.Context, e entry) *cluster {
 	c := r.newCluster(e)
+	// A rewriter mostly comes with a release, and those are rendered last.
+	if c.run(ctx); c.hasRewriter() {
+		c = r.newCluster(e)
+		c.rewritten = true
+		c.run(ctx)
+	}
+	return c
+}
+
+// run deploys the entry, and all that follows from it.
+func (c *cluster) run(ctx context.Context) {
+	e := c.entry
 	seeds := c.seeds(ctx)
 	for _, o := range seeds {
 		c.objects[o.id()] = o
@@ -78,7 +92,6 @@ func (r *Repository) follow(ctx context.Context, e entry) *cluster {
 	c.findRivals()
 	c.findCycles()
 	c.findUnserved()
-	return c
 }
 
 // name tells the cluster from the repository's others. It is empty for what is applied by itself.

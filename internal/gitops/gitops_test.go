@@ -22,6 +22,11 @@ import (
 // An edit replaces text in a file of the library, or with no old text writes the file.
 type edit struct{ file, old, new string }
 
+func webhookFor(resource string) edit {
+	return edit{"settings/webhook.yaml", "", "apiVersion: admissionregistration.k8s.io/v1\nkind: MutatingWebhookConfiguration\n" +
+		"metadata: {name: filler}\nwebhooks: [{name: filler.example.org, rules: [{resources: [" + resource + "]}]}]\n"}
+}
+
 func library(t *testing.T, edits ...edit) *Repository {
 	t.Helper()
 	archive, err := txtar.ParseFile("testdata/library.txtar")
@@ -219,7 +224,11 @@ func TestSlips(t *testing.T) {
 			{"apps/base/token.yaml", "{name: token}", "{name: token, annotations: {a: '${X}', kustomize.toolkit.fluxcd.io/substitute: disabled}}"},
 		}, ""},
 		"variable without a postBuild": {[]edit{{"settings/namespace.yaml", "desk}", "desk, annotations: {a: '${BRANCH}'}}"}}, "unset settings/namespace.yaml:3"},
-		"another program's variable":   {[]edit{{"settings/namespace.yaml", "desk}", "desk, annotations: {a: '${HOME} $${BRANCH}'}}"}}, ""},
+		"variables that a webhook may give": {[]edit{
+			{"settings/namespace.yaml", "desk}", "desk, annotations: {a: '${BRANCH}', b: '${hours[0]}'}}"}, {loans, "${OPENS}", "${LUNCH}"}, webhookFor("kustomizations"),
+		}, ""},
+		"webhook for something else": {[]edit{{loans, "${OPENS}", "${LUNCH}"}, webhookFor("pods")}, "unset " + loans + ":14"},
+		"another program's variable": {[]edit{{"settings/namespace.yaml", "desk}", "desk, annotations: {a: '${HOME} $${BRANCH}'}}"}}, ""},
 		"kustomization in a directory": {[]edit{
 			{"argo/rooms.yaml", "{{ .path.path }}\"", "rooms\"\n        directory: {recurse: true, include: '*/kustomization.yaml'}"},
 			{"rooms/music/kustomization.yaml", "namespace:", "apiVersion: kustomize.config.k8s.io/v1beta1\nkind: Kustomization\nnamespace:"},

@@ -108,9 +108,13 @@ func withStandIns(o *object) *object {
 func (d *Deployment) substitute(p *postBuild, objects []*object) (done []*object) {
 	v := d.variablesOf(cmp.Or(p, &postBuild{}))
 	if len(v.values) == 0 && !v.unseen && (p == nil || p.SubstituteStrategy != "Always") {
+		if d.cluster.rewritten {
+			return d.leftToRewriter(objects)
+		}
 		d.cluster.later = append(d.cluster.later, func() { d.findUnsubstituted(p != nil) })
 		return objects
 	}
+	v.unseen = v.unseen || d.cluster.rewritten
 	for _, o := range objects {
 		if o.isLeftAlone() || !strings.Contains(o.Document.Text, "$") {
 			done = append(done, o)
@@ -118,7 +122,8 @@ func (d *Deployment) substitute(p *postBuild, objects []*object) (done []*object
 			done = append(done, next)
 		}
 	}
-	if len(done) == len(objects) {
+	// Under a rewriter, a parent may have filled in what this one's patches use.
+	if len(done) == len(objects) && !d.cluster.rewritten {
 		d.findUnused(p, v)
 	}
 	return done
