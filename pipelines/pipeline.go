@@ -98,6 +98,8 @@ type Unmatched struct {
 	// Object is the kind that it aims at, if any.
 	Object string
 	Origin Origin
+	// ByLabel is true if it names no object, and applies to whichever bears a label or an annotation.
+	ByLabel bool
 }
 
 // A Request asks for one rendering. The zero Request renders the defaults.

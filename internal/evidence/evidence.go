@@ -64,6 +64,7 @@ const (
 	WantsMore      Fact = "it goes away with a value, or a cluster, that the user must bring"
 	OwnOverride    Fact = "the object follows an override of its own"
 	Harmless       Fact = "the user's value says nothing that the default does not"
+	OnOffer        Fact = "the patch is for whichever object takes up a label, and none has yet"
 	Layered        Fact = "the user's own choice, or another cluster, keeps the value from counting"
 	SaidUnused     Fact = "the author says that the value is not used"
 	ForOtherCharts Fact = "the value is a global, which other charts may read"

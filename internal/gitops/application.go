@@ -123,7 +123,7 @@ func (a *application) pathIn(source argoSource, name string, field model.Path) s
 	switch ours := a.cluster.isOurs(normalURL(source.RepoURL), name); {
 	case ours && exists(path):
 		return path
-	case !ours || unknown.In(name) || pinnedRevision.MatchString(source.TargetRevision):
+	case !ours || unknown.In(name) || a.cluster.isOtherTree(source.TargetRevision):
 		a.giveUp("its source is not this checkout")
 	default:
 		a.slip(properties.DanglingReference, namesNothing, field, "the path "+name+" is not in the repository, so nothing is applied", suggestPath(path, a.cluster.Root))

@@ -45,7 +45,7 @@ func (a *application) helm(dir string) {
 	h := cmp.Or(a.source.Helm, &argoHelm{})
 	r := newRelease(cmp.Or(h.ReleaseName, a.declared.Name()))
 	// Argo CD runs no tests.
-	r.templated, r.skipTests, r.skipCRDs, r.skipSchema = true, true, h.SkipCRDs, h.SkipSchemaValidation
+	r.values.Templated, r.skipTests, r.skipCRDs, r.skipSchema = true, true, h.SkipCRDs, h.SkipSchemaValidation
 	r.kubeVersion, r.apiVersions = h.KubeVersion, h.APIVersions
 	a.release, a.namespace = r, cmp.Or(h.Namespace, a.namespace, "default")
 	if dir == "" {

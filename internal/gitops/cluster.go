@@ -115,6 +115,8 @@ func (c *cluster) seeds(ctx context.Context) (all []*object) {
 	switch c.entry.form {
 	case kustomized:
 		all, _ = byHand.build(ctx, overlay{dir: c.entry.path})
+	case scanned:
+		all, _ = byHand.build(ctx, overlay{dir: c.entry.path, bare: true, resources: c.scan(c.entry.path, "")})
 	case charted:
 		all = byHand.renderByHand(ctx, c.entry.path)
 	case plainFiles:

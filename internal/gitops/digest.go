@@ -64,6 +64,6 @@ func (r *release) digest(path string, foreign bool) any {
 	spellings := lo.Map(r.values.Given, func(g model.Given, _ int) []any { return []any{g.Input, g.Spelling, g.Via} })
 	return []any{
 		path, hash.Sum(nil), r.name, r.values.Merged, spellings, r.postRenderers, r.kubeVersion, r.apiVersions,
-		[]bool{r.skipCRDs, r.skipHooks, r.skipTests, r.skipSchema, r.templated, r.partial},
+		[]bool{r.skipCRDs, r.skipHooks, r.skipTests, r.skipSchema, r.values.Templated, r.partial},
 	}
 }

@@ -27,6 +27,8 @@ const (
 	plainFiles form = iota
 	kustomized
 	charted
+	// scanned is for a folder without a kustomization, which Flux builds.
+	scanned
 )
 
 func deploysFolders(o *object) bool {

@@ -81,6 +81,7 @@ func Follow(ctx context.Context, top, path string, o Options) (*Repository, erro
 			r.clusters = append(r.clusters, r.follow(ctx, e))
 		}
 	}
+	r.joinSiblings(ctx)
 	// An entry may turn out to be a part of one that was followed later.
 	for _, c := range slices.Clone(r.clusters) {
 		if r.reaches(c.entry, c) {

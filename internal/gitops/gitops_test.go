@@ -250,7 +250,12 @@ func TestSlips(t *testing.T) {
 		"two owners that agree":       {[]edit{{"rooms/maps/room.yaml", "", "apiVersion: v1\nkind: Namespace\nmetadata: {name: desk}"}}, "two-owners rooms/maps/room.yaml:3 in doubt"},
 		"Application's path":          {[]edit{{"argo/notices.yaml", "charts/letter", "charts/letters"}}, "names-nothing argo/notices.yaml:10"},
 		"path at a pinned revision":   {[]edit{{"argo/notices.yaml", "charts/letter", "charts/letters\n      targetRevision: v1.2.0"}}, ""},
-		"values file":                 {[]edit{{"argo/notices.yaml", "values/notices", "values/notice"}}, "names-nothing argo/notices.yaml:13"},
+		"path on a side branch":       {[]edit{{"argo/notices.yaml", "charts/letter", "charts/letters\n      targetRevision: drafts"}}, ""},
+		"path on the main branch":     {[]edit{{"argo/notices.yaml", "charts/letter", "charts/letters\n      targetRevision: main"}}, "names-nothing argo/notices.yaml:10"},
+		"path on the branch that is deployed": {[]edit{
+			{"argo/notices.yaml", "charts/letter", "charts/letters\n      targetRevision: live"}, {"clusters/east/flux-system/sync.yaml", "interval: 1m", "ref: {branch: live}"},
+		}, "names-nothing argo/notices.yaml:10"},
+		"values file": {[]edit{{"argo/notices.yaml", "values/notices", "values/notice"}}, "names-nothing argo/notices.yaml:13"},
 		"values file that may be missing": {[]edit{
 			{"argo/notices.yaml", "values/notices.yaml", "values/notice.yaml\n        ignoreMissingValueFiles: true"},
 		}, ""},

@@ -31,7 +31,7 @@ func (d *Deployment) inflate(ctx context.Context, entry kustomize.Chart) string 
 		release: newRelease(cmp.Or(entry.ReleaseName, "release-name")), entry: entryAt{entry.File, entry.Index}, pullsTo: entry.Local,
 	}
 	r := chart.release
-	r.templated, r.inKustomization, r.kubeVersion, r.apiVersions = true, true, entry.KubeVersion, entry.ApiVersions
+	r.values.Templated, r.inKustomization, r.kubeVersion, r.apiVersions = true, true, entry.KubeVersion, entry.ApiVersions
 	r.skipCRDs, r.skipHooks, r.skipTests = !entry.IncludeCRDs, entry.SkipHooks, entry.SkipTests
 	if d.inflated = append(d.inflated, chart); !chart.mergeKustomize(entry) {
 		chart.abandon()

@@ -33,6 +33,8 @@ type index struct {
 	// asked holds the paths that are asked of each Git source, and whether they are here.
 	asked   map[string]map[string]bool
 	remotes []string
+	// branches holds those of which a path that is here is asked.
+	branches map[string]bool
 	// addresses holds that of each GitRepository but the first, by its name.
 	addresses map[string]string
 }
@@ -60,7 +62,9 @@ func (r *Repository) survey(top, path string) {
 	}
 	for _, o := range r.index.all() {
 		for _, a := range r.index.asks(o) {
-			r.note(a.source, a.path)
+			if r.note(a.source, a.path); exists(inside(r.Root, a.path)) {
+				r.index.branches[strings.TrimPrefix(a.branch, "refs/heads/")] = true
+			}
 		}
 	}
 }
@@ -68,7 +72,7 @@ func (r *Repository) survey(top, path string) {
 func (r *Repository) readIndex() *index {
 	x := &index{
 		files: r.options.Files(r.Root), objects: map[string][]*object{}, users: map[string][]string{},
-		components: map[string]bool{}, asked: map[string]map[string]bool{},
+		components: map[string]bool{}, asked: map[string]map[string]bool{}, branches: map[string]bool{},
 	}
 	var charts []string
 	for _, path := range x.files {

@@ -19,7 +19,7 @@ import (
 const bootstrapName = "flux-system"
 
 // An ask is a path in a Git source, which is named by its address, or else by its name under Flux.
-type ask struct{ source, path string }
+type ask struct{ source, path, branch string }
 
 var urlNoise = regexp.MustCompile(`^\w+://|[^/@]*@|:\d+|(\.git)?/*$`)
 
@@ -32,11 +32,11 @@ func (x *index) asks(o *object) (all []ask) {
 	switch o.kind() {
 	case kustomizationKind:
 		if o.text("spec", "sourceRef", "kind") == "GitRepository" {
-			all = append(all, ask{x.address(o.text("spec", "sourceRef", "name")), o.text("spec", "path")})
+			all = append(all, x.askOf(o.text("spec", "sourceRef", "name"), o.text("spec", "path")))
 		}
 	case helmReleaseKind:
 		if o.text("spec", "chart", "spec", "sourceRef", "kind") == "GitRepository" {
-			all = append(all, ask{x.address(o.text("spec", "chart", "spec", "sourceRef", "name")), o.text("spec", "chart", "spec", "chart")})
+			all = append(all, x.askOf(o.text("spec", "chart", "spec", "sourceRef", "name"), o.text("spec", "chart", "spec", "chart")))
 		}
 	case generatorKind:
 		var spec generatorSpec
@@ -45,20 +45,31 @@ func (x *index) asks(o *object) (all []ask) {
 		for _, artifact := range spec.Artifacts {
 			for _, rule := range artifact.Copy {
 				if _, from, _ := strings.Cut(rule.From, "/"); len(spec.Sources) == 1 && strings.HasSuffix(from, "/**") {
-					all = append(all, ask{x.address(spec.Sources[0].Name), strings.TrimSuffix(from, "/**")})
+					all = append(all, x.askOf(spec.Sources[0].Name, strings.TrimSuffix(from, "/**")))
 				}
 			}
 		}
 	case applicationKind, applicationSetKind:
 		model.Walk(o.Content["spec"], func(field model.Path, value any) {
 			if url, _ := value.(string); field.LastKey() == "repoURL" {
-				sibling, _ := field[:len(field)-1].Key("path").Get(o.Content["spec"])
-				dir, _ := sibling.(string)
-				all = append(all, ask{normalURL(url), dir})
+				beside := func(key string) string {
+					text, _ := o.get(slices.Concat(at("spec"), field[:len(field)-1], at(key))).(string)
+					return text
+				}
+				all = append(all, ask{normalURL(url), beside("path"), beside("targetRevision")})
 			}
 		})
 	}
 	return slices.DeleteFunc(all, func(a ask) bool { return isRoot(a.path) || strings.ContainsAny(a.path, "{$") })
+}
+
+// askOf returns the ask for a path of the GitRepository of a name.
+func (x *index) askOf(name, dir string) ask {
+	a := ask{source: x.address(name), path: dir}
+	if source, ok := lo.Find(x.named[name], func(o *object) bool { return o.kind() == gitKind }); ok {
+		a.branch = revisionOf(source)
+	}
+	return a
 }
 
 func isRoot(dir string) bool { return path.Clean("/"+dir) == "/" }
@@ -94,3 +105,10 @@ func (r *Repository) isOurs(source, dir string) bool {
 }
 
 var pinnedRevision = regexp.MustCompile(`^(refs/tags/.*|[0-9a-f]{7,64}|.*\d+\.(\d+|[x*]).*)$`)
+
+// isOtherTree reports whether a revision may well hold paths that the checkout lacks: it is
+// pinned, or it is a side branch of which nothing that is asked is here.
+func (r *Repository) isOtherTree(revision string) bool {
+	branch := strings.TrimPrefix(revision, "refs/heads/")
+	return pinnedRevision.MatchString(revision) || !slices.Contains([]string{"", "HEAD", "main", "master"}, branch) && !r.index.branches[branch]
+}

@@ -38,8 +38,6 @@ type release struct {
 	apiVersions                                []string
 	skipCRDs, skipHooks, skipTests, skipSchema bool
 	postRenderers                              []types.Kustomization
-	// templated is true where the tool runs helm template, and applies the result itself.
-	templated bool
 	// inKustomization is true for an entry of helmCharts, whose objects are judged once that is built.
 	inKustomization bool
 	// served holds the APIs that it was rendered for.
@@ -136,6 +134,9 @@ func (d *Deployment) render(ctx context.Context, apiVersions []string) *pipeline
 		if !d.Foreign && ctx.Err() == nil {
 			d.blameChart(err)
 		}
+	case errors.Is(err, model.ErrLookedUp):
+		r.partial = true
+		d.leave("the objects of the "+d.title, model.ErrLookedUp.Error())
 	case r.standIns || r.partial:
 		r.partial = true
 		d.leave("the objects of the "+d.title, "it does not render without the values that only the cluster has")
@@ -167,7 +168,7 @@ func (d *Deployment) preview(ctx context.Context, apiVersions []string) (objects
 		template := d.cluster.relative(filepath.Join(d.Chart, file.Name))
 		isOurs := !d.Foreign && exists(d.cluster.Path(template))
 		for _, plain := range objectsBy(d.cluster.decode, file.Text, lo.Ternary(isOurs, template, d.File)) {
-			o := &object{Object: plain, once: isInCRDs(file.Name) && !d.release.templated}
+			o := &object{Object: plain, once: isInCRDs(file.Name) && !d.release.values.Templated}
 			o.locate = func(field model.Path) place { return d.placeOf(plain, field) }
 			if isOurs {
 				o.locate = func(field model.Path) place { return d.placeIn(template, plain, field) }
@@ -185,7 +186,7 @@ func isInCRDs(file string) bool {
 // renderByHand returns the objects of a chart that somebody installs with its defaults.
 func (d *Deployment) renderByHand(ctx context.Context, dir string) []*object {
 	d.release, d.namespace, d.File = newRelease(strings.ToLower(filepath.Base(dir))), "argocd", d.cluster.relative(filepath.Join(dir, chartutil.ChartfileName))
-	d.release.templated = true
+	d.release.values.Templated = true
 	if !d.local(dir) {
 		return nil
 	}

@@ -37,7 +37,7 @@ func (d *Deployment) releasePipeline(kubeVersion string, apiVersions []string) p
 		described.Slips, described.Unchecked, described.Partial = d.slips, d.unchecked, d.release.partial
 		// Nobody varies a release that is deployed, or runs helm for it.
 		described.Repeats, described.Installer.Command, described.Installer.Versions = 0, nil, nil
-		if described.Installer.Applies = d.applies; d.release.templated {
+		if described.Installer.Applies = d.applies; d.release.values.Templated {
 			described.Installer = pipelines.Installer{Name: "Argo CD", Applies: d.applies, Postpones: own.Installer.Postpones}
 		}
 		return &described, nil

@@ -1,6 +1,7 @@
 package gitops
 
 import (
+	"cmp"
 	"path/filepath"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
@@ -46,7 +47,7 @@ func (d *Deployment) folderIn(source id, sourceField model.Path, dir string, dir
 		ours = c.isOurs(c.index.address(source.name), dir)
 	case source.kind == gitKind:
 		ours = c.isOurs(c.index.address(source.name), dir) || c.isOurs(normalURL(o.text("spec", "url")), dir)
-		pinned = pinnedRevision.MatchString(o.text("spec", "ref", "name")) || o.text("spec", "ref", "tag")+o.text("spec", "ref", "commit")+o.text("spec", "ref", "semver") != ""
+		pinned = c.isOtherTree(revisionOf(o)) || o.text("spec", "ref", "tag")+o.text("spec", "ref", "commit")+o.text("spec", "ref", "semver") != ""
 		found.ignore, found.rearranged = o.text("spec", "ignore"), o.get(at("spec", "include")) != nil
 	case source.name == bootstrapName:
 		found.path, ours, pinned = d.pushed(dir), !isRoot(dir), true
@@ -61,6 +62,11 @@ func (d *Deployment) folderIn(source id, sourceField model.Path, dir string, dir
 		d.giveUp("its path names nothing")
 	}
 	return folder{}, false
+}
+
+// revisionOf returns the reference or the branch that a GitRepository names, or "".
+func revisionOf(source *object) string {
+	return cmp.Or(source.text("spec", "ref", "name"), source.text("spec", "ref", "branch"))
 }
 
 // pushed returns a path of the artifact that the repository itself is pushed as, perhaps from a subfolder.

@@ -88,3 +88,43 @@ func TestWhatNoClusterDeploysAmongItsAppsIsSwitchedOff(t *testing.T) {
 		t.Error("a chain with a gap switches nothing off")
 	}
 }
+
+func waiting(name, dependency string) string {
+	return fmt.Sprintf("apiVersion: kustomize.toolkit.fluxcd.io/v1\nkind: Kustomization\nmetadata: {name: %s, namespace: flux-system}\n"+
+		"spec: {path: rooms/maps, dependsOn: [%s], targetNamespace: %s, sourceRef: {kind: GitRepository, name: flux-system}}\n", name, dependency, name)
+}
+
+func TestFoldersThatWaitForEachOtherAreOneCluster(t *testing.T) {
+	north := func(other string) []edit {
+		return []edit{
+			{"rooms/maps/notes.yaml", "", "# none"},
+			{"north/apps/kustomization.yaml", "", "resources: [a.yaml]"}, {"north/apps/a.yaml", "", waiting("shop", "{name: network}")},
+			{"north/infra/kustomization.yaml", "", "resources: [a.yaml]"}, {"north/infra/a.yaml", "", waiting("network", "") + other},
+		}
+	}
+	r := library(t, north("")...)
+	if r.named(t, "Kustomization flux-system/shop").cluster != r.named(t, "Kustomization flux-system/network").cluster || len(r.slips()) > 0 {
+		t.Errorf("they are judged apart, or have %v", r.slips())
+	}
+	// Two folders that both have the shop are two clusters.
+	if got := library(t, north("---\n"+waiting("shop", ""))...).slips(); !slices.Equal(got, []string{"names-nothing north/apps/a.yaml:4"}) {
+		t.Errorf("got %v", got)
+	}
+}
+
+func TestAFileThatItsKustomizationLeavesOutIsSwitchedOff(t *testing.T) {
+	r := library(t, edit{"apps/base/spare.yaml", "", waiting("spare", "")}, edit{"by-hand/extra.yaml", "", waiting("extra", "")})
+	if !r.named(t, "Kustomization flux-system/spare").IsSwitchedOff() || r.named(t, "Kustomization flux-system/extra").IsSwitchedOff() {
+		t.Error("only the file beside a deployed kustomization is switched off")
+	}
+}
+
+func TestOnlyFluxLetsAChartLookThingsUp(t *testing.T) {
+	r := library(t, edit{"charts/letter/templates/guard.yaml", "", `{{ if not (lookup "v1" "Namespace" "" "post") }}{{ fail "no post office" }}{{ end }}`})
+	if d := r.named(t, "HelmRelease desk/reminders"); !d.release.partial || len(d.unchecked) == 0 {
+		t.Errorf("the release is not listed as unchecked: %v", d.unchecked)
+	}
+	if r.named(t, "Application argocd/notices").release.partial {
+		t.Error("Argo CD fails on it, and that is excused")
+	}
+}

@@ -18,11 +18,22 @@ const fewestNeighbours = 3
 // findTerritories notes the folders in which the clusters keep what they deploy.
 func (r *Repository) findTerritories() {
 	largestFirst := slices.SortedStableFunc(slices.Values(r.clusters), func(a, b *cluster) int { return cmp.Compare(len(b.deployments), len(a.deployments)) })
+	var live []*cluster
 	for _, c := range largestFirst {
-		if c.switchedOff = c.entry.own == "" && r.inTerritory(c.entry.path); !c.switchedOff && c.isWhole() && !slices.ContainsFunc(c.deployments, (*Deployment).mayHideMore) {
+		c.switchedOff = c.entry.own == "" && (r.inTerritory(c.entry.path) || slices.ContainsFunc(live, c.entry.isUnlistedIn))
+		if c.switchedOff || !c.isWhole() {
+			continue
+		}
+		if live = append(live, c); !slices.ContainsFunc(c.deployments, (*Deployment).mayHideMore) {
 			r.territories = append(r.territories, c.territories()...)
 		}
 	}
+}
+
+// isUnlistedIn reports whether the entry is a file beside a kustomization of the cluster's, which leaves it out.
+func (e entry) isUnlistedIn(c *cluster) bool {
+	beside := kustomizationIn(filepath.Dir(e.path))
+	return e.form == plainFiles && e.path == e.files[0] && (c.read[beside] || slices.Contains(c.entry.files, beside))
 }
 
 // territories returns the outermost folders that hold several of the cluster's builds, apart from its entry.

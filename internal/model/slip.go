@@ -24,5 +24,8 @@ type Unchecked struct {
 	Why  string `json:"why"`
 }
 
+// ErrLookedUp marks the failure of a template that has asked the cluster for objects, and got none.
+var ErrLookedUp = errors.New("it does not render without the objects that it looks up in the cluster")
+
 // ErrNoManifests is wrapped by the error of a folder that holds only patches and the like.
 var ErrNoManifests = errors.New("nothing to check: no Kubernetes manifest")

@@ -72,7 +72,7 @@ var rules = []Rule{
 	{"other-uses", "A field of a Go type may serve for more than the objects.", has(OtherUses), low},
 	{"idle-write", "The write wakes nothing up, or only a reconciler that watches its own status.", has(IdleWrite), low},
 	{"placed-on-purpose", "The author may mean the object to stay, or the user to keep the reference up.", all(has(WiredByHand, MayBelong), not(has(Hardwired))), low},
-	{"needless-value", "Your value changes nothing, and may well be there on purpose.", has(Harmless, Layered), low},
+	{"needless-value", "Your value changes nothing, and may well be there on purpose.", has(Harmless, Layered, OnOffer), low},
 	{"unread-on-purpose", "The author says that the value is unused, or keeps it for other charts.", has(SaidUnused, ForOtherCharts), low},
 	{"from-elsewhere", "The user, another input or a running program may bring what is referred to.", has(SwitchedOff, Companion, MadeLater), low},
 	{"works-without", "The object does its job without what it refers to.", has(Dispensable), low},

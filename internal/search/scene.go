@@ -68,6 +68,10 @@ func (s *scenery) explore(ctx context.Context) (release func(), err error) {
 	if errors.Is(s.Defaults.Err, instrument.ErrLimit) {
 		return nil, s.Defaults.Err
 	}
+	// A partial target has listed its objects as unchecked.
+	if errors.Is(s.Defaults.Err, model.ErrLookedUp) && !s.Description.Partial {
+		return nil, fmt.Errorf("%w: %w: %w", ErrNothingChecked, model.ErrLookedUp, s.Defaults.Err)
+	}
 	if s.AsGiven {
 		s.explored = s.unexplored()
 		s.Base, s.base = s.explored.Base, &scene{Scene: s.explored.Base}

@@ -29,6 +29,11 @@ func (t *target) takeDeployed() error {
 	return nil
 }
 
+// asksCluster reports whether the one install that is judged would look things up in a cluster that we do not know.
+func (t *target) asksCluster() bool {
+	return t.asGiven && (t.deployed == nil || !t.deployed.Templated)
+}
+
 // dropReplaced takes from the chart's own values those that count as the user's.
 func (t *target) dropReplaced() error {
 	if t.deployed != nil && t.deployed.Replaces != nil {

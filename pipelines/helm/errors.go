@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 )
 
@@ -14,6 +15,11 @@ import (
 type refusal string
 
 func (r refusal) Error() string { return string(r) }
+
+// afterLookup is an error that is also [model.ErrLookedUp].
+type afterLookup struct{ error }
+
+func (e afterLookup) Unwrap() []error { return []error{e.error, model.ErrLookedUp} }
 
 var (
 	position    = regexp.MustCompile(`:(\d+):\d+`)

@@ -47,6 +47,8 @@ type pass struct {
 	provisos []proviso
 	// historic is set if the file has called lookup or a random function.
 	historic bool
+	// lookedUp is set if that was lookup.
+	lookedUp bool
 	// redefined is set while a text that goes through tpl has templates of its own.
 	redefined bool
 	// effects counts the calls that keep an include from being reused.
@@ -195,7 +197,7 @@ func (w *worker) execute(f *file) (printed instrument.Printed, err error) {
 			err = &pipelines.Error{Stage: pipelines.StageRender, File: f.name, Err: fmt.Errorf("%v", cause)}
 		}
 	}()
-	w.file, w.draws, w.provisos, w.historic, w.writesBefore = f, 0, nil, false, len(w.undo)
+	w.file, w.draws, w.provisos, w.historic, w.lookedUp, w.writesBefore = f, 0, nil, false, false, len(w.undo)
 	defer func() { w.locals = nil }()
 	scope := w.scopes[f.part.id]
 	scope["Template"] = common.Values{"Name": f.id, "BasePath": f.part.id + "/templates"}
@@ -208,6 +210,9 @@ func (w *worker) execute(f *file) (printed instrument.Printed, err error) {
 	err = w.explain(err)
 	if failure := (*pipelines.Error)(nil); errors.As(err, &failure) && failure.File == "" {
 		failure.File = f.name
+	}
+	if w.lookedUp && w.asksCluster() && !w.current.hasHistory() {
+		err = afterLookup{err}
 	}
 	return printed, err
 }

@@ -76,6 +76,7 @@ func (r *release) lookup(apiVersion, kind, namespace, name string) (map[string]a
 
 func (w *worker) lookup(apiVersion, kind, namespace, name string) (map[string]any, error) {
 	w.followHistory()
+	w.lookedUp = true
 	return w.current.lookup(apiVersion, kind, namespace, name)
 }
 

@@ -77,8 +77,9 @@ func directivesOf(k *types.Kustomization) []directive {
 	for i, patch := range k.Patches {
 		// Kustomize itself fails on a patch that names its object, and finds none.
 		if patch.Target != nil {
+			byLabel := patch.Target.Name == "" && patch.Target.LabelSelector+patch.Target.AnnotationSelector != ""
 			all = append(all, directive{
-				Unmatched: pipelines.Unmatched{What: "the patch for " + selected(patch.Target), Object: patch.Target.Kind},
+				Unmatched: pipelines.Unmatched{What: "the patch for " + selected(patch.Target), Object: patch.Target.Kind, ByLabel: byLabel},
 				field:     pipelines.Path{}.Key("patches").Index(i).Key("target"),
 				selector:  patch.Target,
 				marking: func(k *types.Kustomization) {

@@ -1,6 +1,7 @@
 package given_test
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -185,6 +186,21 @@ func TestSharedRenderingsFindWhatSingleOnesFind(t *testing.T) {
 func TestAnObjectFromElsewhereIsNoFinding(t *testing.T) {
 	chart := strings.Replace(shop, "          resources:", "          envFrom: [{secretRef: {name: '{{ .Release.Name }}-keys'}}]\n          resources:", 1)
 	if found := checked(t, chart, false, "replicaCount: 3").Findings; len(found) > 0 {
+		t.Errorf("got %+v", found)
+	}
+}
+
+func TestARefusalAfterALookupIsNoVerdict(t *testing.T) {
+	const guard = "-- templates/guard.yaml --\n{{ if not (%s) }}{{ fail \"install the operator first\" }}{{ end }}"
+	dir := t.TempDir()
+	if err := txtar.Write(txtar.Parse([]byte(shop+fmt.Sprintf(guard, `lookup "v1" "Namespace" "" "operator"`))), dir); err != nil {
+		t.Fatal(err)
+	}
+	_, err := search.Check(t.Context(), helm.Chart(dir, helm.AsGiven(true)), search.Options{Server: envtest.Shared(t), AsGiven: true})
+	if !errors.Is(err, search.ErrNothingChecked) || !strings.Contains(err.Error(), "install the operator first") {
+		t.Errorf("got %v", err)
+	}
+	if found := checked(t, shop+fmt.Sprintf(guard, ".Values.operator"), false).Findings; len(found) != 1 || found[0].Kind != properties.RenderError {
 		t.Errorf("got %+v", found)
 	}
 }

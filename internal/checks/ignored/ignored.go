@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/check"
+	"github.com/manifestfuzz/manifestfuzz/internal/evidence"
 	"github.com/manifestfuzz/manifestfuzz/internal/judge"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 	"github.com/manifestfuzz/manifestfuzz/properties"
@@ -69,7 +70,7 @@ func unmatchedFaults(p *check.Pass) ([]judge.Fault, error) {
 	var faults []judge.Fault
 	for _, u := range all {
 		f := fault(unmatched, u.What+" matches nothing, and is skipped in silence", "Correct its name or its selector, or remove it.").At(u.Origin)
-		f.Subject, f.Place.Object = u.What, u.Object
+		f.Subject, f.Place.Object, f.Evidence = u.What, u.Object, f.Evidence.If(u.ByLabel, evidence.OnOffer)
 		faults = append(faults, f)
 	}
 	return faults, p.Judge.Guard().Error(err)

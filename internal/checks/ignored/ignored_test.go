@@ -74,10 +74,11 @@ func TestWhatHasNoEffectIsFound(t *testing.T) {
 			"only while nodeSelector is set"},
 		"one of two alternatives": {chart("mode: deployment\nschedulerName: ''", `{{ if eq .Values.mode "daemonset" }}`+"\nkind: DaemonSet\n"+workload+"HERE{{ else }}\nkind: Deployment\n"+workload+scheduler+"{{ end }}"),
 			"", scheduler, "misses the DaemonSet"},
-		"a patch":       {overlay("patches: [{target: {kind: HERE}, patch: '- {op: add, path: /spec/hostname, value: a}'}]"), "Job", "Pod", "the patch for"},
-		"an image":      {overlay("images: [{name: HERE, newTag: v2}]"), "store", "shop", "the entry for the image store"},
-		"a replacement": {overlay("replacements: [{source: {kind: Pod}, targets: [{select: {kind: HERE}, fieldPaths: [spec.containers.0.name]}]}]"), "Job", "Pod", "the replacement in"},
-		"a variable":    {"-- vars.env --\nZONE=north\nREGION=eu\n-- a.yaml --\n" + configMap + `data: {a: "${ZONE}", b: "${HERE:=us}"}`, "REGIONS", "REGION", "the variable REGION"},
+		"a patch":               {overlay("patches: [{target: {kind: HERE}, patch: '- {op: add, path: /spec/hostname, value: a}'}]"), "Job", "Pod", "the patch for"},
+		"a named patch's label": {overlay("patches: [{target: {name: '.*', labelSelector: 'HERE'}, patch: '- {op: add, path: /spec/hostname, value: a}'}]"), "tier=cold", "tier!=cold", "the patch for"},
+		"an image":              {overlay("images: [{name: HERE, newTag: v2}]"), "store", "shop", "the entry for the image store"},
+		"a replacement":         {overlay("replacements: [{source: {kind: Pod}, targets: [{select: {kind: HERE}, fieldPaths: [spec.containers.0.name]}]}]"), "Job", "Pod", "the replacement in"},
+		"a variable":            {"-- vars.env --\nZONE=north\nREGION=eu\n-- a.yaml --\n" + configMap + `data: {a: "${ZONE}", b: "${HERE:=us}"}`, "REGIONS", "REGION", "the variable REGION"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			found := shown(t, strings.Replace(c.archive, "HERE", c.broken, 1))
@@ -93,14 +94,15 @@ func TestWhatHasNoEffectIsFound(t *testing.T) {
 
 func TestAValueWithAnyEffectIsNoFinding(t *testing.T) {
 	for name, archive := range map[string]string{
-		"through tpl":         chart("zone: north\ntext: '{{ .Values.zone }}'", configMap+"data: {a: {{ tpl .Values.text . | quote }}}"),
-		"through its parent":  chart("db: {zone: north}", configMap+"data: {a: {{ toYaml .Values.db | quote }}}"),
-		"through index":       chart("zone: north", configMap+`data: {a: {{ index .Values (print "zo" "ne") | quote }}}`),
-		"in a checksum":       chart("zone: north", configMap+"data: {a: {{ toJson .Values | sha256sum | quote }}}"),
-		"in the notes":        chart("zone: north", configMap) + "-- templates/NOTES.txt --\n{{ .Values.zone }}\n",
-		"as an anchor":        chart("zone: &zone north\nhome: *zone", configMap+"data: {a: {{ quote .Values.home }}}"),
-		"said to be obsolete": chart("# Deprecated, and no longer read.\nzone: north", configMap),
-		"in another variable": "-- vars.env --\nZONE=north\nHOST=db.${ZONE}\n-- a.yaml --\n" + configMap + `data: {a: "${HOST}"}`,
+		"through tpl":                    chart("zone: north\ntext: '{{ .Values.zone }}'", configMap+"data: {a: {{ tpl .Values.text . | quote }}}"),
+		"through its parent":             chart("db: {zone: north}", configMap+"data: {a: {{ toYaml .Values.db | quote }}}"),
+		"through index":                  chart("zone: north", configMap+`data: {a: {{ index .Values (print "zo" "ne") | quote }}}`),
+		"in a checksum":                  chart("zone: north", configMap+"data: {a: {{ toJson .Values | sha256sum | quote }}}"),
+		"in the notes":                   chart("zone: north", configMap) + "-- templates/NOTES.txt --\n{{ .Values.zone }}\n",
+		"as an anchor":                   chart("zone: &zone north\nhome: *zone", configMap+"data: {a: {{ quote .Values.home }}}"),
+		"said to be obsolete":            chart("# Deprecated, and no longer read.\nzone: north", configMap),
+		"for whichever takes up a label": overlay("patches: [{target: {labelSelector: tier=cold}, patch: '- {op: add, path: /spec/hostname, value: a}'}]"),
+		"in another variable":            "-- vars.env --\nZONE=north\nHOST=db.${ZONE}\n-- a.yaml --\n" + configMap + `data: {a: "${HOST}"}`,
 	} {
 		if alarms := shown(t, archive); len(alarms) > 0 {
 			t.Errorf("%s: false alarm: %+v", name, alarms)

@@ -126,6 +126,14 @@ func hasTemplateSyntax(text string) bool {
 	return strings.Contains(text, "{{") || strings.Contains(text, "{%")
 }
 
+// isOtherToolsTemplate reports whether a file is YAML only once something has filled it in.
+func isOtherToolsTemplate(path string) bool {
+	// Whoever reads a file that cannot be read says so.
+	text, _ := userfile.ReadText(path)
+	err := pipelines.DecodeDocument(text).Err
+	return hasTemplateSyntax(text) && err != nil && err.Stage == pipelines.StageYAML
+}
+
 func isTemplate(name string) bool { return strings.HasSuffix(name, ".tmpl") }
 
 func holdsGoTemplates(dir string, files []string) bool {

@@ -77,6 +77,7 @@ func TestBelowNamesAllThatItSkips(t *testing.T) {
 			{"kustomize/extra", "no kustomization uses this component"},
 			{"kustomize/flux-system", "the kustomization has no resources yet"},
 			{"kustomize/misnamed/Kustomization.yaml", "kustomize does not read a file of this name"},
+			{"kustomize/scaffold", otherTool},
 			{"local", "git ignores it"},
 			{"plain/.secret.yaml", "it is hidden"},
 			{"settings/pod.j2.yaml", otherTool},

@@ -257,6 +257,8 @@ func (w *walker) claim(dir string, files []string, at place) string {
 			w.included[path] = w.included[path] || path != dir && lists(dir, content, path)
 		}
 		switch {
+		case isOtherToolsTemplate(filepath.Join(dir, name)):
+			w.leave(dir, whyOtherTool, at)
 		case content["kind"] == "Component":
 			w.leave(dir, whyComponent, at)
 		case isPlaceholder(dir, nil):
