@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"strings"
+	"unique"
 	"unsafe"
 
 	"helm.sh/helm/v4/pkg/chart/common"
@@ -46,6 +47,8 @@ type pass struct {
 	provisos []proviso
 	// historic is set if the file has called lookup or a random function.
 	historic bool
+	// lookedUp is set if that was lookup.
+	lookedUp bool
 	// redefined is set while a text that goes through tpl has templates of its own.
 	redefined bool
 	// effects counts the calls that keep an include from being reused.
@@ -62,7 +65,9 @@ type pass struct {
 
 // A rendered is a unit's output, with what else running it does.
 type rendered struct {
-	text    string
+	text string
+	// shared lets the next equal output be this text, and no copy of it.
+	shared  unique.Handle[string]
 	covered []int
 	patches []patch
 	// historic output holds only for a release without a history.
@@ -175,7 +180,8 @@ func (w *worker) render(i int) (*rendered, error) {
 	if err != nil {
 		return nil, err
 	}
-	result := &rendered{text: manifest(withoutNoValue(printed.Text)), covered: w.run.Covered(), historic: w.historic, provisos: w.provisos}
+	shared := unique.Make(manifest(withoutNoValue(printed.Text)))
+	result := &rendered{text: shared.Value(), shared: shared, covered: w.run.Covered(), historic: w.historic, provisos: w.provisos}
 	var replayable bool
 	result.patches, replayable = w.patchesSince(w.writesBefore)
 	if replayable && !w.unsure && (!w.historic || !w.current.hasHistory()) {
@@ -191,7 +197,7 @@ func (w *worker) execute(f *file) (printed instrument.Printed, err error) {
 			err = &pipelines.Error{Stage: pipelines.StageRender, File: f.name, Err: fmt.Errorf("%v", cause)}
 		}
 	}()
-	w.file, w.draws, w.provisos, w.historic, w.writesBefore = f, 0, nil, false, len(w.undo)
+	w.file, w.draws, w.provisos, w.historic, w.lookedUp, w.writesBefore = f, 0, nil, false, false, len(w.undo)
 	defer func() { w.locals = nil }()
 	scope := w.scopes[f.part.id]
 	scope["Template"] = common.Values{"Name": f.id, "BasePath": f.part.id + "/templates"}
@@ -204,6 +210,9 @@ func (w *worker) execute(f *file) (printed instrument.Printed, err error) {
 	err = w.explain(err)
 	if failure := (*pipelines.Error)(nil); errors.As(err, &failure) && failure.File == "" {
 		failure.File = f.name
+	}
+	if w.lookedUp && w.asksCluster() && !w.current.hasHistory() {
+		err = afterLookup{err}
 	}
 	return printed, err
 }
