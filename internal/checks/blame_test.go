@@ -146,6 +146,26 @@ func TestWhoseFaultASceneShows(t *testing.T) {
 			manifests: list{barePod + "{{- with .Values.HERE }}\n    env: [{name: SECRET, value: {{ printf `%s` . | quote }} }]{{ end }}"},
 			slip:      "withSecret", want: "high value-changed Pod withSecret", sound: list{"existingSecret"}, unmended: true,
 		},
+		"a number that only the server tells of": {
+			values: "floor: ~",
+			crd: `apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: backups.example.com}
+spec: {group: example.com, scope: Namespaced, names: {kind: Backup, plural: backups}, versions: [{name: v1, served: true, storage: true,
+  schema: {openAPIV3Schema: {type: object, properties: {spec: {type: object, properties: {least: {type: integer}}}}}}}]}`,
+			manifests: list{object("Backup", "a", "spec: { {{ with .Values.floor }}least: {{ . HERE }}{{ end }} }")},
+			slip:      "| quote", want: "high type-changed Backup floor", sound: list{""},
+		},
+		"a number that only its field tells of": {
+			values:    "floor: ~",
+			manifests: list{barePod + "  {{ with .Values.floor }}activeDeadlineSeconds: {{ . HERE }}{{ end }}"},
+			slip:      "| quote", want: "high type-changed Pod floor", sound: list{""},
+		},
+		"a block that only a comment shows": {
+			values:    "pod: ~\n  # HERE\n",
+			manifests: list{object("Backup", "a", "spec:\n  a: b\n{{- with .Values.pod }}\n  pod: {{ toYaml . }}{{ end }}")},
+			slip:      "metadata: {labels: {a: b}}", want: "high parse-error Backup pod", sound: list{"level: debug"}, unmended: true,
+		},
 		"a switch that waits for a key": {
 			values:    "cert: {override: false, name: ''}",
 			manifests: list{object("ConfigMap", "a", "data:\n  a: b\n{{- if .Values.cert.override }}\nHERE{{ .Values.cert.name }}: c{{ end }}")},

@@ -24,9 +24,9 @@ import (
 
 // A twin is a chart in which HERE stands for a slip, or for a look-alike that shows nothing.
 type twin struct {
-	values, schema string
-	manifests      []string
-	slip           string
+	values, schema, crd string
+	manifests           []string
+	slip                string
 	// want is the slip's one shown finding: its severity, kind, object and input.
 	want  string
 	sound []string
@@ -42,6 +42,9 @@ func (w twin) chart(t *testing.T, here string) pipelines.Pipeline {
 	}
 	if w.schema != "" {
 		tree["values.schema.json"] = &fstest.MapFile{Data: []byte(strings.ReplaceAll(w.schema, "HERE", here))}
+	}
+	if w.crd != "" {
+		tree["crds/a.yaml"] = &fstest.MapFile{Data: []byte(w.crd)}
 	}
 	for i, manifest := range w.manifests {
 		text := strings.ReplaceAll(strings.ReplaceAll(manifest, "HERE", here), "REL", "{{ .Release.Name }}")

@@ -43,21 +43,26 @@ func isRegardless(guesses pipelines.Values, fault judge.Fault) bool {
 	return true
 }
 
-// isQuotedNumber reports whether we gave a number under the field's own name, and the template has made text of it.
+// isQuotedNumber reports whether we gave a number, alone or under the field's own name, and the template has made text of it.
 func isQuotedNumber(guesses pipelines.Values, fault judge.Fault) bool {
 	for name, value := range catalogue.Leaves(guesses) {
-		if model.IsNumber(value) && fault.Got == judge.Printed(value) && strings.HasSuffix(name, "."+fault.Field.LastKey()) {
+		_, isWhole := guesses[name]
+		if model.IsNumber(value) && fault.Got == judge.Printed(value) && (isWhole && wantedType.MatchString(fault.Server) || strings.HasSuffix(name, "."+fault.Field.LastKey())) {
 			return true
 		}
 	}
 	return false
 }
 
-// isShownList reports whether a guess is a list that toYaml prints, and the name and an example both say that it is one.
-func isShownList(p *check.Pass, name string, value any) bool {
-	isList := func(value any) bool { return model.TypeOf(value) == model.List }
+// isShown reports whether a guess that toYaml prints has the shape of the author's example. A comment
+// may belong to another input, so a list needs a plural name, and a map more than a row of settings.
+func isShown(p *check.Pass, name string, value any) bool {
 	input := p.Inputs.Input(name)
-	return isList(value) && input.Default == nil && p.Inputs.PassedThrough(name) && strings.HasSuffix(name, "s") && slices.ContainsFunc(input.Examples, isList)
+	return input.Default == nil && p.Inputs.PassedThrough(name) && slices.ContainsFunc(input.Examples, func(example any) bool {
+		entries, _ := example.(map[string]any)
+		return model.TypeOf(example) == model.TypeOf(value) &&
+			(model.TypeOf(value) == model.List && model.IsPlural(name) || !lo.EveryBy(lo.Values(entries), model.IsScalar))
+	})
 }
 
 // settleParse tries whether our guesses have any part in a parse error. They have none if
@@ -71,7 +76,7 @@ func settleParse(ctx context.Context, p *check.Pass, given pipelines.Values, fau
 		return evidence.Set{evidence.Ours}, nil
 	}
 	guesses := lo.OmitBy(p.Guesses(given), func(name string, value any) bool {
-		return fault.Stage == pipelines.StageYAML && isShownList(p, name, value)
+		return fault.Stage == pipelines.StageYAML && isShown(p, name, value)
 	})
 	for name, value := range catalogue.Leaves(guesses) {
 		word := judge.Printed(value)

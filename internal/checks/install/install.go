@@ -20,9 +20,11 @@ var Check = &check.Check{
 		properties.DuplicateKey, properties.FieldPruned, properties.ServerRejected, properties.NameCollision, properties.NameDrift,
 		properties.DecoderMismatch,
 	),
-	Inspect: func(_ context.Context, _ *check.Pass, scene check.Scene) ([]judge.Fault, error) {
+	Inspect: func(_ context.Context, p *check.Pass, scene check.Scene) ([]judge.Fault, error) {
+		check.State[retyped](p).note(p, scene)
 		return scene.Faults, nil
 	},
+	Cases:  retypedCases,
 	Run:    run,
 	Weigh:  weigh,
 	Settle: settle,
