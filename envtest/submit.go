@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/validation"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/properties"
 )
 
@@ -120,6 +121,9 @@ func (p *plane) judge(ctx context.Context, sub submission) (properties.Verdict, 
 			sub.object = with(sub.object, nil, "metadata", key)
 		}
 	}
+	if lacksAccount(sub.object) {
+		sub.object = with(sub.object, "default", "spec", "serviceAccountName")
+	}
 	// The server would draw five letters, and quote them in its answer.
 	prefix := at[string](sub.object, "metadata", "generateName")
 	generated := prefix != "" && sub.name() == ""
@@ -135,6 +139,15 @@ func (p *plane) judge(ctx context.Context, sub submission) (properties.Verdict, 
 		verdict.Stored, verdict.Complaints = nil, sorted(append(illegal, verdict.Complaints...))
 	}
 	return verdict, err
+}
+
+// lacksAccount reports whether a pod asks for a token, and counts on the account that every cluster's admission gives it.
+func lacksAccount(object map[string]any) bool {
+	return object["kind"] == "Pod" && model.IsEmpty(at[any](object, "spec", "serviceAccountName")) && model.IsEmpty(at[any](object, "spec", "serviceAccount")) &&
+		slices.ContainsFunc(at[[]any](object, "spec", "volumes"), func(volume any) bool {
+			fields, _ := volume.(map[string]any)
+			return fields["projected"] != nil
+		})
 }
 
 func unaddressable(object map[string]any) []properties.Complaint {

@@ -104,6 +104,8 @@ func TestComplaints(t *testing.T) {
 		{"doubled variable", pod(``, `env: [{name: A}, {name: A}]`), "", "duplicate spec.containers[0].env[1]"},
 		{"doubled volume", pod(`volumes: [{name: v}, {name: v}]`, ``), "duplicate spec.volumes[1].name", "duplicate spec.volumes[1]"},
 		{"classes of the cluster", pod(`priorityClassName: high, runtimeClassName: kata, serviceAccountName: x`, ``), "", same},
+		{"token of the default account", pod(`volumes: [{name: v, projected: {sources: [{serviceAccountToken: {path: t}}]}}]`, ``), "", same},
+		{"token without a path", pod(`volumes: [{name: v, projected: {sources: [{serviceAccountToken: {}}]}}]`, ``), "missing spec.volumes[0].projected.path", same},
 		{"usual fixed address", service(`clusterIP: 10.96.0.10`), "", same},
 		{"address out of range", service(`clusterIP: 172.20.0.10`), "cluster spec.clusterIPs", same},
 		{"no address", service(`clusterIP: nowhere`), "invalid spec.clusterIPs[0]", same},
