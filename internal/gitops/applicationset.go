@@ -4,12 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path"
 	"regexp"
 	"strings"
 	"text/template"
 
 	"github.com/samber/lo"
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
+	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
@@ -46,6 +48,7 @@ func (d *Deployment) applicationSet() {
 			all, err := s.generate(generator, field)
 			if err != nil {
 				d.leave(fmt.Sprintf("the Applications of generator %d of the %s", i+1, d.title), err.Error())
+				s.claimCharts()
 			}
 			for _, p := range all {
 				if o := s.instantiate(generator, p); o != nil {
@@ -59,6 +62,21 @@ func (d *Deployment) applicationSet() {
 		}
 		d.deliver(lo.UniqBy(made, func(o *object) string { return o.Name() }))
 		return true
+	}
+}
+
+// claimCharts counts the charts to which the template gives values as deployed. Their defaults alone are nothing that a cluster gets.
+func (s *applicationSet) claimCharts() {
+	one, _ := at("spec", "source").Get(s.spec.Template)
+	several, _ := at("spec", "sources").Get(s.spec.Template)
+	sources, _ := several.([]any)
+	for _, source := range append([]any{one}, sources...) {
+		fields, _ := source.(map[string]any)
+		if dir, _ := fields["path"].(string); fields["helm"] != nil {
+			for _, chart := range s.cluster.glob(path.Join(tag.ReplaceAllString(dir, "*"), chartutil.ChartfileName), false) {
+				s.use(s.cluster.Path(chart))
+			}
+		}
 	}
 }
 
@@ -108,19 +126,19 @@ func withoutEmpty(value any) any {
 func (s *applicationSet) fill(value any, p parameters) (filled any, field model.Path, err error) {
 	filled = map[string]any{}
 	model.Walk(value, func(leaf model.Path, value any) {
-		var path model.Path
+		var target model.Path
 		for _, step := range leaf {
 			if key, isKey := step.Key(); isKey && err == nil {
 				key, err = s.replace(key, p)
 				step = at(key)[0]
 			}
-			path = append(path, step)
+			target = append(target, step)
 		}
 		if text, isText := value.(string); isText && err == nil {
 			value, err = s.replace(text, p)
 		}
 		if err == nil {
-			filled = path.With(filled, value)
+			filled = target.With(filled, value)
 		} else if field == nil {
 			field = append(model.Path{}, leaf...)
 		}

@@ -32,6 +32,8 @@ type overlay struct {
 	plain bool
 	// doubtful is true where the controller sees another layout than we do.
 	doubtful bool
+	// salvaged is true once empty texts stand for the resources that are not there.
+	salvaged bool
 }
 
 func addComponents(k *types.Kustomization, dir string, components []string, ignoreMissing bool) {
@@ -92,8 +94,11 @@ func (d *Deployment) build(ctx context.Context, o overlay) (objects []*object, o
 		d.leave(normalURL(address), "it is remote, and nothing is ever fetched")
 		d.cluster.blind = true
 	}
-	incomplete := len(b.Remote) > 0 || slices.ContainsFunc(d.inflated, func(chart *Deployment) bool { return !chart.release.rendered })
+	incomplete := o.salvaged || len(b.Remote) > 0 || slices.ContainsFunc(d.inflated, func(chart *Deployment) bool { return !chart.release.rendered })
 	switch {
+	case err != nil && o.salvaged:
+		d.giveUp("it does not build")
+		return nil, false
 	case err != nil && incomplete:
 		// What is wrong with a file here is wrong whatever the rest holds.
 		if !o.doubtful && !errors.Is(err, errors.ErrUnsupported) && !b.blameMissing() {
@@ -106,6 +111,11 @@ func (d *Deployment) build(ctx context.Context, o overlay) (objects []*object, o
 		return nil, false
 	case err != nil:
 		b.blame(leaf, err)
+		if absent := b.absentResources(); len(absent) > 0 && d.declared.Content != nil {
+			// One misspelt line should hide neither the other slips, nor the patches that the rest counts on.
+			o.salvaged, o.texts, d.cluster.blind, d.cluster.broken = true, lo.Assign(o.texts, absent), true, true
+			return d.build(ctx, o)
+		}
 		d.giveUp("it does not build")
 		return nil, false
 	}
@@ -126,6 +136,19 @@ func (d *Deployment) build(ctx context.Context, o overlay) (objects []*object, o
 		}
 	}
 	return objects, true
+}
+
+// absentResources returns an empty text for each resource that is listed, and is not there.
+func (b *build) absentResources() map[string]string {
+	absent := map[string]string{}
+	for _, step := range b.Steps {
+		for _, l := range listedIn(step.Kustomization) {
+			if path := filepath.Join(filepath.Dir(step.File), l.path); l.manifests && !exists(path) {
+				absent[path] = ""
+			}
+		}
+	}
+	return absent
 }
 
 // A buildName is the same in another checkout.

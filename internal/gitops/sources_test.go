@@ -46,6 +46,29 @@ func TestABuildGoesOnWithoutWhatIsRemote(t *testing.T) {
 	}
 }
 
+func TestABuildGoesOnWithoutAResourceThatIsNotThere(t *testing.T) {
+	const base = "apps/base/kustomization.yaml"
+	r := library(t, edit{base, "- token.yaml", "- tokn.yaml"})
+	r.named(t, "HelmRelease desk/reminders in clusters/east").made(t, "ConfigMap")
+	if got := r.slips(); !slices.Equal(got, []string{"names-nothing " + base + ":4"}) {
+		t.Errorf("got %v", got)
+	}
+}
+
+func TestAChartThatUnknownApplicationsGiveValuesIsDeployed(t *testing.T) {
+	for helm, want := range map[string]bool{", helm: {values: 'host: {{ .name }}'}": true, "": false} {
+		r := library(t, edit{"charts/board/Chart.yaml", "", "{apiVersion: v2, name: board, version: 1.0.0}"}, edit{"argo/boards.yaml", "", `apiVersion: argoproj.io/v1alpha1
+kind: ApplicationSet
+metadata: {name: boards}
+spec:
+  generators: [{clusters: {}}]
+  template: {spec: {source: {repoURL: 'https://git.example.org/library/fleet.git', path: charts/board/` + helm + `}}}`})
+		if got := r.Deploys(r.Path("charts/board/Chart.yaml")); got != want {
+			t.Errorf("with %q it is deployed: %t", helm, got)
+		}
+	}
+}
+
 func TestThePatchesOfTheBetaVersions(t *testing.T) {
 	r := library(t, edit{reminders, "    - kustomize:\n", `    - kustomize:
         patchesJson6902: [{target: {kind: ConfigMap}, patch: [{op: add, path: /data/weight, value: light}]}]
