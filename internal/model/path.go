@@ -95,13 +95,14 @@ func (p Path) Field() string { return p.format(func(key string) string { return 
 
 func (p Path) format(quote func(string) string) string {
 	var text strings.Builder
+	text.Grow(16 * len(p))
 	for i, step := range p {
 		switch {
 		case step.kind == wildcardStep:
 			text.WriteString("[*]")
 		case step.kind == indexStep:
 			text.WriteString("[" + strconv.Itoa(step.index) + "]")
-		case step.key == "" || strings.ContainsAny(step.key, ".[]\" \t\r\n"):
+		case step.key == "" || strings.ContainsFunc(step.key, needsBrackets):
 			text.WriteString("[" + quote(step.key) + "]")
 		default:
 			if i > 0 {
@@ -111,6 +112,10 @@ func (p Path) format(quote func(string) string) string {
 		}
 	}
 	return text.String()
+}
+
+func needsBrackets(r rune) bool {
+	return r == '.' || r == '[' || r == ']' || r == '"' || r == ' ' || r == '\t' || r == '\r' || r == '\n'
 }
 
 // HasPrefix reports whether p is prefix or lies below it. A wildcard in either

@@ -148,11 +148,18 @@ func (w *walker) merge(target value, sources []value) value {
 	if !w.change(target) {
 		w.derive("", merged)
 	}
-	return w.each(target, func(t term) value {
+	var dicts, others value
+	for _, t := range target.terms {
 		if t.kind != dict {
-			return w.newRecord(dict, record{fields: map[string]value{}, bases: w.union(single(t), merged)})
+			others.terms = append(others.terms, t)
+			continue
 		}
 		t.record.bases = w.union(t.record.bases, merged.given(w.frame.here))
-		return single(t)
-	})
+		dicts.terms = append(dicts.terms, t)
+	}
+	if len(others.terms) == 0 {
+		return dicts
+	}
+	// One record stands for all the others. With one each, a chain of merges would multiply them.
+	return w.union(dicts, w.newRecord(dict, record{fields: map[string]value{}, bases: w.union(others, merged)}).given(exists(others)))
 }

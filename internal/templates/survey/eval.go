@@ -210,17 +210,18 @@ func (w *walker) anyItem(v value) value {
 
 // read notes that the running template depends on all that lies at a path.
 func (w *walker) read(path model.Path) {
-	path = w.depend(path)
-	w.used[path.String()] = path
+	name := w.depend(path)
+	w.used[name] = w.frame.reads[name]
 }
 
-// depend is like read, for a value that is only looked at in passing. It returns the path that it noted.
-func (w *walker) depend(path model.Path) model.Path {
+// depend is like read, for a value that is only looked at in passing. It returns the name that it noted.
+func (w *walker) depend(path model.Path) string {
 	if at := slices.IndexFunc(path, func(s model.Step) bool { _, ok := s.Key(); return !ok }); at >= 0 {
 		path = path[:at]
 	}
-	w.frame.reads[path.String()] = path
-	return path
+	name := path.String()
+	w.frame.reads[name] = path
+	return name
 }
 
 // readTruth notes that the running template depends on whether an input is

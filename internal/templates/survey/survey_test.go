@@ -111,6 +111,7 @@ func TestWays(t *testing.T) {
 		{`{{ if ne (toString .Values.a) "<nil>" }}HERE{{ end }}`, "a set"},
 		{`{{ if (.Values.a | toYaml | fromYaml).b }}HERE{{ end }}`, "a.b"},
 		{`{{ if (merge (dict) .Values.a .Values.b).c }}HERE{{ end }}`, "a.c | b.c"},
+		{`{{ if (merge (or .Values.a .Values.b) .Values.d).c }}HERE{{ end }}`, "!a & b.c | !a & d.c | a & a.c | a & d.c"},
 		{`{{ if .Capabilities.APIVersions.Has "x/v1" }}HERE{{ end }}`, "Capabilities.APIVersions has x/v1"},
 		{`{{ if semverCompare "<1.20" .Capabilities.KubeVersion.GitVersion }}HERE{{ end }}`, "Capabilities.KubeVersion in <1.20"},
 		{`{{ if .Release.IsInstall }}HERE{{ end }}`, "!Release.IsUpgrade"},
