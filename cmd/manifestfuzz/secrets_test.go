@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/fstest"
 
 	"golang.org/x/tools/txtar"
 )
@@ -116,5 +117,21 @@ func TestNoOutputHoldsAUsersValue(t *testing.T) {
 				t.Fatal(err)
 			}
 		})
+	}
+}
+
+func TestATargetsPathIsNoSecret(t *testing.T) {
+	dir := filepath.Join(t.TempDir(), "wombat")
+	err := os.CopyFS(dir, fstest.MapFS{
+		"kustomization.yaml": {Data: []byte("resources: [all.yaml]")},
+		"all.yaml": {Data: []byte("{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {name: a}, spec: {values: {name: wombat}}}\n---\n" +
+			"{apiVersion: v1, kind: ConfigMap, metadata: {name: a, labels: {version: 1}}}")},
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	output, _ := exec.CommandContext(t.Context(), "manifestfuzz", "check", dir, "--corpus", t.TempDir()).CombinedOutput()
+	if !strings.Contains(string(output), "kustomize build "+dir) {
+		t.Errorf("got %s", output)
 	}
 }

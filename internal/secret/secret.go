@@ -84,6 +84,10 @@ func (g *Guard) spellings(s secret) []string {
 	var all []string
 	switch value := s.Value.(type) {
 	case string:
+		// An annotation takes its switch in quotes.
+		if value == "true" || value == "false" {
+			return nil
+		}
 		escaped, _ := model.JSON(value)
 		all = append([]string{
 			strings.TrimSpace(value), escaped[1 : len(escaped)-1], strings.ReplaceAll(value, "'", "''"), url.QueryEscape(value), url.PathEscape(value),

@@ -45,6 +45,7 @@ func TestWhatIsASecret(t *testing.T) {
 		{"service.type", "ClusterIP", "type: ClusterIP", "type: ClusterIP"},
 		{"db.user", "postgres", "postgres://", "postgres://"},
 		{"db.password", "postgres", "app:postgres@db", "app:<hidden f:1>@db"},
+		{"inject-token", "true", "until it is true", "until it is true"},
 		{"db.existingSecret", "postgres", "postgres", "postgres"},
 		{"user", "ann", "ann has an annotation", "<hidden f:1> has an annotation"},
 		{"host", "production.wombat.example", "for production", "for production"},

@@ -89,7 +89,7 @@ func (p *pipeline) Describe() (*pipelines.Description, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := &pipelines.Description{Kind: "kustomize", Name: t.name(), Installer: pipelines.Installer{Name: "kubectl", Leeway: pipelines.Placeholders}}
+	d := &pipelines.Description{Kind: "kustomize", Name: t.name(), Public: p.path + "\n", Installer: pipelines.Installer{Name: "kubectl", Leeway: pipelines.Placeholders}}
 	d.Unmatched = sync.OnceValues(t.unmatched)
 	for _, k := range t.knobs {
 		d.Inputs = append(d.Inputs, k.Input)
