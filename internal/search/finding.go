@@ -38,6 +38,13 @@ func (s *prover) settle(ctx context.Context, sus suspect, others []judge.Fault) 
 	if sus.rule = rank.Of(rank.Fault{Kind: lead.Kind, Evidence: facts}); s.ledger.drops(sus.rule, sus.Input.Name, lead) {
 		return nil, nil
 	}
+	if sus.rule.Then != properties.Low && sus.unconfirmed {
+		confirmed, held, err := s.confirm(ctx, sus)
+		if err != nil || !held {
+			return nil, err
+		}
+		return s.settle(ctx, confirmed, others)
+	}
 	if sus.rule.Then != properties.Low {
 		s.ledger.explain(slices.Concat(sus.faults, others))
 	}
@@ -59,7 +66,7 @@ func (s *prover) finding(ctx context.Context, sus suspect, sites []properties.Si
 		ID: s.id(sus.Input.Name, lead), Kind: lead.Kind, Severity: sus.rule.Then, RankedBy: sus.rule.Name, Check: sus.check.Name,
 		Stage: lead.Stage, Cause: lead.Cause, Subject: lead.Subject,
 		Input: sus.Input.Name, Value: sus.Value, Via: sus.Via, Domain: sus.Domain.Name(), Needs: lo.Assign(sus.Needs), Before: sus.Before,
-		Confirmed: s.Server != nil || !lead.ServerHasSay(),
+		Confirmed: !sus.unconfirmed && (s.Server != nil || !lead.ServerHasSay()),
 		Message:   lead.Message, Advice: lead.Advice, Server: lead.Server, Dependency: dependency, Sites: sites,
 	}
 	if lead.Kind == properties.RenderError {

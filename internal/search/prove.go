@@ -26,6 +26,8 @@ type suspect struct {
 	rule *rank.Rule
 	// random is true where the values were not tried in their listed order.
 	random bool
+	// unconfirmed is true for a low one that the unmodified pipeline, which is slow, was spared.
+	unconfirmed bool
 }
 
 func (sus suspect) unheard() bool { return sus.faults[0].Evidence.Has(evidence.Unheard) }
@@ -110,7 +112,10 @@ func (s *prover) prove(ctx context.Context, sus suspect) (suspect, bool, error) 
 	if err != nil {
 		return sus, false, err
 	}
-	sus, held, err := s.confirm(ctx, sus)
+	again := sus.Case
+	sus.unconfirmed = s.sparedLow && s.rank(sus.trial, sus.faults[0]).Then == properties.Low
+	again.Exact = !sus.unconfirmed
+	sus, held, err := s.retry(ctx, sus, again)
 	sus.rule = rank.Of(rank.Fault{Kind: sus.faults[0].Kind, Evidence: s.evidence(sus.trial, sus.faults[0])})
 	sus.faults = slices.DeleteFunc(sus.faults, func(f judge.Fault) bool { return f.Evidence.Has(evidence.Unheard) && sus.rule.Then != properties.Low })
 	return sus, held, err
@@ -118,7 +123,7 @@ func (s *prover) prove(ctx context.Context, sus suspect) (suspect, bool, error) 
 
 func (s *prover) confirm(ctx context.Context, sus suspect) (suspect, bool, error) {
 	exact := sus.Case
-	exact.Exact = true
+	exact.Exact, sus.unconfirmed = true, false
 	return s.retry(ctx, sus, exact)
 }
 

@@ -27,6 +27,8 @@ type scenery struct {
 	*check.Pass
 	*workers
 	ledger *ledger
+	// sparedLow is true if [Options.SpareLow] took effect.
+	sparedLow bool
 
 	explored *explore.Result
 	// base is the scene of Defaults.

@@ -76,8 +76,6 @@ type Search struct {
 	*prover
 	started time.Time
 	release func()
-	// sparedLow is true if [Options.SpareLow] took effect.
-	sparedLow bool
 }
 
 // Open explores a pipeline. Close the search when done with it.

@@ -4,15 +4,19 @@ import (
 	"errors"
 	"fmt"
 	"math/rand"
+	"os"
+	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
 	"testing"
+	"testing/fstest"
 
 	"github.com/manifestfuzz/manifestfuzz/envtest"
 	"github.com/manifestfuzz/manifestfuzz/internal/search"
 	"github.com/manifestfuzz/manifestfuzz/internal/templates/instrument"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
+	"github.com/manifestfuzz/manifestfuzz/pipelines/helm"
 	"github.com/manifestfuzz/manifestfuzz/properties"
 )
 
@@ -128,6 +132,33 @@ func TestOnlyALargePipelineSparesLowValues(t *testing.T) {
 		noted := strings.Contains(fmt.Sprint(result.Notes), "--show low")
 		if !has(properties.Medium) || has(properties.Low) != wantsLow || noted == wantsLow {
 			t.Errorf("%d inputs: %+v, %q", inputs, result.Findings, result.Notes)
+		}
+	}
+}
+
+func TestOnlyALowFindingOfALargePipelineGoesUnconfirmed(t *testing.T) {
+	dir, values := t.TempDir(), "level: info\nhost: a\n"
+	for i := range 101 {
+		values += fmt.Sprintf("unused%d: a\n", i)
+	}
+	err := os.CopyFS(dir, fstest.MapFS{
+		"Chart.yaml": {Data: []byte("{apiVersion: v2, name: shop, version: 1.0.0}")}, "values.yaml": {Data: []byte(values)},
+		"templates/a.yaml": {Data: []byte(configMap + "data: {level: {{ quote .Values.level }}, host: {{ quote .Values.host }} }")},
+		"own.yaml":         {Data: []byte("level: info\nhots: b\n")},
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	pipeline := helm.Chart(dir, helm.ValuesFiles(filepath.Join(dir, "own.yaml")), helm.AsGiven(true))
+	for _, spare := range []bool{true, false} {
+		result, err := search.Check(t.Context(), pipeline, search.Options{AsGiven: true, SpareLow: spare, Server: envtest.Shared(t)})
+		if err != nil || len(result.Findings) != 2 {
+			t.Fatalf("want a misspelt key and a repeated default: %+v, %v", result, err)
+		}
+		for _, f := range result.Findings {
+			if f.Confirmed == (spare && f.Severity == properties.Low) {
+				t.Errorf("spared: %t; %+v", spare, f)
+			}
 		}
 	}
 }
