@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/samber/lo"
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
@@ -131,6 +132,9 @@ func enumOf(s *jsonschema.Schema, depth int) (enum []any) {
 	case s.Const != nil:
 		return []any{asInput(*s.Const)}
 	}
+	if levels := levelsOf(s); levels != nil {
+		return levels
+	}
 	for _, all := range append([]*jsonschema.Schema{s.Ref}, s.AllOf...) {
 		if enum := enumOf(all, depth+1); enum != nil {
 			return enum
@@ -144,4 +148,20 @@ func enumOf(s *jsonschema.Schema, depth int) (enum []any) {
 		enum = append(enum, more...)
 	}
 	return enum
+}
+
+// maxLevels is the longest range of integers that counts as a list of choices.
+const maxLevels = 10
+
+// levelsOf lists a range so short that the numbers which we would choose may all lie outside it.
+func levelsOf(s *jsonschema.Schema) []any {
+	if s.Minimum == nil || s.Maximum == nil || !s.Minimum.IsInt() || !s.Maximum.IsInt() || typesOf(s, 0) != model.Integer {
+		return nil
+	}
+	least, _ := s.Minimum.Float64()
+	most, _ := s.Maximum.Float64()
+	if most < least || most-least > maxLevels {
+		return nil
+	}
+	return lo.ToAnySlice(lo.RangeFrom(int64(least), int(most-least)+1))
 }
