@@ -156,6 +156,16 @@ spec: {group: example.com, scope: Namespaced, names: {kind: Backup, plural: back
 			manifests: list{object("Backup", "a", "spec: { {{ with .Values.floor }}least: {{ . HERE }}{{ end }} }")},
 			slip:      "| quote", want: "high type-changed Backup floor", sound: list{""},
 		},
+		"a list that may hold actions": {
+			values:    "args: []",
+			manifests: list{barePod + "    args: {{ if contains `{{` (toJson .Values.args) }}{{ tpl (toJson .Values.args) $ }}{{ else if .Values.args }}{{ HERE .Values.args }}{{ end }}"},
+			slip:      "toYaml", want: "high parse-error Pod args", sound: list{"toJson"},
+		},
+		"a level from a short range": {
+			values: "level: 0", schema: `{"properties": {"level": {"type": "integer", "minimum": 0, "maximum": 2}}}`,
+			manifests: list{barePod + "    {{ with .Values.level }}args: [-{{ repeat (HERE .) `v` }}]{{ end }}"},
+			slip:      "", want: "high render-error  level", sound: list{"int"},
+		},
 		"a number that only its field tells of": {
 			values:    "floor: ~",
 			manifests: list{barePod + "  {{ with .Values.floor }}activeDeadlineSeconds: {{ . HERE }}{{ end }}"},
@@ -317,6 +327,17 @@ func TestWhoseFaultAValueShows(t *testing.T) {
 			values:    "image: {tag: v1}",
 			manifests: list{barePod + "    env:\n    - {name: A, value: 80}\n    - name: B\n      value: {{ HERE }}"},
 			slip:      `toJson .Values.image.tag | trimAll "\""`, want: "medium type-changed Pod image.tag", sound: list{`toJson .Values.image.tag | trimAll "\"" | quote`},
+		},
+		"a share that the author shows": {
+			values:    "debug: false\n\n# sampleRatio: HERE\n",
+			manifests: list{barePod + "{{- with .Values.sampleRatio }}\n    env: [{name: RATIO, value: {{ quote . }} }]{{ end }}"},
+			slip:      "0.5", want: "high value-dropped Pod sampleRatio", sound: list{"0.0"}, unmended: true,
+		},
+		"an annotation that a script reads": {
+			values:    "notes: {annotations: {}}",
+			manifests: list{object("ConfigMap", "a, annotations: {{ toJson .Values.notes.annotations }}", "data:\n  a: |\n    echo HERE")},
+			slip:      "{{ range .Values.notes.annotations }}{{ . }}{{ end }}", want: "medium parse-error ConfigMap notes.annotations.notes-annotations-a",
+			sound: list{`{{ index .Values.notes.annotations "example.com/hostname" }}`}, unmended: true,
 		},
 		"tags in an argument": {
 			values:    "tags: {}",

@@ -36,8 +36,8 @@ func (c comparison) droppedFault(s sink, marked, actual Object) (Fault, bool) {
 	if !s.whole(c.marker) || slices.Contains([]string{"value", "args", "command"}, s.field.LastKey()) {
 		// Only the program knows what its flag defaults to. A switch that leaves
 		// its flag out is the usual idiom, and so is 0 for "no setting", but a
-		// share of zero is a setting.
-		isShare := c.Domain.Name() == properties.Ratios.Name()
+		// share of zero is a setting, unless the author shows it as the program's own.
+		isShare := c.Domain.Name() == properties.Ratios.Name() && !slices.ContainsFunc(c.Input.Examples, IsZero)
 		fault.heard, fault.Evidence = offline, evidence.Set{evidence.Silent}.If(!isShare, evidence.FlagLeftOut)
 		return fault, model.IsNumber(c.Value) && (isShare || c.Input.Default != nil && !IsZero(c.Input.Default))
 	}

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/inputs/choose"
+	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 )
 
@@ -156,6 +157,8 @@ func TestDomain(t *testing.T) {
 		{in: input{Name: "extraArgs[0]"}, domain: "argument", certainty: fromSinks, common: "--config=kind: Pod"},
 		{in: input{Name: "params[0].additionalMetricsRelabels.rack"}, domain: "label-value", certainty: fromSinks, common: "12"},
 		{in: input{Name: `podAnnotations["example.com/port"]`}, domain: "annotation", certainty: fromSinks, common: "9090"},
+		{in: input{Name: "nodes[0].id", Default: "1"}, domain: "identifier", certainty: fromSinks},
+		{in: input{Name: "nodes[0].id", Default: "1", Uses: model.Counted}, domain: "count", certainty: guessed},
 		{in: input{Name: "targetLabels[0]"}, domain: "label-key", certainty: fromSinks},
 		{in: input{Name: "component", Default: "web"}, sinks: at("metadata.labels.component"), domain: "label-value", certainty: fromSinks, unlikely: "12"},
 		{in: input{Name: "settings.fresh"}, sinks: at("data.fresh"), domain: "env-value", certainty: fromSinks},

@@ -161,8 +161,9 @@ func chooseItem(e *evidence) choice {
 	case holder.endsIn("annotation") && e.text != "" && len(e.sinks) > 0 && !slices.ContainsFunc(e.sinks, Sink.inAnnotations):
 		// The map has something to do with annotations, and the author's sample shows what.
 		return choice{}
-	case holder.endsIn("annotation") && e.named && len(e.sinks) > 0 && !slices.ContainsFunc(e.sinks, func(s Sink) bool { return s.Whole }):
-		// The template builds an annotation from it.
+	case holder.endsIn("annotation") && e.named && len(e.sinks) > 0 &&
+		(!slices.ContainsFunc(e.sinks, func(s Sink) bool { return s.Whole }) || !lo.EveryBy(e.sinks, Sink.inAnnotations)):
+		// The template builds something from this one entry, and so knows what it holds.
 		return choice{}
 	case holder.endsIn("annotation"):
 		return likely(properties.Annotations)

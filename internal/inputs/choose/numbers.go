@@ -80,6 +80,9 @@ func chooseAnyNumber(e *evidence) choice {
 		return certain(properties.ImageTags)
 	case e.own.endsIn("version"):
 		return guess(properties.Versions)
+	case e.own.is("id") && e.Uses&model.Counted != 0 && !e.nearsMillion():
+		// The template counts with it, so it is a place in a row.
+		return guess(positiveCounts)
 	case e.isIdentifier() && e.Types.Allows(""):
 		return likely(e.identifiers())
 	case e.own.endsIn(passwordWords):

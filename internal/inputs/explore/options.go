@@ -185,6 +185,9 @@ func containing(want demand, in model.Input, now any) []content.Candidate {
 	switch {
 	case isList && want.Not:
 		return sure(slices.DeleteFunc(slices.Clone(list), func(item any) bool { return fmt.Sprint(item) == part }))
+	case isList && strings.Contains(part, "{{"):
+		// The template asks whether the printed list holds an action, and half of one is no item.
+		return guesses(append(slices.Clip(list), `{{ "example" }}`))
 	case isList:
 		return sure(append(slices.Clip(list), want.Value))
 	case want.Not:
