@@ -155,6 +155,17 @@ func TestBaseMeetsDemands(t *testing.T) {
 	}
 }
 
+func TestBaseFillsTheBlockThatARefusalNames(t *testing.T) {
+	result := search(t, header+`
+{{- if not (sha256sum .app.salt.value | ne (sha256sum "")) }}{{ fail "no value for app.salt" }}{{ end }}
+  salt: {{ .app.salt.value | quote }}
+  pepper: {{ .app.pepper.value | quote }}
+`, data{"app": data{"pepper": data{"value": ""}, "salt": data{"value": ""}}})
+	if got := names(result.Base); got != "app.salt.value" {
+		t.Errorf("the base sets %s", got)
+	}
+}
+
 func TestDefaultsThatStayRefusedNameTheInput(t *testing.T) {
 	p, d := describe(t, header+`{{ if ne (sha256sum (required "a token, please" .token)) "0" }}{{ fail "wrong" }}{{ end }}`, data{"token": ""})
 	_, err := explore.Run(t.Context(), &d, tryOf(p), explore.Options{})

@@ -174,12 +174,16 @@ func (e *explorer) remedies(r trial) []demand {
 	for _, path := range e.schemaFaults(r) {
 		add(filled, path)
 	}
-	if len(wants) > 0 || bySchema(r.err) {
+	if bySchema(r.err) {
 		return wants
 	}
+	guarded := len(wants) > 0
 	words := strings.FieldsFunc(strings.ReplaceAll(text, ".Values.", " "), func(c rune) bool { return strings.ContainsRune(" \n\t'\"`,:()", c) })
+	isNamed := func(name string) bool { return slices.Contains(words, name) || slices.Contains(words, name+".") }
 	for _, in := range e.description.Inputs {
-		if slices.Contains(words, in.Name) || slices.Contains(words, in.Name+".") || slices.Contains(in.Demands, "") {
+		// A helper that is handed a block can name only that, and any text in it may do.
+		block := in.Name[:max(strings.LastIndexByte(in.Name, '.'), 0)]
+		if !guarded && (isNamed(in.Name) || slices.Contains(in.Demands, "")) || in.Default == "" && strings.Contains(block, ".") && isNamed(block) {
 			add(filled, pathOf(in.Name))
 		}
 	}
