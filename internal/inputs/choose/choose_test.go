@@ -161,6 +161,9 @@ func TestDomain(t *testing.T) {
 		{in: input{Name: "nodes[0].id", Default: "1", Uses: model.Counted}, domain: "count", certainty: guessed},
 		{in: input{Name: "targetLabels[0]"}, domain: "label-key", certainty: fromSinks},
 		{in: input{Name: "component", Default: "web"}, sinks: at("metadata.labels.component"), domain: "label-value", certainty: fromSinks, unlikely: "12"},
+		{in: input{Name: "peer.labels.app", Default: "web", Origin: offered}, domain: "label-value", certainty: fromSinks, unlikely: "12"},
+		{in: input{Name: "peer.labels.rack", Default: "a", Origin: offered}, domain: "label-value", certainty: fromSinks, common: "12"},
+		{in: input{Name: "scripts.fresh"}, sinks: at("data.fresh"), domain: "file", certainty: fromSinks},
 		{in: input{Name: "settings.fresh"}, sinks: at("data.fresh"), domain: "env-value", certainty: fromSinks},
 
 		{in: input{Name: "Rules", Default: "keep"}, sinks: block("", "data.rules", "\n"), domain: "file", certainty: fromSinks, common: "listen 8080\nworkers 4"},

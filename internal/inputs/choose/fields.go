@@ -167,6 +167,9 @@ func chooseItem(e *evidence) choice {
 		return choice{}
 	case holder.endsIn("annotation"):
 		return likely(properties.Annotations)
+	case holder.endsIn("label selector") && e.named && !e.inItem && e.own.endsIn("name app component"):
+		// The author has chosen a key that holds a program's name.
+		return likely(plainLabels)
 	case holder.endsIn("label relabel"), holder.endsIn("selector") && (holder.has("node") || e.fills(labelFields)):
 		return likely(properties.LabelValues)
 	case e.inItem && e.fills(envValueFields):
@@ -216,6 +219,8 @@ func chooseByPlace(e *evidence) choice {
 		return likely(plainLabels)
 	case e.isNewEntry() && e.fills(annotationFields):
 		return likely(properties.Annotations)
+	case e.isNewEntry() && e.fills(dataFields) && lo.Ternary(e.item, e.own, e.parent).endsIn("script file snippet template"):
+		return likely(properties.Files)
 	case e.isNewEntry() && e.fills(dataFields) && slices.ContainsFunc(e.sinks, func(s Sink) bool { return s.Kind == "Secret" }):
 		return likely(properties.Passwords)
 	case e.isNewEntry() && (e.fills(dataFields) || e.fills(envValueFields)):
