@@ -3,6 +3,7 @@ package choose_test
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/inputs/choose"
@@ -151,6 +152,7 @@ func TestDomain(t *testing.T) {
 		{in: input{Name: "maxIdleConns", Default: int64(100)}, domain: "count", certainty: fromSinks, unlikely: int64(1000000)},
 		{in: input{Name: "maxConcurrentReconciles", Default: int64(1)}, domain: "count", certainty: fromSinks, unlikely: int64(0)},
 		{in: input{Name: "proxyUrl", Default: "", Examples: []any{"URL of a proxy to scrape through."}}, domain: "url", certainty: fromSinks},
+		{in: input{Name: "image.tag", Default: strings.Repeat("c37d", 16)}, sinks: []choose.Sink{within("web@sha256:", container+".image", "")}, domain: "word", certainty: guessed},
 		{in: input{Name: "image.digest", Default: ""}, sinks: []choose.Sink{within("web:", container+".image", "")}, domain: "digest", certainty: fromSinks},
 		{in: input{Name: "extraEnv[*].value"}, domain: "env-value", certainty: fromSinks},
 		{in: input{Name: "extraEnv[0].name"}, sinks: at(container + ".env[0].name"), domain: "word", certainty: fromSinks},

@@ -61,6 +61,9 @@ func chooseByLook(e *evidence) choice {
 		return likely(properties.Durations)
 	case properties.Digests.Legal(text):
 		return likely(properties.Digests)
+	case properties.Digests.Legal("sha256:" + text):
+		// Whatever its name, it takes a hash.
+		return guess(properties.Words)
 	}
 	return choice{}
 }
