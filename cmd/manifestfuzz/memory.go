@@ -13,9 +13,6 @@ import (
 // heapGoal is the size that the heap may reach between collections. With the server, a run then stays under 800 MB.
 const heapGoal = 224 << 20
 
-// runtimeRoom is for stacks, the collector's own data and half-used spans.
-const runtimeRoom = 64 << 20
-
 // heapLimit is the live data at which the run gives up. A template's functions can
 // build data of any size, and cannot be stopped.
 const heapLimit = 2 << 30
@@ -23,7 +20,7 @@ const heapLimit = 2 << 30
 // tuneMemory trades memory for speed. Rendering makes much garbage and keeps
 // little, so Go's default would collect all the time. A fixed memory limit would
 // do the same on a target whose live data comes near it; so the collector's
-// percentage and limit are set anew after each cycle. Whoever sets GOGC or GOMEMLIMIT takes
+// percentage is set anew after each cycle. Whoever sets GOGC or GOMEMLIMIT takes
 // over, and lifts heapLimit too.
 func tuneMemory() {
 	if os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" {
@@ -39,10 +36,7 @@ func tuneMemory() {
 			_, _ = fmt.Fprintf(stderr, "manifestfuzz: the target needs more than the limit of %d GiB of memory; if its size explains that, set GOMEMLIMIT\n", heapLimit>>30)
 			os.Exit(run.ExitBroken)
 		}
-		size := live[0].Value.Uint64()
-		debug.SetGCPercent(gcPercent(size))
-		// Without a limit, pages that a peak has freed go back to the system only slowly.
-		debug.SetMemoryLimit(int64(max(heapGoal, size+size/2)) + runtimeRoom)
+		debug.SetGCPercent(gcPercent(live[0].Value.Uint64()))
 		runtime.AddCleanup(new([64]byte), tune, struct{}{})
 	}
 	tune(struct{}{})
