@@ -245,3 +245,21 @@ func TestChanceInTheEngineHidesNoDeadKey(t *testing.T) {
 		t.Errorf("got %d findings", len(found))
 	}
 }
+
+func TestAMisspeltKeyThatBreaksTheRenderingIsFound(t *testing.T) {
+	const chart = `
+-- Chart.yaml --
+{apiVersion: v2, name: shop, version: 1.0.0}
+-- templates/all.yaml --
+{{- $all := fromYaml (toYaml .Values) }}
+{apiVersion: v1, kind: ConfigMap, metadata: {name: {{ required "no name" ($all.workers).name }} }}
+`
+	for values, want := range map[string]bool{"wrkers: {name: a}": true, "wrkers: {size: a}": false} {
+		found := slices.ContainsFunc(checked(t, chart, false, values).Findings, func(f properties.Finding) bool {
+			return f.Kind == properties.ValueIgnored && f.Advice == "Did you mean workers?" && filepath.Base(f.Sites[0].File) == "0.yaml"
+		})
+		if found != want {
+			t.Errorf("%s: found: %t", values, found)
+		}
+	}
+}

@@ -31,24 +31,34 @@ func respell(ctx context.Context, p *check.Pass, g pipelines.Given) (respelling,
 		for i, step := range path {
 			key, _ := step.Key()
 			words, block := wordsLike(p, key), path[:i+1].String()
-			if len(words) == 0 {
-				continue
-			}
-			if effect, err := anyEffect(ctx, p, writtenBelow(p, block)...); err != nil {
-				return respelling{}, err
-			} else if effect {
-				continue
-			}
 			for _, word := range words {
 				meant := path[:i].Key(word)
-				effect, err := p.HasEffect(ctx, pipelines.Request{}, slices.Concat(meant, path[i+1:]).String(), append([]any{g.Value}, check.Others(g.Value)...)...)
-				if err != nil || effect {
+				if works, err := worksAs(ctx, p, g, path[:i+1], meant); err != nil || works {
 					return respelling{block, meant.String()}, err
 				}
 			}
 		}
 		return respelling{}, nil
 	})
+}
+
+// worksAs reports whether a value that does nothing in its block has an effect in the meant one. Values
+// that do not render show no effect, so there the whole block must make them render.
+func worksAs(ctx context.Context, p *check.Pass, g pipelines.Given, block, meant pipelines.Path) (bool, error) {
+	moved := func(g pipelines.Given) string {
+		path, _ := pipelines.ParsePath(g.Input)
+		return slices.Concat(meant, path[len(block):]).String()
+	}
+	written := writtenBelow(p, block.String())
+	if p.Defaults.Failure() != nil {
+		values := lo.SliceToMap(written, func(g pipelines.Given) (string, any) { return moved(g), g.Value })
+		r, err := p.Render(ctx, pipelines.Request{Values: values})
+		return err == nil && r.Failure() == nil, err
+	}
+	if effect, err := anyEffect(ctx, p, written...); err != nil || effect {
+		return false, err
+	}
+	return p.HasEffect(ctx, pipelines.Request{}, moved(g), append([]any{g.Value}, check.Others(g.Value)...)...)
 }
 
 // wordsLike returns the target's words that are nearest to a key, unless that is one of them.

@@ -68,9 +68,6 @@ func strayBlock(ctx context.Context, p *check.Pass, g pipelines.Given) (string, 
 			return block, nil
 		}
 	}
-	if !renders {
-		return "", nil
-	}
 	respelt, err := respell(ctx, p, g)
 	return respelt.block, err
 }
@@ -98,7 +95,7 @@ func (v studied) stray(ctx context.Context) ([]judge.Fault, error) {
 	}
 	message := lo.Ternary(mayRead(v.known.description, v.name), v.name+" changes nothing, and the target does not offer it", "no template reads "+v.name)
 	f := ignored(v.Given, deadKey, message, v.known.suggestion(v.name, v.Input))
-	if f.Advice == "" && v.Defaults.Failure() == nil {
+	if f.Advice == "" {
 		respelt, err := respell(ctx, v.Pass, v.Given)
 		if err != nil {
 			return nil, err
