@@ -32,8 +32,11 @@ func (r *Repository) findTerritories() {
 
 // isUnlistedIn reports whether the entry is a file beside a kustomization of the cluster's, which leaves it out.
 func (e entry) isUnlistedIn(c *cluster) bool {
+	if e.form != plainFiles || e.path != e.files[0] {
+		return false
+	}
 	beside := kustomizationIn(filepath.Dir(e.path))
-	return e.form == plainFiles && e.path == e.files[0] && (c.read[beside] || slices.Contains(c.entry.files, beside))
+	return c.read[beside] || slices.Contains(c.entry.files, beside)
 }
 
 // territories returns the outermost folders that hold several of the cluster's builds, apart from its entry.

@@ -84,8 +84,9 @@ func run(ctx context.Context, p *check.Pass, c check.Case) (judge.Verdict, error
 // isNeeded reports whether, without the field that the content fills, the server refuses an object or
 // a reference breaks. A map that fills no field is a program's configuration, which that needs.
 func isNeeded(ctx context.Context, p *check.Pass, r *judge.Rendering, content any) (bool, error) {
-	fills, whole, rest := false, p.Judge.Placed(r), p.Judge.Placed(r)
-	rest.Objects = slices.Clone(rest.Objects)
+	fills, whole := false, p.Judge.Placed(r)
+	rest := whole
+	rest.Objects = slices.Clone(whole.Objects)
 	for i, object := range r.Objects() {
 		field := filledBy(content, object)
 		if field == nil {
@@ -101,7 +102,10 @@ func isNeeded(ctx context.Context, p *check.Pass, r *judge.Rendering, content an
 			return true, err
 		}
 	}
-	return !fills && model.TypeOf(content) == model.Map || placement.Wire(rest).Resolved() < placement.Wire(whole).Resolved(), nil
+	if !fills {
+		return model.TypeOf(content) == model.Map, nil
+	}
+	return placement.Wire(rest).Resolved() < placement.Wire(whole).Resolved(), nil
 }
 
 // filledBy returns the field that holds the content, or a list that a loop has made of it.
