@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"math/rand"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -41,17 +42,37 @@ func draw(ctx context.Context, empty *cluster.Cluster) error {
 	return nil
 }
 
-// pick takes one finding of each kind in turn.
-func pick(results []result) (picked []drawn) {
-	byKind := map[properties.Kind][]drawn{}
+func pick(results []result) []drawn {
+	var all []drawn
 	for _, r := range results {
 		for _, f := range r.Findings {
 			if r.Helm > 0 && f.isShown() == (*severity == "shown") {
-				byKind[f.Kind] = append(byKind[f.Kind], drawn{r.chart, f})
+				all = append(all, drawn{r.chart, f})
 			}
 		}
 	}
-	random := rand.New(rand.NewSource(*seed))
+	return lo.Ternary(*atRandom, pickAtRandom, pickByKind)(all, rand.New(rand.NewSource(*seed)))
+}
+
+// commonplace matches the inputs that nearly every chart mangles, and that would fill a draw with easy cases.
+var commonplace = regexp.MustCompile(`(?i)(namespace|^Release\.Name|tag)$`)
+
+func pickAtRandom(all []drawn, random *rand.Rand) (picked []drawn) {
+	room := *draws / 4
+	for _, i := range random.Perm(len(all)) {
+		if commonplace.MatchString(all[i].Input) {
+			if room--; room < 0 {
+				continue
+			}
+		}
+		picked = append(picked, all[i])
+	}
+	return lo.Slice(picked, 0, *draws)
+}
+
+// pickByKind takes one finding of each kind in turn.
+func pickByKind(all []drawn, random *rand.Rand) (picked []drawn) {
+	byKind := lo.GroupBy(all, func(d drawn) properties.Kind { return d.Kind })
 	for len(byKind) > 0 && len(picked) < *draws {
 		for _, kind := range slices.Sorted(maps.Keys(byKind)) {
 			i := random.Intn(len(byKind[kind]))

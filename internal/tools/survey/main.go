@@ -26,9 +26,11 @@ var (
 	command  = flag.String("command", "manifestfuzz", "the command under test")
 	repos    = flag.String("repos", "", "the folder of clones, each named owner+name")
 	out      = flag.String("out", "", "the folder for the charts and their results")
+	listFile = flag.String("list", "", "a list of charts to take in place of charts.tsv")
 	shard    = flag.String("shard", "1/1", "do part I of N")
 	summary  = flag.Bool("summary", false, "sum up the results")
 	draws    = flag.Int("draw", 0, "replay this many findings, spread over the kinds")
+	atRandom = flag.Bool("at-random", false, "draw from all findings alike, but at most a quarter about a namespace, release name or tag")
 	seed     = flag.Int64("seed", 1, "picks the findings")
 	severity = flag.String("severity", "shown", "draw shown or low findings")
 )
@@ -64,6 +66,13 @@ func main() {
 func run(ctx context.Context) (err error) {
 	if *out, err = filepath.Abs(*out); err != nil {
 		return err
+	}
+	if *listFile != "" {
+		data, err := os.ReadFile(*listFile)
+		if err != nil {
+			return err
+		}
+		list = string(data)
 	}
 	if *ofGitOps {
 		return runGitOps(ctx)
