@@ -226,6 +226,15 @@ func TestReferences(t *testing.T) {
 			},
 			slip: "REL-tl", want: "high dangling-reference Deployment", sound: list{"REL-tls", "REL-issued", "REL-tls-x", "{{ .Values.existingSecret }}"},
 		},
+		"a Secret that is said to exist": {
+			values: "HERE: false",
+			manifests: list{
+				when("not .Values.HERE", object("Secret", "REL", "stringData: {a: b, c: d}")),
+				workload("Deployment", "REL", webLabels, `containers: [{name: a, image: a, envFrom: [{secretRef: {name: REL }}]
+  {{- if not .Values.HERE }}, env: [{name: A, valueFrom: {secretKeyRef: {name: REL, key: a}}}]{{ end }} }]`),
+			},
+			slip: "anonymous", want: "high dangling-reference Deployment anonymous", sound: list{"useExistingSecret"}, unmended: true,
+		},
 		"a role": {
 			manifests: list{object("ClusterRole", "REL-proxy-view", ""), object("RoleBinding", "REL", "roleRef: {kind: ClusterRole, name: HERE }")},
 			slip:      "proxy-view", want: "high dangling-reference RoleBinding", sound: list{"REL-proxy-view", "view", `"system:auth-delegator"`},

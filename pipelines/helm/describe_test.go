@@ -87,6 +87,8 @@ func TestExamplesInComments(t *testing.T) {
 		"link":                {"x: {}\n# Ref: https://example.com\n\ny: 1", `null`},
 		"points":              {"# It can:\n# - do one thing\nx: []", `null`},
 		"the next key's":      {"x: []\n# Hosts to serve.\n# - a.example.com\nz: []", `null`},
+		"the last key's":      {"w: {}\n# - name: a\nx: []", `null`},
+		"after a filled key":  {"w: 1\n# - name: a\nx: []", `[[{"name":"a"}]]`},
 		"annotation":          {"w: 1\n# @schema\n# type: object\n# @schema\nx: {}", `null`},
 		"inside a text":       {"w: |\n  # x: 1\nx:", `null`},
 	} {

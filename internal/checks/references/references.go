@@ -131,6 +131,9 @@ func (s *inspection) replays() bool {
 // bringsOwn matches the inputs with which users say that they bring an object themselves.
 var bringsOwn = regexp.MustCompile(`(?i)create|existing|external|manage|install|generate`)
 
+// saysExists matches the switches with which users say that the object is there already.
+var saysExists = regexp.MustCompile(`(?i)existing`)
+
 // removed returns the fault of a reference whose target an input has taken away.
 func (s *inspection) removed(gap placement.Gap, earlier []placement.Wiring) []placement.Fault {
 	fault, own := gap.Unmade(), s.Own(s.scene.Request.Values)
@@ -138,6 +141,8 @@ func (s *inspection) removed(gap placement.Gap, earlier []placement.Wiring) []pl
 	case gap.Miss == placement.Near && gap.Name == "" && len(s.Content(own)) == 0 && !gap.NearIsIn(earlier[0]):
 		// A switch has changed the target's labels.
 		fault = gap.Fault
+	case lo.SomeBy(own.Names(), func(name string) bool { return own[name] == true && saysExists.MatchString(name) }):
+		return nil
 	case slices.ContainsFunc(earlier, gap.LeftBehind) && !slices.ContainsFunc(earlier, gap.Renamed):
 	case len(s.Content(own)) > 0, slices.ContainsFunc(own.Names(), bringsOwn.MatchString):
 		return nil

@@ -250,6 +250,10 @@ func (c *Catalogue) Domain(input pipelines.Input, sinks []choose.Sink) (properti
 			return d.domain, choose.Declared
 		}
 	}
+	// A scene's text says nothing of what people give, and the author's does.
+	if written, _ := c.byName[input.Name].Default.(string); written != "" && model.TypeOf(input.Default) == model.String {
+		input.Default = written
+	}
 	if c.isNamed(path) {
 		input.Name = c.asItem(path).String()
 		return choose.DomainOfNamed(input, sinks)

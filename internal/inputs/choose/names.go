@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/properties"
 )
@@ -240,6 +242,9 @@ func chooseProse(e *evidence) choice {
 		return likely(properties.Words.WithCommon("*"))
 	case own.endsIn("regex regexp"):
 		return likely(properties.Words.WithCommon(`[a-z]+\.example\.com`, ".*"))
+	case len(e.sinks) > 0 && lo.EveryBy(e.sinks, Sink.isFlagValue):
+		// A flag takes the path of a file, whatever the description says of its content.
+		return choice{}
 	case own.endsIn("file config configuration conf content") && (strings.Contains(e.text, " ") || e.isInBlock()),
 		own.endsIn("script snippet") && !e.item, e.says("multi-line", "multiline", "contents of"),
 		own.endsIn("cert certificate crt pem ca key bundle") && (e.isInBlock() || e.says("pem")) && !e.says("base64", "path"),
@@ -247,6 +252,11 @@ func chooseProse(e *evidence) choice {
 		return likely(e.files())
 	}
 	return choice{}
+}
+
+// isFlagValue reports whether the marker ends an argument such as --cert=.
+func (s Sink) isFlagValue() bool {
+	return argumentFields.MatchString(s.keys()) && !s.Block && strings.HasPrefix(s.Before, "-") && s.After == ""
 }
 
 func (e *evidence) isPrivateKey() bool {

@@ -13,6 +13,9 @@ import (
 // describesSwitch matches a description that asks a question of yes or no.
 var describesSwitch = regexp.MustCompile(`(?i)^\W*(whether|bool)\b|\btrue\W*(or|/|\|)\W*false\b|\b(if|set( it| this)? to) \W?true\b`)
 
+// aboutAnother matches a condition on another input, as in "required if `tls.enabled` is set to true".
+var aboutAnother = regexp.MustCompile("(?i)(\\w\\.\\w+`?|\\w`|enabled) (is )?set to")
+
 func chooseSwitch(e *evidence) choice {
 	if _, ok := e.sample.(bool); ok || e.Types == model.Boolean {
 		return certain(properties.Booleans)
@@ -25,7 +28,7 @@ func chooseSwitch(e *evidence) choice {
 	}
 	named := e.own.endsIn("enabled enable disabled create debug insecure") ||
 		len(e.own) > 1 && e.own.startsIn("enable disable use is skip automount") ||
-		e.own.startsIn("host") && e.own.endsIn("network pid ipc user") || describesSwitch.MatchString(e.Doc)
+		e.own.startsIn("host") && e.own.endsIn("network pid ipc user") || describesSwitch.MatchString(aboutAnother.ReplaceAllString(e.Doc, ""))
 	// The items of enableFeatures are no switches.
 	if e.sample == nil && named && !e.item {
 		return likely(properties.Booleans)
@@ -39,10 +42,12 @@ func chooseSwitch(e *evidence) choice {
 var (
 	portFields    = fieldEnding("port containerPort hostPort nodePort port.number")
 	percentFields = fieldEnding("maxUnavailable maxSurge minAvailable")
-	replicaFields = fieldEnding("replicas minReplicas maxReplicas parallelism completions")
+	replicaFields = fieldEnding("replicas minReplicas maxReplicas parallelism")
 	userFields    = fieldEnding("runAsUser runAsGroup fsGroup supplementalGroups")
 	zeroFields    = fieldEnding("*Seconds *Limit *AfterFinished priority weight partition")
-	periodFields  = fieldEnding("periodSeconds timeoutSeconds successThreshold failureThreshold progressDeadlineSeconds activeDeadlineSeconds averageUtilization")
+	// priorityFields are those of a pod and a PriorityClass, which run into millions. A program's own priorities do not.
+	priorityFields = regexp.MustCompile(`^\.value$|\.spec\.priority$`)
+	periodFields   = fieldEnding("periodSeconds timeoutSeconds successThreshold failureThreshold progressDeadlineSeconds activeDeadlineSeconds averageUtilization completions")
 )
 
 // chooseNumber takes the inputs that are numbers, and those whose name says that they may be.
@@ -176,9 +181,9 @@ func (e *evidence) numberByPurpose() properties.Domain {
 		(own.startsIn("max") || own.endsIn("limit")) && (isNumber || !own.has("size age")) && !own.has(timeWords):
 		return properties.Sizes
 	case isNumber && own.has("buffer cache capacity quota body payload") && own.endsIn("size capacity quota limit length") && number >= 100,
-		isNumber && (own.endsIn("priority") || own.is("value") && e.parent.has("priority")):
+		isNumber && (own.endsIn("priority") && (number >= 1000 || e.fills(priorityFields)) || own.is("value") && e.parent.has("priority")):
 		return positiveSizes
-	case own.endsIn("count retries tries attempt"), own.has("per") && own.startsIn("max"), own.endsIn("limit") && own.has("history backoff retry"):
+	case own.endsIn("count retries tries attempt"), isNumber && own.has("retry retries") && !own.has(timeWords), own.has("per") && own.startsIn("max"), own.endsIn("limit") && own.has("history backoff retry"):
 		if e.nearsMillion() {
 			return properties.Sizes
 		}
