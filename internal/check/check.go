@@ -24,6 +24,8 @@ type Check struct {
 
 	// Inspect returns the faults of a scene. It sees each one that the search renders.
 	Inspect func(context.Context, *Pass, Scene) ([]judge.Fault, error)
+	// Mangles is true if the faults of a scene befall what stands in their fields. See [Pass.Victim].
+	Mangles bool
 	// Vary proposes values for an input, each time that the search has traced it.
 	Vary func(*Pass, Traced) []Case
 	// AnyValue is true if Run can judge any legal value of a traced input. The drivers

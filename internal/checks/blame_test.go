@@ -81,6 +81,17 @@ func TestWhoseFaultASceneShows(t *testing.T) {
 			manifests: list{barePod + "    args:\n    - serve\n{{- if .Values.verbose }}\nHERE- --verbose\n{{- end }}"},
 			slip:      "     ", want: "high value-changed Pod verbose", sound: list{"    ", "    - |\n      - a\n        "},
 		},
+		"a list of no known shape whose key runs into the item above": {
+			values: "allowed: []",
+			manifests: list{object("ClusterRole", "a", "rules:\n- apiGroups: ['']\n  verbs: [get]\n  resources:\n  - secrets\n"+
+				"{{- if .Values.allowed HERE}}\n  resourceNames: {{ toYaml .Values.allowed | nindent 4 }}{{ end }}")},
+			slip: "-", want: "high type-changed ClusterRole allowed", sound: list{""},
+		},
+		"a list that is given as text": {
+			values:    "extraContainers: ''",
+			manifests: list{barePod + "{{- with .Values.extraContainers }}\n{{ tpl . $ | indent HERE }}{{ end }}"},
+			slip:      "6", want: "high parse-error Pod extraContainers", sound: list{"2"},
+		},
 		"a list that only its key tells of": {
 			values:    "{}",
 			manifests: list{object("ServiceMonitor", "a", "spec:\n{{- with .Values.rewrites }}\n  relabelings:\n  {{- toYaml . | HERE 2 }}\n{{- end }}")},

@@ -8,6 +8,7 @@ import (
 	"github.com/manifestfuzz/manifestfuzz/internal/checks/absence"
 	"github.com/manifestfuzz/manifestfuzz/internal/checks/chain"
 	"github.com/manifestfuzz/manifestfuzz/internal/checks/conduct"
+	"github.com/manifestfuzz/manifestfuzz/internal/checks/encoding"
 	"github.com/manifestfuzz/manifestfuzz/internal/checks/given"
 	"github.com/manifestfuzz/manifestfuzz/internal/checks/ignored"
 	"github.com/manifestfuzz/manifestfuzz/internal/checks/install"
@@ -21,6 +22,7 @@ import (
 	"github.com/manifestfuzz/manifestfuzz/internal/checks/repeat"
 	"github.com/manifestfuzz/manifestfuzz/internal/checks/roundtrip"
 	"github.com/manifestfuzz/manifestfuzz/internal/checks/selectors"
+	"github.com/manifestfuzz/manifestfuzz/internal/checks/switches"
 	"github.com/manifestfuzz/manifestfuzz/internal/checks/upgrade"
 	"github.com/manifestfuzz/manifestfuzz/internal/checks/user"
 	"github.com/manifestfuzz/manifestfuzz/properties"
@@ -32,10 +34,12 @@ var All = []*check.Check{
 	install.Check,
 	placement.Check,
 	roundtrip.Check,
+	switches.Check,
 	absence.Check,
 	leak.Check,
 	nesting.Check,
 	quotes.Check,
+	encoding.Check,
 	references.Check,
 	selectors.Check,
 	pods.Check,

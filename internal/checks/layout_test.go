@@ -49,18 +49,18 @@ func TestQuotesStayOutOfValues(t *testing.T) {
 		"in a flag": {
 			values:    "{name: shop, own: '--name=\"a\"'}",
 			manifests: list{barePod + "    args:\n    - HERE"},
-			slip:      `--name={{ quote .Values.name }}`, want: "medium value-changed Pod",
+			slip:      `--name={{ quote .Values.name }}`, want: "medium value-changed Pod", victims: list{"name"},
 			sound: list{`"--name={{ .Values.name }}"`, `{{ .Values.own }}`, `'--name="{{ .Values.name }}"'`, "--name={{ quote .Values.name }}\n    command: [/run.sh]"},
 		},
 		"in an image": {
 			values:    "tag: v1",
 			manifests: list{barePod + "  - name: b\n    image: web:{{ .Values.tag HERE }}"},
-			slip:      "| quote", want: "high value-changed Pod", sound: list{""},
+			slip:      "| quote", want: "high value-changed Pod", victims: list{"tag"}, sound: list{""},
 		},
 		"around a line break": {
 			manifests: list{"{{ define `url` HERE}}\nhttp://{{ .Values.host }}{{ end }}" + barePod + "    env:\n    - name: A\n      value: {{ include `url` . | quote }}"},
 			values:    "host: db",
-			slip:      "", want: "high value-changed Pod", sound: list{"-"},
+			slip:      "", want: "high value-changed Pod", victims: list{"host"}, sound: list{"-"},
 		},
 	})
 }

@@ -8,6 +8,8 @@ import (
 	"testing"
 	"testing/fstest"
 
+	"github.com/samber/lo"
+
 	"github.com/manifestfuzz/manifestfuzz/corpus"
 	"github.com/manifestfuzz/manifestfuzz/envtest"
 	"github.com/manifestfuzz/manifestfuzz/internal/check"
@@ -28,8 +30,9 @@ type twin struct {
 	manifests           []string
 	slip                string
 	// want is the slip's one shown finding: its severity, kind, object and input.
-	want  string
-	sound []string
+	want string
+	// victims are the inputs that have the same finding, as it mangles their defaults.
+	victims, sound []string
 	// unmended is true where the look-alikes are excused, and the slip's saved case still fails in them.
 	unmended bool
 }
@@ -76,9 +79,9 @@ func runTwins(t *testing.T, c *check.Check, twins map[string]twin) {
 				}
 			}
 			broken := w.chart(t, w.slip)
-			found := shown(t, broken, options)
-			if len(found) != 1 {
-				t.Fatalf("the slip has %+v", found)
+			victims, found := lo.FilterReject(shown(t, broken, options), func(f properties.Finding, _ int) bool { return slices.Contains(w.victims, f.Input) })
+			if len(found) != 1 || len(victims) != len(w.victims) {
+				t.Fatalf("the slip has %+v, and of its victims %+v", found, victims)
 			}
 			f := found[0]
 			if got := strings.TrimSpace(fmt.Sprint(f.Severity, " ", f.Kind, " ", f.Sites[0].Object, " ", f.Input)); got != w.want || !f.Confirmed || f.Sites[0].Line == 0 {
@@ -92,9 +95,11 @@ func runTwins(t *testing.T, c *check.Check, twins map[string]twin) {
 				replays[search.Passes] = w.chart(t, w.sound[0])
 			}
 			for status, pipeline := range replays {
-				again, err := search.Replay(t.Context(), pipeline, options, []corpus.Entry{search.Entry("", "helm", f)})
-				if err != nil || again[0].Status != status || status == search.Fails && again[0].Finding.ID != f.ID {
-					t.Errorf("want a replay that %s, got %+v, %v", status, again, err)
+				for _, f := range append(victims, f) {
+					again, err := search.Replay(t.Context(), pipeline, options, []corpus.Entry{search.Entry("", "helm", f)})
+					if err != nil || again[0].Status != status || status == search.Fails && again[0].Finding.ID != f.ID {
+						t.Errorf("want a replay that %s, got %+v, %v", status, again, err)
+					}
 				}
 			}
 		})

@@ -86,7 +86,10 @@ func (j *Judge) refusalsOf(ctx context.Context, r *Rendering, object Object, ver
 			}
 			found = append(found, fault)
 		}
-		faults = append(faults, Without(found, faults)...)
+		// The items of one list share a key, and each may lack its quotes.
+		faults = append(faults, slices.DeleteFunc(found, func(f Fault) bool {
+			return slices.ContainsFunc(faults, func(old Fault) bool { return old.Key() == f.Key() && slices.Equal(old.Field, f.Field) })
+		})...)
 		field := unquoted(object.Content, verdict)
 		if field == nil {
 			return faults, nil

@@ -16,7 +16,7 @@ import (
 // then acts otherwise than false or 0 does.
 var unsetIsNotZero = []string{
 	"allowPrivilegeEscalation", "automountServiceAccountToken", "enableServiceLinks", "hostUsers",
-	"ttlSecondsAfterFinished",
+	"runAsGroup", "runAsUser", "ttlSecondsAfterFinished",
 }
 
 // droppedFault finds a false or 0 that the pipeline takes for "not set".
@@ -29,6 +29,10 @@ func (c comparison) droppedFault(s sink, marked, actual Object) (Fault, bool) {
 	fault := Fault{Kind: properties.ValueDropped, Stage: pipelines.StageRender, Cause: properties.CauseZeroAsUnset, Want: want}
 	if present && c.sameShape(s, marked, actual) {
 		fault.Got = got
+		if c.leavesBareFlag(s, got) {
+			fault.Message = fmt.Sprintf("false is taken for unset, and the bare %s that arrives turns the flag on", got)
+			return fault, true
+		}
 		fault.Message = fmt.Sprintf("%s is taken for unset, and %s arrives instead", shown(c.Value), shown(got))
 		return fault, c.replaced(s, got)
 	}
@@ -62,6 +66,12 @@ func (c comparison) sameShape(s sink, marked, actual Object) bool {
 		}
 	}
 	return true
+}
+
+// leavesBareFlag reports whether a false has left --flag of --flag=value.
+func (c comparison) leavesBareFlag(s sink, got any) bool {
+	flag := Printed(got)
+	return c.Value == false && strings.HasPrefix(flag, "-") && s.marked == flag+"="+Printed(c.marker)
 }
 
 // replaced reports whether the sink holds true for false, or another number for 0.

@@ -259,6 +259,11 @@ func (t *Trace) ShowsIn(file string) bool {
 	return slices.ContainsFunc(t.sinks, func(s sink) bool { return s.object.file == file })
 }
 
+// ShowsAt reports whether the input has a sink in the field of a fault.
+func (t *Trace) ShowsAt(fault Fault) bool {
+	return slices.ContainsFunc(t.sinks, func(s sink) bool { return s.object == fault.object && s.field.HasPrefix(fault.Field) })
+}
+
 // ReadsAsNumber reports whether a word in the input stands where the scene has a number.
 func (t *Trace) ReadsAsNumber() bool { return !model.IsNumber(t.marker) && t.displaces(model.Numbers) }
 

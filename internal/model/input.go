@@ -43,6 +43,8 @@ type Input struct {
 	Keys []string
 	// Demands holds the messages with which required asks for the input.
 	Demands []string
+	// Overruled is a line at which a template takes true in place of the input's false, if there is one.
+	Overruled Origin
 	// Ways holds one way to reach each of the first few places that use the input.
 	Ways [][]Condition
 }

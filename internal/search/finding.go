@@ -56,8 +56,12 @@ func (s *prover) settle(ctx context.Context, sus suspect, others []judge.Fault) 
 	if sites, err = s.withUsersLine(ctx, sus, sites); err != nil {
 		return nil, err
 	}
+	victims, err := s.ofVictims(ctx, sus, sites, dependency)
+	if err != nil {
+		return nil, err
+	}
 	finding, err := s.finding(ctx, sus, sites, lo.Ternary(sites[0].Given, "", dependency))
-	return []properties.Finding{finding}, err
+	return append([]properties.Finding{finding}, victims...), err
 }
 
 func (s *prover) finding(ctx context.Context, sus suspect, sites []properties.Site, dependency string) (_ properties.Finding, err error) {

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/samber/lo"
 
@@ -46,6 +47,7 @@ func (t *target) listInputs(defaults map[string]any, surveyed *survey.Result) []
 	in.list = surveyed.Inputs(in.list)
 	for i, input := range in.list {
 		in.index[input.Name] = i
+		in.list[i].Overruled = t.inFile(input.Overruled)
 	}
 	for _, path := range t.switches {
 		if input := in.find(path); input != nil {
@@ -73,6 +75,20 @@ func (t *target) listInputs(defaults map[string]any, surveyed *survey.Result) []
 		}
 	}
 	return in.list
+}
+
+// inFile turns a place that the parser names into one of the chart. A line of a text that goes through tpl has none.
+func (t *target) inFile(place model.Origin) model.Origin {
+	if place.Line == 0 {
+		return place
+	}
+	for _, f := range t.files {
+		if f.id == place.File {
+			lines := strings.Split(f.text, "\n")
+			return model.Origin{File: f.name, Line: place.Line, Text: lines[min(place.Line, len(lines))-1]}
+		}
+	}
+	return model.Origin{}
 }
 
 // canonical names a subchart's global as users set it: at the top.

@@ -102,7 +102,7 @@ func isOurs(inputs *catalogue.Catalogue, own pipelines.Values, fault judge.Fault
 		_, alone := own[name]
 		switch {
 		case !model.IsScalar(value):
-		case wrongType && !isText && value == fault.Got && !takesAnyText.MatchString(fault.Place.Field):
+		case wrongType && !isText && value == fault.Got && value != input.Default && !takesAnyText.MatchString(fault.Place.Field):
 			// A default of false often means "not set", for a number or an address.
 			return true
 		case value == input.Default || slices.Contains(input.Compared, value):

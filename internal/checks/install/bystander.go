@@ -2,6 +2,7 @@ package install
 
 import (
 	"context"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -25,7 +26,7 @@ func isRegardless(guesses pipelines.Values, fault judge.Fault) bool {
 		return model.FailsForAnyValue(fault.Message)
 	case fault.Reason == properties.ReasonUnknownField, fault.Kind == properties.DuplicateKey:
 		refused = fault.Field.LastKey()
-	case fault.Reason == properties.ReasonWrongType && isQuotedNumber(guesses, fault):
+	case fault.Reason == properties.ReasonWrongType && (isQuotedNumber(guesses, fault) || enclosesAll(fault.Got, guesses)):
 		return true
 	case fault.Reason == properties.ReasonWrongType && fault.Got != nil:
 		refused = judge.Printed(fault.Got)
@@ -41,6 +42,19 @@ func isRegardless(guesses pipelines.Values, fault judge.Fault) bool {
 		}
 	}
 	return true
+}
+
+// enclosesAll reports whether each guess lies whole inside a refused value. The template has then built that around them.
+func enclosesAll(refused any, guesses pipelines.Values) bool {
+	return len(guesses) > 0 && lo.EveryBy(lo.Values(guesses), func(guess any) (found bool) {
+		model.Walk(refused, func(leaf pipelines.Path, _ any) {
+			for n := 1; n <= len(leaf) && !model.IsScalar(guess); n++ {
+				part, _ := leaf[:n].Get(refused)
+				found = found || reflect.DeepEqual(part, guess)
+			}
+		})
+		return found
+	})
 }
 
 // isQuotedNumber reports whether we gave a number, alone or under the field's own name, and the template has made text of it.

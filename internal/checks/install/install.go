@@ -24,11 +24,12 @@ var Check = &check.Check{
 		check.State[retyped](p).note(p, scene)
 		return scene.Faults, nil
 	},
-	Cases:  retypedCases,
-	Run:    run,
-	Weigh:  weigh,
-	Settle: settle,
-	Owns:   func(entry corpus.Entry) bool { return entry.Domain == "" },
+	Mangles: true,
+	Cases:   retypedCases,
+	Run:     run,
+	Weigh:   weigh,
+	Settle:  settle,
+	Owns:    func(entry corpus.Entry) bool { return entry.Domain == "" },
 }
 
 func run(ctx context.Context, p *check.Pass, c check.Case) (judge.Verdict, error) {

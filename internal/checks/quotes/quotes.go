@@ -22,6 +22,7 @@ var Check = &check.Check{
 	Doc:     "The quotes that a template writes around a value add nothing to an argument, a variable or an image.",
 	Kinds:   check.Kinds(properties.ValueChanged),
 	Inspect: inspect,
+	Mangles: true,
 	Settle:  settle,
 }
 

@@ -38,12 +38,15 @@ func isForeseen(input pipelines.Input, value any) bool {
 	return slices.ContainsFunc(input.Fragments, func(fragment string) bool { return len(fragment) > 1 && strings.Contains(text, fragment) })
 }
 
-// bareNumbers returns a number for an entry in a map of variables or flags. People write
-// PORT: 8080 without quotes, and a template that hands each entry to a function of text fails on it.
-func bareNumbers(p *check.Pass, input pipelines.Input, domain properties.Domain) []any {
+// bareValues returns those of other types for an entry in a map of variables or flags. People write PORT: 8080
+// without quotes, which a function of text fails on, and verbose: false, which a test for a value takes for none.
+func bareValues(p *check.Pass, input pipelines.Input, domain properties.Domain) []any {
 	isFree := domain.Name() == properties.EnvValues.Name() || domain.Name() == properties.Arguments.Name()
 	if !isFree || input.Uses&model.Printed == 0 || p.Inputs.Lists(input.Name) || strings.Contains(input.Name, "[") || !strings.HasSuffix(p.Inputs.Family(input.Name), "[*]") {
 		return nil
+	}
+	if domain.Name() == properties.Arguments.Name() && input.Uses&model.Tested != 0 {
+		return []any{int64(8080), false}
 	}
 	return []any{int64(8080)}
 }

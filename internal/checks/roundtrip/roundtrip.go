@@ -44,7 +44,7 @@ func run(ctx context.Context, p *check.Pass, c check.Case) (judge.Verdict, error
 }
 
 func weigh(p *check.Pass, c check.Case, fault judge.Fault) evidence.Set {
-	isCommon := c.Domain.IsCommon(c.Value) || isForeseen(c.Input, c.Value) || model.IsNumber(c.Value) && slices.Contains(bareNumbers(p, c.Input, c.Domain), c.Value)
+	isCommon := c.Domain.IsCommon(c.Value) || isForeseen(c.Input, c.Value) || model.TypeOf(c.Value)&(model.Numbers|model.Boolean) != 0 && slices.Contains(bareValues(p, c.Input, c.Domain), c.Value)
 	return evidence.Set{}.If(c.Certainty == choose.Guessed, evidence.GuessedDomain).
 		If(isRefusedChoice(c, fault) || model.TypeOf(c.Value) == model.Boolean && model.LacksValue(fault.Message), evidence.WantsMore).
 		If(isRetyped(c, fault), evidence.PassedOn).

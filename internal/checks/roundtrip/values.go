@@ -31,10 +31,10 @@ func vary(p *check.Pass, traced check.Traced) []check.Case {
 		// A zero often takes another branch.
 		return independent && !judge.IsZero(value) && (safe || judge.Harmless(value))
 	}
-	values := traced.Domain.Common()
+	values, bare := traced.Domain.Common(), bareValues(p, traced.Input, traced.Domain)
 	// Compiled code may stumble over a value that it never prints.
 	if trace.HasSinks() || p.Space != nil {
-		values = lo.Uniq(slices.Concat(values, traced.Domain.Rare(), withFragments(traced), bareNumbers(p, traced.Input, traced.Domain), forEmitters(p, traced)))
+		values = lo.Uniq(slices.Concat(values, traced.Domain.Rare(), withFragments(traced), bare, forEmitters(p, traced)))
 		random := rand.New(rand.NewSource(p.Seed ^ int64(model.Spread(name))))
 		for i := range sharedDraws {
 			if value := traced.Domain.Draw(random); (i < loneDraws || likely(value)) && !slices.Contains(values, value) {
@@ -45,7 +45,9 @@ func vary(p *check.Pass, traced check.Traced) []check.Case {
 	var cases []check.Case
 	otherWays := p.Description.Deliveries[min(len(p.Description.Deliveries), 1):]
 	for _, value := range values {
-		if !p.Inputs.Fits(traced.Input, value) {
+		// An entry of our own has text only because we gave it that.
+		isBare := slices.Contains(bare, value) && traced.Input.Types.Allows(value) && !passedThrough
+		if !isBare && !p.Inputs.Fits(traced.Input, value) {
 			continue
 		}
 		c := traced.With(trace, value, "")

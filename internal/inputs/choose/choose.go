@@ -56,6 +56,7 @@ var rules = []rule{
 	{name: "switch", why: "A boolean default, or a name such as enabled, leaves two values.", choose: chooseSwitch},
 	{name: "namespace", why: "Every namespace is legal wherever one is asked for.", choose: chooseNamespace},
 	{name: "number", why: "A number's name, field and default tell its range.", choose: chooseNumber},
+	{name: "answer", why: "The author or the field offers a word that YAML reads as a boolean, such as Off.", choose: chooseAnswer},
 	{name: "author", why: "What the author wrote beats a guess: a comment lists the choices, or shows a UUID.", choose: chooseByAuthor},
 	{name: "field", why: "Kubernetes fixes the meaning of the field that the input fills.", choose: chooseByField},
 	{name: "item", why: "Labels, annotations, variables and arguments take whatever the user likes.", choose: chooseItem},

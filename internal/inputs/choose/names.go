@@ -236,6 +236,8 @@ func chooseProse(e *evidence) choice {
 		return likely(properties.Text)
 	case own.endsIn("color colour"):
 		return likely(properties.Words.WithCommon("#1a73e8"))
+	case own.endsIn("channel") && slices.Concat(e.all, splitWords(e.Doc)).has("slack irc") && !e.says(" id"):
+		return likely(properties.Words.WithCommon("#alerts"))
 	case own.has("country") && own.endsIn("country code"):
 		return likely(properties.Words.WithCommon("NO"))
 	case own.endsIn("origin") && e.all.has("cors allow allowed"):

@@ -26,6 +26,7 @@ func TestEveryRuleDecidesSomeInputAndIsInTheManual(t *testing.T) {
 		"switch":      {input: pipelines.Input{Name: "port", Default: true}},
 		"namespace":   {input: pipelines.Input{Name: "namespace"}},
 		"number":      {input: pipelines.Input{Name: "port"}},
+		"answer":      {input: pipelines.Input{Name: "mode", Default: "Auto", Doc: "Auto, Initial or Off"}},
 		"author":      {input: pipelines.Input{Name: "config", Default: "info", Doc: "debug, info or error"}},
 		"field":       {pipelines.Input{Name: "x"}, in("secretName")},
 		"item":        {input: pipelines.Input{Name: "args[0]"}},

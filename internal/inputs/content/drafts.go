@@ -182,7 +182,7 @@ func (s subject) yamlText(sh *shape, trusted trust) []draft {
 	var drafts []draft
 	for i, value := range []any{sh.first(s), join(sh.first(s), sh.second(s))} {
 		if text, err := yaml.Marshal(value); err == nil {
-			drafts = append(drafts, draft{value: string(text), trust: min(trusted, plausible), source: "well-known field, as text", extends: i > 0})
+			drafts = append(drafts, draft{value: string(text), trust: min(trusted, plain), source: "well-known field, as text", extends: i > 0})
 		}
 	}
 	return drafts

@@ -51,7 +51,7 @@ func (s subject) scalar(at *site) []draft {
 		sh, trusted = s.shapeFor(landed)
 	}
 	if sh != nil && sh.kind()&model.Collections != 0 {
-		if s.has(model.Indented) && s.allows(model.String) && !landed.inText && landed.field != "string" {
+		if s.has(model.Indented) && s.allows(model.String) && (!landed.inText || landed.ranOn) && landed.field != "string" {
 			return s.yamlText(sh, trusted)
 		}
 		if declared == 0 && !s.has(model.Printed) && s.allows(sh.kind()) {

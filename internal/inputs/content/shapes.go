@@ -182,9 +182,10 @@ func (s subject) namedShape() (*shape, trust) {
 	return byName, checked
 }
 
-// mayBe reports whether the author gives the input a type, or gives none and prints it as a block.
+// mayBe reports whether the author gives the input a type, or prints it as a block: without a type, or as indented text.
 func (s subject) mayBe(kind model.Type) bool {
-	return kind == s.declared() || s.declared() == 0 && kind&model.Collections != 0 && s.passedOn()
+	isBlock := s.declared() == 0 && s.passedOn() || s.declared() == model.String && s.has(model.Indented)
+	return kind == s.declared() || kind&model.Collections != 0 && isBlock
 }
 
 // isFieldOf reports whether the input is named as a part of a field. A list may

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"maps"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -185,11 +186,13 @@ type landing struct {
 	whole bool
 	path  model.Path
 	field fieldType
-	// inText is true if it showed inside other text.
-	inText bool
+	// inText is true if it showed inside other text, and ranOn if YAML joined it to the plain word on the line above.
+	inText, ranOn bool
 }
 
 const markerKey, markerText = "probekey", "probetext"
+
+var aloneOnLine = regexp.MustCompile(`(?m)^ +` + markerText + `$`)
 
 // land sends a marker of each type in turn, until one renders. Without a site it learns nothing.
 func (at *site) land(types ...model.Type) landing {
@@ -233,6 +236,8 @@ func findMarker(objects []pipelines.Object, sent model.Type) landing {
 			switch {
 			case text != markerText, sent == model.Map && key != markerKey, sent == model.List && keyed:
 				found.inText = true
+				found.ranOn = found.ranOn || strings.HasSuffix(text, " "+markerText) && !strings.Contains(text, "\n") &&
+					o.Document != nil && aloneOnLine.MatchString(o.Document.Text) && !strings.Contains(o.Document.Text, ": >")
 				return
 			case sent != model.String:
 				path = path[:len(path)-1]

@@ -2,6 +2,7 @@ package survey
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
 )
@@ -68,6 +69,8 @@ func (w *walker) collection(name string, args []value) (value, bool) {
 	case (name == "append" || name == "push" || name == "prepend") && n == 2:
 		w.noteUse(head, model.Ranged)
 		return w.newRecord(list, record{bases: head, rest: last}), true
+	case name == "splitList" && n == 2:
+		return w.split(head, last)
 	case name == "join" && n == 2:
 		w.noteUse(last, model.Ranged)
 		text := w.derive("join", args...)
@@ -92,6 +95,20 @@ func (w *walker) collection(name string, args []value) (value, bool) {
 		return w.merge(head, args[1:]), true
 	}
 	return value{}, false
+}
+
+// split follows a constant that is taken apart, such as the path of an input that a helper looks up.
+func (w *walker) split(separator, whole value) (value, bool) {
+	at, isKnown := separator.text()
+	text, isConstant := whole.text()
+	if !isKnown || !isConstant {
+		return value{}, false
+	}
+	var items []value
+	for part := range strings.SplitSeq(text, at) {
+		items = append(items, constantOf(part))
+	}
+	return w.newRecord(list, record{items: items}), true
 }
 
 func (w *walker) keys(maps []value) value {

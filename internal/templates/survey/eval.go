@@ -14,6 +14,7 @@ func (w *walker) pipeline(dot value, pipe *parse.PipeNode) value {
 		return value{}
 	}
 	v := w.commands(dot, pipe)
+	w.noteOverruled(v, pipe)
 	for _, name := range pipe.Decl {
 		w.bind(name.Ident[0], v, pipe.IsAssign)
 	}

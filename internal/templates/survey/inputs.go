@@ -1,6 +1,7 @@
 package survey
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"text/template/parse"
@@ -22,6 +23,7 @@ type fact struct {
 	fragments []string
 	keys      []string
 	demands   []string
+	overruled model.Origin
 	// outputs are the places that print it or loop over it, mentions all others.
 	outputs, mentions []site
 	// ways is nil until they are asked for.
@@ -179,6 +181,7 @@ func (r *Result) describe(in *model.Input) {
 			continue
 		}
 		in.Uses |= f.uses
+		in.Overruled = cmp.Or(in.Overruled, f.overruled)
 		in.Compared = appendNew(in.Compared, f.compared...)
 		in.Fragments = appendNew(in.Fragments, f.fragments...)
 		in.Keys = appendNew(in.Keys, f.keys...)

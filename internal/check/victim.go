@@ -1,0 +1,137 @@
+package check
+
+import (
+	"context"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/samber/lo"
+
+	"github.com/manifestfuzz/manifestfuzz/internal/inputs/catalogue"
+	"github.com/manifestfuzz/manifestfuzz/internal/judge"
+	"github.com/manifestfuzz/manifestfuzz/internal/model"
+	"github.com/manifestfuzz/manifestfuzz/pipelines"
+	"github.com/manifestfuzz/manifestfuzz/properties"
+)
+
+// victimTries bounds the renderings for one site. Hundreds of inputs may hold a 1.
+const victimTries = 8
+
+// Victim returns the input whose default a scene mangles at a site, and that default.
+// The scene's own inputs only let such a fault show. The name is empty if there is none.
+func (p *Pass) Victim(ctx context.Context, scene pipelines.Values, fault judge.Fault, site properties.Site) (name string, value any, err error) {
+	// What the server finds invalid has arrived as it was written.
+	if fault.Kind != properties.ParseError && len(fault.Field) == 0 || fault.Kind == properties.ServerRejected && fault.Reason != properties.ReasonDuplicate {
+		return "", nil, nil
+	}
+	r, err := p.Render(ctx, pipelines.Request{Values: scene})
+	if err != nil || r.Err != nil {
+		return "", nil, err
+	}
+	find := lo.Ternary(fault.Kind == properties.ParseError, p.breaker, p.filler)
+	if name, err = find(ctx, r, fault, p.suspects(scene, fault, site)); name == "" || err != nil {
+		return "", nil, err
+	}
+	if value = p.defaultOf(name); model.IsEmpty(value) {
+		// The template's own fallback is mangled, and so would that value be if a user gave it.
+		value = fault.Got
+	}
+	return lo.Ternary(model.IsEmpty(value), "", name), value, nil
+}
+
+func (p *Pass) defaultOf(name string) any {
+	path, _ := pipelines.ParsePath(name)
+	value, _ := path.Get(p.Inputs.Defaults())
+	return value
+}
+
+var fieldName = regexp.MustCompile(`\.(\w+)`)
+
+// suspects returns the inputs that a scene leaves alone, and that the site's source names or
+// whose defaults show there. Those of which both is true come first.
+func (p *Pass) suspects(scene pipelines.Values, fault judge.Fault, site properties.Site) []pipelines.Input {
+	mentioned := map[string]bool{}
+	for _, origin := range site.Origins {
+		for _, match := range fieldName.FindAllStringSubmatch(origin.Text, -1) {
+			mentioned[match[1]] = true
+		}
+	}
+	nearby, set := fault.Nearby(), scene.Names()
+	var both, named, shown []pipelines.Input
+	for _, input := range p.Inputs.Listed() {
+		if input.Ambient || input.Domain != "" || input.MadeUp || p.Inputs.IsParent(input.Name) && model.IsTruthy(input.Default) ||
+			slices.ContainsFunc(set, func(name string) bool { return catalogue.Related(name, input.Name) }) {
+			continue
+		}
+		path, _ := pipelines.ParsePath(p.holder(input.Name))
+		text, _ := model.JSON(input.Default)
+		if model.IsScalar(input.Default) {
+			text = judge.Printed(input.Default)
+		}
+		switch isNamed, shows := mentioned[path.LastKey()], !model.IsEmpty(input.Default) && strings.Contains(nearby, text); {
+		case isNamed && shows:
+			both = append(both, input)
+		case isNamed && model.IsScalar(input.Default):
+			named = append(named, input)
+		case shows && model.IsScalar(input.Default):
+			shown = append(shown, input)
+		}
+	}
+	return lo.Slice(slices.Concat(both, named, shown), 0, victimTries)
+}
+
+// filler returns the input that shows in the field of a fault, or the block that holds all which do.
+func (p *Pass) filler(ctx context.Context, r *judge.Rendering, fault judge.Fault, suspects []pipelines.Input) (string, error) {
+	var parent pipelines.Path
+	for _, input := range suspects {
+		// A default of the wrong type, printed whole, is no fault of the template.
+		if !model.IsScalar(input.Default) || fault.Kind == properties.TypeChanged && model.IsScalar(fault.Got) && p.Inputs.PassedThrough(input.Name) {
+			continue
+		}
+		trace, err := p.Judge.Trace(ctx, r, input)
+		if err != nil {
+			return "", err
+		}
+		if !trace.ShowsAt(fault) || model.IsEmpty(input.Default) && !model.IsScalar(fault.Got) {
+			continue
+		}
+		path, _ := pipelines.ParsePath(p.holder(input.Name))
+		if parent == nil {
+			parent = path
+		}
+		for !path.HasPrefix(parent) {
+			parent = parent[:len(parent)-1]
+		}
+	}
+	return parent.String(), nil
+}
+
+// breaker returns the input with another value in which a broken document parses: a
+// plain word for a scalar, and nothing for a block. An empty block breaks it by being printed.
+func (p *Pass) breaker(ctx context.Context, r *judge.Rendering, _ judge.Fault, suspects []pipelines.Input) (string, error) {
+	for _, name := range lo.Uniq(lo.Map(suspects, func(input pipelines.Input, _ int) string { return p.holder(input.Name) })) {
+		preset := p.defaultOf(name)
+		if !model.IsScalar(preset) && !model.IsTruthy(preset) {
+			return name, nil
+		}
+		plain := lo.Ternary[any](model.IsScalar(preset), "quokka", nil)
+		mended, err := p.Render(ctx, pipelines.Request{Values: r.Request.Values.With(name, plain), Loose: true})
+		if err != nil || mended.Err == nil && mended.Broken() < r.Broken() {
+			return name, err
+		}
+	}
+	return "", nil
+}
+
+// holder returns the list that an input lies in, or the block with which it is printed whole, or else the input.
+func (p *Pass) holder(name string) string {
+	if block := p.Inputs.BlockOf(name); block != "" {
+		name = block
+	}
+	path, _ := pipelines.ParsePath(name)
+	if at := slices.IndexFunc(path, func(step pipelines.Step) bool { _, isKey := step.Key(); return !isKey }); at >= 0 {
+		return path[:at].String()
+	}
+	return name
+}

@@ -1,0 +1,155 @@
+package checks_test
+
+import (
+	"testing"
+
+	"github.com/manifestfuzz/manifestfuzz/internal/checks/encoding"
+	"github.com/manifestfuzz/manifestfuzz/internal/checks/install"
+	"github.com/manifestfuzz/manifestfuzz/internal/checks/roundtrip"
+	"github.com/manifestfuzz/manifestfuzz/internal/checks/switches"
+)
+
+func TestAFaultOfTheDefaultsNamesTheInputThatItMangles(t *testing.T) {
+	runTwins(t, install.Check, map[string]twin{
+		"two bare numbers, and a quoted one of the same value": {
+			values: "{port: 8080, threads: 4, workers: 4}",
+			manifests: list{barePod + `    env:
+    - {name: A, value: {{ .Values.port HERE }} }
+    - {name: B, value: {{ .Values.threads HERE }} }
+    - {name: C, value: {{ .Values.workers | quote }} }`},
+			want: "high type-changed Pod", victims: list{"port", "threads"}, sound: list{"| quote"},
+		},
+		"a bare number that is the template's own": {
+			values:    "port: 8080",
+			manifests: list{barePod + "    ports: [{containerPort: {{ .Values.port }} }]\n    env: [{name: A, value: HERE}]"},
+			slip:      "8080", want: "high type-changed Pod", sound: list{`"8080"`},
+		},
+		"a number in a field that takes some texts": {
+			values:    "key: 7",
+			manifests: list{barePod + "    workingDir: {{ .Values.key HERE }}"},
+			want:      "high type-changed Pod", victims: list{"key"}, sound: list{"| quote"},
+		},
+		"a label that is written twice": {
+			values:    "{team: blue}",
+			manifests: list{object("ConfigMap", "a, labels: {team: {{ quote .Values.team }}, HERE: {{ quote .Values.team }} }", "")},
+			slip:      "team", want: "medium duplicate-key ConfigMap", victims: list{"team"}, sound: list{"owner"},
+		},
+		"a block in the wrong place": {
+			values:    "probe: {port: 8080, path: /up}",
+			manifests: list{barePod + "HERElivenessProbe: {httpGet: {port: {{ .Values.probe.port }}, path: {{ quote .Values.probe.path }} }}"},
+			slip:      "  ", want: "high field-pruned Pod", victims: list{"probe"}, sound: list{"    "},
+		},
+		"a text that breaks its line behind a switch": {
+			values:    "{jobs: false, schedule: '*/5 * * * *'}",
+			manifests: list{barePod + "{{- if .Values.jobs }}\n    env:\n    - name: A\n      value: {{ .Values.schedule HERE }}{{ end }}"},
+			want:      "high parse-error Pod jobs", victims: list{"schedule"}, sound: list{"| quote"},
+		},
+		"a list that breaks its lines": {
+			values:    "tolerations: [{key: dedicated, operator: Exists}]",
+			manifests: list{object("Secret", "a", ""), barePod + "  tolerations:\n  {{ toYaml .Values.tolerations | HERE 4 }}"},
+			slip:      "indent", want: "high parse-error Pod", victims: list{"tolerations"}, sound: list{"nindent"},
+		},
+		"a word that YAML changes": {
+			values:    "commit: 'off'",
+			manifests: list{barePod + "    env:\n    - name: A\n      value: {{ .Values.commit HERE }}"},
+			want:      "high type-changed Pod", victims: list{"commit"}, sound: list{"| quote"},
+		},
+		"the fallback of an input that has no default": {
+			values:    "{}",
+			manifests: list{barePod + "    env:\n    - name: A\n      value: {{ .Values.threads | default 4 HERE }}"},
+			want:      "high type-changed Pod", victims: list{"threads"}, sound: list{"| quote"},
+		},
+		"an empty list below an item": {
+			values:    "env: []",
+			manifests: list{object("Secret", "a", ""), barePod + "    env:\n    - name: A\n    {{ HERE }}"},
+			slip:      "toYaml .Values.env | nindent 4", want: "high parse-error Pod", victims: list{"env"},
+			sound: list{"with .Values.env }}{{ toYaml . | nindent 4 }}{{ end"},
+		},
+		"a broken line that only holds an input": {
+			values:    "{team: blue}",
+			manifests: list{object("Secret", "a", ""), object("ConfigMap", "a", "data:\n  a: b\nHEREteam: {{ quote .Values.team }}")},
+			slip:      "    ", want: "high parse-error ConfigMap", sound: list{"  "},
+		},
+	})
+}
+
+func TestASwitchCanBeTurnedOff(t *testing.T) {
+	const guarded = "{{ if $on }}\n    stdin: true{{ end }}"
+	runTwins(t, switches.Check, map[string]twin{
+		"a variable with a default": {
+			values:    "stdin: true",
+			manifests: list{barePod + "{{- $on := HERE }}" + guarded},
+			slip:      ".Values.stdin | default true", want: "high value-dropped  stdin",
+			sound: list{".Values.stdin", `and (default true .Values.stdin) (ne (toString .Values.stdin) "false")`},
+		},
+		"a variable that is assigned only a true": {
+			values:    "{}",
+			manifests: list{barePod + "{{- $on := true }}{{ if HERE }}{{ $on = .Values.stdin }}{{ end }}" + guarded},
+			slip:      ".Values.stdin", want: "high value-dropped  stdin", sound: list{`hasKey .Values "stdin"`, `kindIs "bool" .Values.stdin`},
+		},
+		"a field of each entry": {
+			values: "routes: {main: {path: /}}",
+			manifests: list{object("Secret", "a", ""),
+				"{{ range $name, $_ := .Values.routes }}{{ if HERE }}\n---\n" + object("ConfigMap", "{{ $name }} ", "data: {a: {{ quote .path }} }") + "{{ end }}{{ end }}"},
+			slip: "default true .enabled", want: "high value-dropped  routes.main.enabled", sound: list{`dig "enabled" true .`},
+		},
+	})
+}
+
+func TestValuesThatOnlyTheTargetTellsOf(t *testing.T) {
+	runTwins(t, roundtrip.Check, map[string]twin{
+		"a choice that the author lists": {
+			values:    "# HERE\nbuffering: auto",
+			manifests: list{barePod + "    env:\n    - name: A\n      value: {{ .Values.buffering }}"},
+			slip:      "One of auto, on or off.", want: "medium type-changed Pod buffering", unmended: true,
+			sound: list{"One of auto, always or never.", "How to buffer, if the proxy is on or off."},
+		},
+		"a choice that the field has": {
+			values:    "scaling: Auto",
+			manifests: list{object("Backup", "a", "spec:\n  updatePolicy:\n    updateMode: {{ .Values.scaling HERE }}")},
+			want:      "medium type-changed Backup scaling", sound: list{"| quote"},
+		},
+		"a channel": {
+			values:    "HERE: {channel: ''}",
+			manifests: list{barePod + "{{- with .Values.HERE.channel }}\n    env:\n    - name: A\n      value: {{ . }}{{ end }}"},
+			slip:      "slack", want: "medium type-changed Pod slack.channel", sound: list{"release"}, unmended: true,
+		},
+		"a flag that is false": {
+			values:    "extraArgs: {}",
+			manifests: list{barePod + `    args: [{{ range $flag, $value := .Values.extraArgs }}{{ if HERE }}{{ printf "--%s=%v" $flag $value | quote }}{{ else }}--{{ $flag }}{{ end }}, {{ end }}]`},
+			slip:      "$value", want: "high value-dropped Pod extraArgs.extra-args-a", sound: list{`ne (toString $value) ""`},
+		},
+		"the user root": {
+			values:    "user: 1000",
+			manifests: list{barePod + "    securityContext:\n      privileged: false\n{{- if HERE }}\n      runAsUser: {{ int .Values.user }}{{ end }}"},
+			slip:      ".Values.user", want: "high value-dropped Pod user", sound: list{`hasKey .Values "user"`},
+		},
+		"an input whose path is spelt in a text": {
+			values: "db: {}",
+			manifests: list{`{{ define "get" }}{{ $at := .root.Values }}{{ range splitList "." .path }}{{ $at = index $at . }}{{ end }}{{ $at }}{{ end }}` +
+				barePod + "    env:\n    - name: A\n      value: {{ include \"get\" (dict \"root\" . \"path\" \"db.note\") HERE }}"},
+			want: "medium parse-error Pod db.note", sound: list{"| quote"},
+		},
+	})
+}
+
+func TestASecretHoldsThePasswordOnceItIsDecoded(t *testing.T) {
+	runTwins(t, encoding.Check, map[string]twin{
+		"quotes inside the encoding": {
+			values:    "apiToken: ''",
+			manifests: list{object("Secret", "a", "data:\n  token: {{ .Values.apiToken | HERE }}")},
+			slip:      "quote | b64enc", want: "high value-changed Secret apiToken", sound: list{"b64enc | quote"},
+		},
+		"a plain default that is not encoded": {
+			values:    "password: HERE",
+			manifests: list{object("Secret", "a", "data:\n  password: {{ .Values.password | quote }}")},
+			slip:      "password", want: "high server-rejected Secret password", unmended: true,
+			sound: list{"cGFzc3dvcmQ=", "''", "password # In base64."},
+		},
+		"the one entry that is not encoded": {
+			values:    "{user: shop, licenseKey: ''}",
+			manifests: list{object("Secret", "a", "data:\n  user: {{ b64enc .Values.user }}\n  key: {{ .Values.licenseKey HERE | quote }}")},
+			want:      "high server-rejected Secret licenseKey", sound: list{"| b64enc"},
+		},
+	})
+}
