@@ -2,6 +2,7 @@ package search
 
 import (
 	"reflect"
+	"regexp"
 	"slices"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/check"
@@ -62,6 +63,9 @@ func (s *scenery) isInsideGuess(t trial) bool {
 	})
 }
 
+// namesCluster matches the inputs with which users of older clusters say what those serve.
+var namesCluster = regexp.MustCompile(`(?i)(api|kube)Version(Override)?$`)
+
 // ofScene says what sort of values a scene has given to its own inputs.
 func (s *scenery) ofScene(own pipelines.Values, guessed []string) (facts evidence.Set) {
 	switches := true
@@ -73,6 +77,7 @@ func (s *scenery) ofScene(own pipelines.Values, guessed []string) (facts evidenc
 		facts = facts.If(!isSwitch && !isCompared && (!model.IsScalar(value) || !slices.Contains(input.Enum, value)), evidence.Content).
 			If(is == model.String && !isCompared, evidence.OwnText).
 			If(slices.Contains(guessed, name), evidence.GuessedContent).
+			If(is == model.String && namesCluster.MatchString(name), evidence.OtherCluster).
 			If(input.Ambient && is != model.Boolean, evidence.ClaimedAPIs)
 	}
 	// The content of a scene is harmless by design, but a Go value's holds long names and the like.

@@ -4,23 +4,34 @@ import (
 	"context"
 	"regexp"
 	"slices"
+	"strings"
+
+	"github.com/samber/lo"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/check"
 	"github.com/manifestfuzz/manifestfuzz/internal/evidence"
 	"github.com/manifestfuzz/manifestfuzz/internal/inputs/catalogue"
+	"github.com/manifestfuzz/manifestfuzz/internal/inputs/explore"
 	"github.com/manifestfuzz/manifestfuzz/internal/judge"
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 	"github.com/manifestfuzz/manifestfuzz/properties"
 )
 
-// settleAwaited tries whether a fault goes away with the values that the scene's switches wait for.
+// settleAwaited tries whether a fault goes away with the values that the defaults, or the scene's switches, wait for.
 func settleAwaited(ctx context.Context, p *check.Pass, c check.Case, fault judge.Fault, site properties.Site) (evidence.Set, error) {
 	given := c.Request().Values
 	own, filled := p.Own(given), given
+	// Whoever has given values of their own has had their turn. An empty value of the wrong type only lacks its quotes.
+	if len(own) == 0 && (p.AsGiven || len(p.Description.Given) > 0 || fault.Reason == properties.ReasonWrongType) {
+		return nil, nil
+	}
 	for _, input := range p.Inputs.Listed() {
-		if domain, _ := p.Inputs.Domain(input, nil); isAwaited(input, own, site) && len(domain.Harmless()) > 0 {
-			filled = filled.With(input.Name, domain.Harmless()[0])
+		if !isAwaited(input, own, site) || len(own) == 0 && isMisspelt(p.Inputs, input) {
+			continue
+		}
+		if value := plainValue(p, input); value != nil {
+			filled = filled.With(input.Name, value)
 		}
 	}
 	if len(filled) == len(given) {
@@ -28,12 +39,22 @@ func settleAwaited(ctx context.Context, p *check.Pass, c check.Case, fault judge
 	}
 	verdict, err := run(ctx, p, check.Case{Case: judge.Case{Needs: filled, Exact: c.Exact}, About: &fault})
 	remains := slices.ContainsFunc(verdict.Faults, func(f judge.Fault) bool { return f.Key() == fault.Key() || f.Hides() })
-	return evidence.Set{}.If(!remains, evidence.WantsMore), err
+	return evidence.Set{}.If(!remains, evidence.Awaited), err
+}
+
+// plainValue returns a harmless scalar for an input, or for a block the content that a scene has given it.
+func plainValue(p *check.Pass, input pipelines.Input) any {
+	if input.Uses&model.Serialized != 0 {
+		scene, _ := lo.Find(p.Scenes, func(scene explore.Scene) bool { return model.IsTruthy(scene.Values[input.Name]) })
+		return scene.Values[input.Name]
+	}
+	domain, _ := p.Inputs.Domain(input, nil)
+	return lo.FirstOrEmpty(domain.Harmless())
 }
 
 var bareValue = regexp.MustCompile(`\{\{-? *\$?\.Values\.([\w.]+) *-?\}\}`)
 
-// isAwaited reports whether the user must give an input along with some others:
+// isAwaited reports whether the user must give an input along with some others, or in any case:
 // they lead to a place that prints it, it is empty, and nothing stands in for it there.
 func isAwaited(input pipelines.Input, others pipelines.Values, site properties.Site) bool {
 	if !model.IsEmpty(input.Default) || slices.ContainsFunc(others.Names(), func(name string) bool { return catalogue.Related(name, input.Name) }) {
@@ -42,10 +63,69 @@ func isAwaited(input pipelines.Input, others pipelines.Values, site properties.S
 	if len(others) > 0 && slices.ContainsFunc(bareValue.FindAllStringSubmatch(site.Source, -1), func(match []string) bool { return match[1] == input.Name }) {
 		return true
 	}
-	if input.Uses&^model.Templated != model.Printed {
+	uses, conditions := input.Uses&^model.Templated, slices.Concat(input.Ways...)
+	switch {
+	case slices.ContainsFunc(conditions, func(c model.Condition) bool { return c.Input == input.Name }):
+		return false
+	case len(others) == 0:
+		return uses == model.Printed
+	}
+	// An empty block that the author offers has to render as it stands.
+	return (uses == model.Printed || uses&^model.Indented == model.Serialized && input.Origin.File == "") &&
+		slices.ContainsFunc(conditions, func(c model.Condition) bool { _, isSet := others[c.Input]; return isSet })
+}
+
+// isMisspelt reports whether the author does not offer an input, but offers a like one that nothing reads.
+func isMisspelt(inputs *catalogue.Catalogue, input pipelines.Input) bool {
+	if input.Origin.File != "" {
 		return false
 	}
-	conditions := slices.Concat(input.Ways...)
-	return !slices.ContainsFunc(conditions, func(c model.Condition) bool { return c.Input == input.Name }) &&
-		slices.ContainsFunc(conditions, func(c model.Condition) bool { _, isSet := others[c.Input]; return isSet })
+	unread := lo.Filter(inputs.Listed(), func(other pipelines.Input, _ int) bool { return other.Origin.File != "" && inputs.IsUnread(other) })
+	_, found := catalogue.NamesOf(unread).Nearest(input.Name)
+	return found
+}
+
+var nullParent = regexp.MustCompile(`<([$\w.]+)\.(\w+)>: nil pointer evaluating`)
+
+// lacksBlock reports whether a template looks into a block that the user is to give: the author shows
+// it in a comment, a chosen word names it, a choice needs a value from it, or it belongs inside our content.
+func lacksBlock(p *check.Pass, own pipelines.Values, message string) bool {
+	match := nullParent.FindStringSubmatch(message)
+	if match == nil || model.FailsForAnyValue(message) {
+		return false
+	}
+	for _, field := range lookedAt(p.Inputs, match[1]+"."+match[2]) {
+		path, _ := pipelines.ParsePath(field.Name)
+		block := path[:len(path)-1]
+		if len(p.Inputs.Input(block.String()).Examples)+len(field.Examples) > 0 {
+			return true
+		}
+		for other, value := range lo.Ternary(len(block) > 1, own, nil) {
+			word, _ := value.(string)
+			if strings.EqualFold(word, block.LastKey()) || field.Uses&model.Tested == 0 && isLeftTo(p, block[:len(block)-1].String(), other) {
+				return true
+			}
+		}
+	}
+	return slices.ContainsFunc(p.Content(own).Names(), func(name string) bool {
+		path, _ := pipelines.ParsePath(name)
+		return strings.Contains(match[1], "."+path.LastKey()+".") && len(p.Inputs.Input(name).Examples) == 0
+	})
+}
+
+// lookedAt returns the inputs that an expression may stand for. It may start at a variable, or inside a with.
+func lookedAt(inputs *catalogue.Catalogue, expression string) []pipelines.Input {
+	if _, name, isWhole := strings.Cut(expression, ".Values."); isWhole {
+		return lo.Ternary(strings.Contains(name, "."), []pipelines.Input{inputs.Input(name)}, nil)
+	}
+	ending := expression[strings.IndexByte(expression, '.'):]
+	return lo.Filter(inputs.Listed(), func(input pipelines.Input, _ int) bool {
+		return strings.Count(ending, ".") > 1 && strings.HasSuffix(input.Name, ending)
+	})
+}
+
+// isLeftTo reports whether whoever sets an input is to fill a map: it holds that input, or is offered empty.
+func isLeftTo(p *check.Pass, parent, input string) bool {
+	offered := p.Inputs.Input(parent)
+	return catalogue.Below(input, parent) || offered.Origin.File != "" && model.TypeOf(offered.Default) == model.Map && !model.IsTruthy(offered.Default)
 }

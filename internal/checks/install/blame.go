@@ -29,11 +29,13 @@ func weigh(p *check.Pass, c check.Case, fault judge.Fault) evidence.Set {
 		If(!repeats && isRegardless(p.Guesses(own), fault), evidence.Regardless).
 		If(fault.Kind == properties.RenderError && isMisshapen(p, own, fault.Message), evidence.Ours).
 		If(fault.Kind == properties.NameCollision && namesObject(content, fault), evidence.UsersObject).
+		If(dropsLibrary(own, fault), evidence.Ours).
 		If(isOurs(p.Inputs, own, fault), evidence.Ours).
 		If(lo.SomeBy(lo.Values(content), hasSeveralItems), evidence.OwnItems).
 		If(len(content) > 1 && (fault.Evidence.Has(evidence.OneValue) || fault.Kind == properties.DuplicateKey && shareKey(content)), evidence.TwoWays).
+		If(areRivals(own, fault), evidence.TwoWays).
 		If(repeats, evidence.GuessedContent).
-		If(lacksValue(fault) || lacksBlock(p.Inputs, content, fault.Message) || isPlaceholder(p.Inputs, fault), evidence.WantsMore)
+		If(lacksValue(fault) || lacksBlock(p, own, fault.Message) || isPlaceholder(p.Inputs, fault), evidence.WantsMore)
 }
 
 // shareKey reports whether two of the maps set one key, so that no template could keep both.
@@ -42,6 +44,31 @@ func shareKey(content pipelines.Values) bool {
 		entries, _ := value.(map[string]any)
 		return lo.Keys(entries)
 	}))) > 0
+}
+
+var (
+	switchWord = regexp.MustCompile(`\.(enabled?|create)$`)
+	runsPods   = regexp.MustCompile(`^(Deployment|StatefulSet|DaemonSet|(Cron)?Job)$`)
+)
+
+// areRivals reports whether two switches side by side each bring the one object or scalar, as two sorts of
+// gateway do. Two workloads are two components, and meant to run together.
+func areRivals(own pipelines.Values, fault judge.Fault) bool {
+	if !fault.Evidence.Has(evidence.OneValue) && (fault.Kind != properties.NameCollision || runsPods.MatchString(fault.Place.Object)) {
+		return false
+	}
+	return len(lo.FindDuplicates(lo.FilterMap(own.Names(), func(name string, _ int) (string, bool) {
+		path, _ := pipelines.ParsePath(switchWord.ReplaceAllString(name, ""))
+		return path[:len(path)-1].String(), own[name] == true
+	}))) > 0
+}
+
+var undefinedTemplate = regexp.MustCompile(`no template "|template "[^"]+" not defined`)
+
+// dropsLibrary reports whether a tag has switched off the chart that defines a helper. It is there to group dependencies, and no user's choice.
+func dropsLibrary(own pipelines.Values, fault judge.Fault) bool {
+	return undefinedTemplate.MatchString(fault.Message) &&
+		slices.ContainsFunc(own.Names(), func(name string) bool { return own[name] == false && strings.Contains("."+name, ".tags.") })
 }
 
 // namesObject reports whether our content holds the object of a fault, or its whole name.
@@ -109,8 +136,30 @@ func isOurs(inputs *catalogue.Catalogue, own pipelines.Values, fault judge.Fault
 		case wrongType && isText && value == strings.TrimSpace(judge.Printed(fault.Got)):
 			return true
 		case fault.Reason != properties.ReasonUnknownField, fromExample(inputs, own, name):
-		case alone && input.Default == nil && inputs.PassedThrough(name) && strings.HasSuffix(name, "."+fault.Field.LastKey()),
+		case isBuiltFromKey(inputs, name, fault.Field.LastKey()):
+			return true
+		case alone && input.Default == nil && liesInBlock(inputs, name) && strings.HasSuffix(name, "."+fault.Field.LastKey()),
 			!alone && len(fault.Field) > 1 && strings.Contains("."+name+".", "."+fault.Field[len(fault.Field)-2:].String()+"."):
+			return true
+		}
+	}
+	return false
+}
+
+// liesInBlock reports whether an input is printed with a block, whatever else a helper may seem to do with it.
+func liesInBlock(inputs *catalogue.Catalogue, name string) bool {
+	path, _ := pipelines.ParsePath(name)
+	return inputs.PassedThrough(name) || len(path) > 1 && inputs.Input(path[:len(path)-1].String()).Uses&model.Serialized != 0
+}
+
+// isBuiltFromKey reports whether a template has built a field's name from a key that we made up on
+// the way to a leaf. The keys of such a map are fixed, as "liveness" is for livenessProbe.
+func isBuiltFromKey(inputs *catalogue.Catalogue, leaf, field string) bool {
+	path, _ := pipelines.ParsePath(leaf)
+	for i, step := range path {
+		key, _ := step.Key()
+		if name := path[:i+1].String(); strings.Contains(key, "-") && key != field && strings.Contains(strings.ToLower(field), key) &&
+			!inputs.Lists(name) && !inputs.IsParent(name) {
 			return true
 		}
 	}
@@ -161,7 +210,7 @@ func settle(ctx context.Context, p *check.Pass, c check.Case, fault judge.Fault,
 			return awaited, err
 		}
 		return settleParse(ctx, p, c.Request().Values, fault)
-	case fault.Evidence.Has(evidence.Refused) && fault.Reason != properties.ReasonUnknownField:
+	case fault.Evidence.Has(evidence.Refused) && fault.Reason != properties.ReasonUnknownField, fault.Kind == properties.RenderError && lacksValue(fault):
 		return settleAwaited(ctx, p, c, fault, site)
 	}
 	return nil, nil

@@ -9,7 +9,6 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/check"
-	"github.com/manifestfuzz/manifestfuzz/internal/inputs/catalogue"
 	"github.com/manifestfuzz/manifestfuzz/internal/judge"
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
@@ -20,7 +19,6 @@ var (
 	// capitals is a field of the root, which the template has lost.
 	missingField = regexp.MustCompile(`can't evaluate field [a-z]\w* in type (string|interface)|range can't iterate over`)
 	wantsText    = regexp.MustCompile(`expected string; got (\[\]|map\[)`)
-	nullParent   = regexp.MustCompile(`<([$\w.]+)\.(\w+)>: nil pointer evaluating`)
 )
 
 // isMisshapen reports whether a render error says that we gave an input another shape than the templates expect.
@@ -34,20 +32,6 @@ func isMisshapen(p *check.Pass, own pipelines.Values, message string) bool {
 	}
 	// A default of false may stand for a list that is not set.
 	return len(content) > 0 && missingField.MatchString(message) || len(own) > 0 && strings.HasSuffix(message, "iterate over true")
-}
-
-// lacksBlock reports whether a template looks into a block that the user is to give:
-// the author shows it in a comment, or it belongs inside our content.
-func lacksBlock(inputs *catalogue.Catalogue, content pipelines.Values, message string) bool {
-	match := nullParent.FindStringSubmatch(message)
-	if match == nil || model.FailsForAnyValue(message) {
-		return false
-	}
-	_, name, _ := strings.Cut(match[1], ".Values.")
-	return name != "" && len(inputs.Input(name).Examples)+len(inputs.Input(name+"."+match[2]).Examples) > 0 || slices.ContainsFunc(content.Names(), func(name string) bool {
-		path, _ := pipelines.ParsePath(name)
-		return strings.Contains(match[1], "."+path.LastKey()+".") && len(inputs.Input(name).Examples) == 0
-	})
 }
 
 // wrapsItems reports whether the template writes the key of our items itself, so that the list takes bare values.

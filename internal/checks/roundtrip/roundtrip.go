@@ -3,6 +3,7 @@ package roundtrip
 
 import (
 	"context"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -65,7 +66,7 @@ func isRefusedChoice(c check.Case, fault judge.Fault) bool {
 }
 
 // settle finds a false that gives way to another switch, which is on and shows in the same field.
-func settle(ctx context.Context, p *check.Pass, c check.Case, fault judge.Fault, _ properties.Site) (evidence.Set, error) {
+func settle(ctx context.Context, p *check.Pass, c check.Case, fault judge.Fault, site properties.Site) (evidence.Set, error) {
 	if fault.Kind != properties.ValueDropped || c.Value != false {
 		return nil, nil
 	}
@@ -73,10 +74,7 @@ func settle(ctx context.Context, p *check.Pass, c check.Case, fault judge.Fault,
 	if err != nil || r.Err != nil {
 		return nil, err
 	}
-	for _, name := range p.Own(c.Needs).Names() {
-		if c.Needs[name] != true || name == c.Input.Name {
-			continue
-		}
+	for _, name := range otherSwitches(p, c, site) {
 		other := p.Inputs.Input(name)
 		other.Default = true
 		trace, err := p.Judge.Trace(ctx, r, other)
@@ -85,4 +83,22 @@ func settle(ctx context.Context, p *check.Pass, c check.Case, fault judge.Fault,
 		}
 	}
 	return nil, nil
+}
+
+var callsOr = regexp.MustCompile(`[({] *or `)
+
+// otherSwitches returns those that the case turns on, and those that are on by default in the site's "or".
+// One that has the input's own key is its fallback.
+func otherSwitches(p *check.Pass, c check.Case, site properties.Site) []string {
+	names := slices.DeleteFunc(p.Own(c.Needs).Names(), func(name string) bool { return c.Needs[name] != true || name == c.Input.Name })
+	if !callsOr.MatchString(site.Source) {
+		return names
+	}
+	key := c.Input.Name[strings.LastIndexByte(c.Input.Name, '.')+1:]
+	for _, other := range p.Inputs.ScalarDefaults() {
+		if other.Default == true && strings.Contains(site.Source, "."+other.Name) && !strings.HasSuffix(strings.ToLower(other.Name), strings.ToLower(key)) {
+			names = append(names, other.Name)
+		}
+	}
+	return names
 }

@@ -60,6 +60,8 @@ func TestDomain(t *testing.T) {
 		{in: input{Name: "replicaPriority", Default: int64(100)}, domain: "integer", certainty: fromSinks, unlikely: int64(1000000)},
 		{in: input{Name: "priority", Default: int64(100)}, sinks: at("value"), domain: "size", certainty: fromSinks, common: int64(1000000)},
 		{in: input{Name: "retry_connect", Default: int64(3)}, domain: "count", certainty: fromSinks, common: int64(0)},
+		{in: input{Name: "command", Default: "echo hello"}, domain: "text", certainty: fromSinks, common: `echo "status: ready"`, unlikely: "owner: night shift"},
+		{in: input{Name: "command", Default: "serve"}, domain: "word", certainty: guessed},
 		{in: input{Name: "retryDelay", Default: int64(3)}, domain: "count", certainty: fromSinks, unlikely: int64(0)},
 		{in: input{Name: "cert", Doc: "A file in PEM format."}, sinks: []choose.Sink{within("--cert=", container+".args[0]", "")}, domain: "word", certainty: guessed},
 		{in: input{Name: "cert", Doc: "A file in PEM format."}, sinks: at(container + ".env[0].value"), domain: "file", certainty: fromSinks},

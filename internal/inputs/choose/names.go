@@ -234,6 +234,8 @@ func chooseProse(e *evidence) choice {
 	case own.endsIn("note description title subject message comment summary banner greeting motd text reason caption slogan"),
 		own.endsIn("name") && own.has("display friendly author sender company organization site"):
 		return likely(properties.Text)
+	case own.endsIn("command cmd") && strings.Contains(e.text, " "):
+		return likely(properties.Text.WithCommon(`echo "status: ready"`))
 	case own.endsIn("color colour"):
 		return likely(properties.Words.WithCommon("#1a73e8"))
 	case own.endsIn("channel") && slices.Concat(e.all, splitWords(e.Doc)).has("slack irc") && !e.says(" id"):

@@ -1,0 +1,79 @@
+package checks_test
+
+import (
+	"testing"
+
+	"github.com/manifestfuzz/manifestfuzz/envtest"
+	"github.com/manifestfuzz/manifestfuzz/internal/check"
+	"github.com/manifestfuzz/manifestfuzz/internal/checks/install"
+	"github.com/manifestfuzz/manifestfuzz/internal/checks/roundtrip"
+	"github.com/manifestfuzz/manifestfuzz/internal/search"
+)
+
+func TestWhatTheUserMustBring(t *testing.T) {
+	runTwins(t, install.Check, map[string]twin{
+		"a name that the defaults leave empty": {
+			values:    "secretName: ''",
+			manifests: list{barePod + "    envFrom: [{secretRef: {name: \"{{ .Values.HERE }}\"}}]"},
+			slip:      "secretname", want: "high server-rejected Pod", sound: list{"secretName"}, unmended: true,
+		},
+		"the block that a choice names": {
+			values:    "store: {type: disk}",
+			manifests: list{object("ConfigMap", "a", `{{ if eq .Values.store.type "nfs" }}data: {a: "{{ if .Values.HERE.server }}b{{ end }}"}{{ end }}`)},
+			slip:      "storage", want: "high render-error  store.type", sound: list{"store.nfs"}, unmended: true,
+		},
+		"a value from a map that is offered empty": {
+			values:    "{claim: false, resources: {}}",
+			manifests: list{object("ConfigMap", "a", `{{ if .Values.claim }}data: {a: "{{ .Values.HERE.storage }}"}{{ end }}`)},
+			slip:      "requests", want: "high render-error  claim", sound: list{"resources.requests"}, unmended: true,
+		},
+	})
+}
+
+func TestYourOwnValuesHaveToBringIt(t *testing.T) {
+	chart := twin{values: "secretName: ''", manifests: list{barePod + `    envFrom: [{secretRef: {name: "{{ .Values.secretName }}"}}]`}}.chart(t, "")
+	if found := shown(t, chart, search.Options{Server: envtest.Shared(t), Checks: []*check.Check{install.Check}, AsGiven: true}); len(found) != 1 {
+		t.Errorf("got %+v", found)
+	}
+}
+
+func TestScenesThatNobodyWouldSet(t *testing.T) {
+	runTwins(t, install.Check, map[string]twin{
+		"two sorts of one thing at once": {
+			values: "{istio: {enabled: false}, envoy: {enabled: false}, worker: {envoy: {enabled: false}}}",
+			manifests: list{
+				when(".Values.istio.enabled", object("ConfigMap", "gateway", "data: {a: b}")),
+				when(".Values.HERE.enabled", object("ConfigMap", "gateway", "data: {c: d}")),
+			},
+			slip: "worker.envoy", want: "high name-collision ConfigMap worker.envoy.enabled", sound: list{"envoy"}, unmended: true,
+		},
+		"a tag that takes the helpers away": {
+			values:    "HERE: {common: true}",
+			manifests: list{object("ConfigMap", "a", `{{ if not .Values.HERE.common }}{{ include "common.name" . }}{{ end }}`)},
+			slip:      "use", want: "high render-error  use.common", sound: list{"tags"}, unmended: true,
+		},
+		"a choice of another cluster's API": {
+			values:    "HERE: ''",
+			manifests: list{object("ConfigMap", "a", `{{ if eq .Values.HERE "v1beta1" }}entries: {a: b}{{ end }}`)},
+			slip:      "layout", want: "high field-pruned ConfigMap layout", sound: list{"apiVersion"}, unmended: true,
+		},
+		"a key of ours in a map of fixed keys": {
+			values: "probes: {liveness: {enabled: false, path: /a}}",
+			manifests: list{barePod + `    HERE: true
+{{- range $name, $probe := .Values.probes }}{{ if $probe.enabled }}
+    {{ $name }}Probe: {httpGet: {path: {{ quote $probe.path }}, port: 80}}
+{{- end }}{{ end }}`},
+			slip: "stdout", want: "high field-pruned Pod", sound: list{"stdin"},
+		},
+	})
+}
+
+func TestAFalseBesideASwitchThatIsOn(t *testing.T) {
+	runTwins(t, roundtrip.Check, map[string]twin{
+		"or": {
+			values:    "{web: {wide: true}, global: {wide: true}, allowAll: true}",
+			manifests: list{"{{ if .Values.HERE }}" + object("ConfigMap", "a", `data: {a: "{{ or .Values.web.wide .Values.HERE }}"}`) + "{{ end }}"},
+			slip:      "global.wide", want: "high value-dropped ConfigMap web.wide", sound: list{"allowAll"}, unmended: true,
+		},
+	})
+}
