@@ -17,6 +17,25 @@ func TestWhatTheUserMustBring(t *testing.T) {
 			manifests: list{barePod + "    envFrom: [{secretRef: {name: \"{{ .Values.HERE }}\"}}]"},
 			slip:      "secretname", want: "high server-rejected Pod", sound: list{"secretName"}, unmended: true,
 		},
+		"a placeholder in capitals": {
+			values:    "team: HERE",
+			manifests: list{object("ConfigMap", `"a.{{ .Values.team }}"`, "")},
+			slip:      "Shop.Team", want: "high server-rejected ConfigMap", sound: list{"TEAM.NAME"}, unmended: true,
+		},
+		"a list that the defaults leave empty": {
+			values:    "{ports: [], type: ClusterIP}",
+			manifests: list{object("Service", "a", "spec:\n  type: {{ .Values.type }}\n{{- if HERE }}\n  ports: {{ toJson .Values.ports }}{{ end }}")},
+			slip:      "and .Values.ports false", want: "high server-rejected Service", sound: list{".Values.ports"}, unmended: true,
+		},
+		"a token that brings the volume": {
+			values: "pulse: {enabled: false, HERE: ''}",
+			manifests: list{barePod + `{{- if .Values.pulse.enabled }}
+    volumeMounts: [{name: pulse, mountPath: /a}]
+{{- with .Values.pulse.HERE }}
+  volumes: [{name: pulse, secret: {secretName: {{ quote . }} }}]
+{{- end }}{{ end }}`},
+			slip: "existingSecret", want: "high server-rejected Pod pulse.enabled", sound: list{"token"}, unmended: true,
+		},
 		"the block that a choice names": {
 			values:    "store: {type: disk}",
 			manifests: list{object("ConfigMap", "a", `{{ if eq .Values.store.type "nfs" }}data: {a: "{{ if .Values.HERE.server }}b{{ end }}"}{{ end }}`)},

@@ -62,7 +62,7 @@ const (
 	Absent         Fact = "the object is not rendered at all"
 	EitherSwitch   Fact = "a false gives way to another switch"
 	WantsMore      Fact = "it goes away with a value, or a cluster, that the user must bring"
-	Awaited        Fact = "it goes away once the inputs are filled that the author has left empty"
+	Awaited        Fact = "it goes away once the inputs are filled that the author has left to the user"
 	OwnOverride    Fact = "the object follows an override of its own"
 	Harmless       Fact = "the user's value says nothing that the default does not"
 	OnOffer        Fact = "the patch is for whichever object takes up a label, and none has yet"

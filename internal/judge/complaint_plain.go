@@ -63,7 +63,7 @@ func complainsOf(verdict properties.Verdict, reason properties.Reason, at func(p
 
 var (
 	placeholder = regexp.MustCompile(`\{\{.*\}\}|\{\w+\}|\$[{(]?[A-Za-z_]|<[^<>]+>|__\w+__|%\w+%|%[sdv]|@\w+@|\.\.\.$|^\[.*\]$|` +
-		`^[A-Z0-9]+(_[A-Z0-9]+)+$|(?i:placeholder|base64[-_ ]encoded|(change|replace)[-_ ]?(me|this|with)|\byour[-_ ]|[-_ ]here$|\bx{3,}\b)`)
+		`^[A-Z0-9]+(_[A-Z0-9]+)+$|^[A-Z]+([.-][A-Z]+)+$|(?i:placeholder|base64[-_ ]encoded|(change|replace)[-_ ]?(me|this|with)|\byour[-_ ]|[-_ ]here$|\bx{3,}\b)`)
 	meantToFail = regexp.MustCompile(`(?i)(^|[^a-z])(invalid|bad|malformed|error|broken)([^a-z]|$)`)
 )
 

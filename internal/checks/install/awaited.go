@@ -22,12 +22,12 @@ import (
 func settleAwaited(ctx context.Context, p *check.Pass, c check.Case, fault judge.Fault, site properties.Site) (evidence.Set, error) {
 	given := c.Request().Values
 	own, filled := p.Own(given), given
-	// Whoever has given values of their own has had their turn. An empty value of the wrong type only lacks its quotes.
-	if len(own) == 0 && (p.AsGiven || len(p.Description.Given) > 0 || fault.Reason == properties.ReasonWrongType) {
+	// An empty value of the wrong type only lacks its quotes.
+	if len(own) == 0 && (hasUsersValues(p) || fault.Reason == properties.ReasonWrongType) {
 		return nil, nil
 	}
 	for _, input := range p.Inputs.Listed() {
-		if !isAwaited(input, own, site) || len(own) == 0 && isMisspelt(p.Inputs, input) {
+		if !isAwaited(input, own, site) && !mayFillGap(input, own, fault) || len(own) == 0 && isMisspelt(p.Inputs, input) {
 			continue
 		}
 		if value := plainValue(p, input); value != nil {
@@ -42,9 +42,26 @@ func settleAwaited(ctx context.Context, p *check.Pass, c check.Case, fault judge
 	return evidence.Set{}.If(!remains, evidence.Awaited), err
 }
 
+// hasUsersValues reports whether the user has had their turn to bring what the defaults lack.
+func hasUsersValues(p *check.Pass) bool { return p.AsGiven || len(p.Description.Given) > 0 }
+
+// mayFillGap reports whether an empty input may bring what the server misses, however the templates use it. It has
+// the missing field's name, or stands beside the switch. An existing object would only be a way around the fault.
+func mayFillGap(input pipelines.Input, own pipelines.Values, fault judge.Fault) bool {
+	_, isSet := own[input.Name]
+	if isSet || model.IsTruthy(input.Default) || input.Default == false || input.Uses&^model.Tested == 0 || strings.Contains(strings.ToLower(input.Name), "existing") {
+		return false
+	}
+	path, _ := pipelines.ParsePath(input.Name)
+	if len(own) == 0 {
+		return fault.Reason == properties.ReasonMissing && input.Origin.File != "" && path.LastKey() == fault.Field.LastKey()
+	}
+	return strings.Contains(fault.Server, "Not found") && model.IsEmpty(input.Default) && len(path) > 1 && own[path[:len(path)-1].Key("enabled").String()] == true
+}
+
 // plainValue returns a harmless scalar for an input, or for a block the content that a scene has given it.
 func plainValue(p *check.Pass, input pipelines.Input) any {
-	if input.Uses&model.Serialized != 0 {
+	if input.Uses&(model.Serialized|model.Ranged) != 0 {
 		scene, _ := lo.Find(p.Scenes, func(scene explore.Scene) bool { return model.IsTruthy(scene.Values[input.Name]) })
 		return scene.Values[input.Name]
 	}

@@ -35,7 +35,8 @@ func weigh(p *check.Pass, c check.Case, fault judge.Fault) evidence.Set {
 		If(len(content) > 1 && (fault.Evidence.Has(evidence.OneValue) || fault.Kind == properties.DuplicateKey && shareKey(content)), evidence.TwoWays).
 		If(areRivals(own, fault), evidence.TwoWays).
 		If(repeats, evidence.GuessedContent).
-		If(lacksValue(fault) || lacksBlock(p, own, fault.Message) || isPlaceholder(p.Inputs, fault), evidence.WantsMore)
+		If(isPlaceholder(p.Inputs, fault), lo.Ternary(hasUsersValues(p), evidence.WantsMore, evidence.Awaited)).
+		If(lacksValue(fault) || lacksBlock(p, own, fault.Message), evidence.WantsMore)
 }
 
 // shareKey reports whether two of the maps set one key, so that no template could keep both.
@@ -181,11 +182,14 @@ func fromExample(inputs *catalogue.Catalogue, own pipelines.Values, leaf string)
 // takesAnyText matches the fields in which a number or a boolean only lacks its quotes.
 var takesAnyText = regexp.MustCompile(`(?i)(labels|annotations|selector|data)\.|\.(value|values|args|command)$`)
 
-// isPlaceholder reports whether the refused text is a default that only waits for the user's own.
+// isPlaceholder reports whether the refused text holds a default that only waits for the user's own.
 func isPlaceholder(inputs *catalogue.Catalogue, fault judge.Fault) bool {
 	text, isText := fault.Got.(string)
-	return isText && fault.Reason != "" && judge.HoldsPlaceholder(text) &&
-		slices.ContainsFunc(inputs.ScalarDefaults(), func(input pipelines.Input) bool { return input.Default == text })
+	return isText && fault.Reason != "" && slices.ContainsFunc(inputs.ScalarDefaults(), func(input pipelines.Input) bool {
+		preset, _ := input.Default.(string)
+		// A template's action that arrives as it is written has missed its tpl.
+		return preset != "" && strings.Contains(text, preset) && judge.HoldsPlaceholder(preset) && !strings.Contains(preset, "{{")
+	})
 }
 
 // lacksValue reports whether a function or the server only misses a value, or a kind that other clusters have.
