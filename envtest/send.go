@@ -123,6 +123,8 @@ func (s submission) request(dryRun bool) request {
 		r.method, r.path, r.contentType = http.MethodPatch, r.path+"/"+s.name(), string(types.ApplyPatchType)
 		r.query.Set("fieldManager", "manifestfuzz")
 		r.query.Set("force", "true")
+		// An apply refuses unknown fields anyway. Strict would parse it again, only to look for doubled keys.
+		r.query.Set("fieldValidation", "Ignore")
 	}
 	if dryRun {
 		r.query.Set("dryRun", "All")
