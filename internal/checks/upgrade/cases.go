@@ -50,12 +50,13 @@ func cases(ctx context.Context, p *check.Pass) ([]check.Case, error) {
 		verdict.Faults = judge.Detached(verdict.Faults)
 		return verdict, err
 	})
-	for i := 0; i < len(same) && err == nil; i++ {
-		if plan.note(same[i], verdicts[i]); verdicts[i].Judged && i < len(bases) {
-			err = plan.tryAll(ctx, bases[i], changes)
-		}
-	}
 	if err != nil {
+		return nil, err
+	}
+	for i, c := range same {
+		plan.note(c, verdicts[i])
+	}
+	if err := plan.tryAll(ctx, lo.Filter(bases, func(_ pipelines.Values, i int) bool { return verdicts[i].Judged }), changes); err != nil {
 		return nil, err
 	}
 	if p.UpgradeFrom != "" {
@@ -94,39 +95,64 @@ func (plan *planner) note(c check.Case, verdict judge.Verdict) {
 	}
 }
 
-func (plan *planner) tryAll(ctx context.Context, base pipelines.Values, changes []change) error {
-	for _, batch := range lo.PartitionBy(changes, func(c change) string { return lo.Ternary(plan.awkward[c.input.Name], c.input.Name, "") }) {
-		if err := plan.tryChanges(ctx, base, batch); err != nil {
+// basesAtOnce is fixed, so that the number of workers decides nothing.
+const basesAtOnce = 6
+
+// tryAll makes the changes over each base. The first goes alone, since it finds most of the awkward ones.
+func (plan *planner) tryAll(ctx context.Context, bases []pipelines.Values, changes []change) error {
+	for size := 1; len(bases) > 0; size = basesAtOnce {
+		batches := lo.PartitionBy(changes, func(c change) string { return lo.Ternary(plan.awkward[c.input.Name], c.input.Name, "") })
+		tries, err := check.Map(ctx, plan.Pass, lo.Slice(bases, 0, size), func(ctx context.Context, base pipelines.Values) ([]tried, error) {
+			return tryBatches(ctx, plan.Pass, base, batches)
+		})
+		if err != nil {
 			return err
 		}
+		for _, t := range slices.Concat(tries...) {
+			plan.note(t.Case, t.verdict)
+			plan.awkward[t.Input.Name] = plan.awkward[t.Input.Name] || amiss(t.verdict)
+		}
+		bases = lo.Drop(bases, size)
 	}
 	return nil
 }
 
+// A tried is the case of one change, and what became of it.
+type tried struct {
+	check.Case
+	verdict judge.Verdict
+}
+
+func tryBatches(ctx context.Context, p *check.Pass, base pipelines.Values, batches [][]change) (all []tried, _ error) {
+	for _, batch := range batches {
+		some, err := tryChanges(ctx, p, base, batch)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, some...)
+	}
+	return all, nil
+}
+
 // tryChanges makes all the changes at once, and halves them while anything is amiss.
-func (plan *planner) tryChanges(ctx context.Context, base pipelines.Values, changes []change) error {
+func tryChanges(ctx context.Context, p *check.Pass, base pipelines.Values, changes []change) ([]tried, error) {
 	if len(changes) == 1 {
-		c := changes[0]
-		verdict, err := plan.try(ctx, check.Case{
-			Case:   judge.Case{Needs: base, Input: c.input, Value: c.over(base)},
-			Before: []properties.Step{{Values: pipelines.Values{c.input.Name: nil}}},
-		})
-		plan.awkward[c.input.Name] = plan.awkward[c.input.Name] || amiss(verdict)
-		return err
+		c := check.Case{
+			Case:   judge.Case{Needs: base, Input: changes[0].input, Value: changes[0].over(base)},
+			Before: []properties.Step{{Values: pipelines.Values{changes[0].input.Name: nil}}},
+		}
+		verdict, err := run(ctx, p, c)
+		verdict.Faults = judge.Detached(verdict.Faults)
+		return []tried{{c, verdict}}, err
 	}
-	if !plan.Exhaustive {
+	if !p.Exhaustive {
 		after := lo.Assign(base, lo.SliceToMap(changes, func(c change) (string, any) { return c.input.Name, c.over(base) }))
-		verdict, err := step{Pass: plan.Pass, from: current(plan.Pass), before: base, after: after}.ownFaults(ctx)
+		verdict, err := step{Pass: p, from: current(p), before: base, after: after}.ownFaults(ctx)
 		if err != nil || !amiss(verdict) {
-			return err
+			return nil, err
 		}
 	}
-	for half := range slices.Chunk(changes, max((len(changes)+1)/2, 1)) {
-		if err := plan.tryChanges(ctx, base, half); err != nil {
-			return err
-		}
-	}
-	return nil
+	return tryBatches(ctx, p, base, lo.Chunk(changes, (len(changes)+1)/2))
 }
 
 func amiss(verdict judge.Verdict) bool { return len(verdict.Faults) > 0 || verdict.Doubt != "" }

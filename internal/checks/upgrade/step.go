@@ -6,6 +6,8 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/samber/lo"
+
 	"github.com/manifestfuzz/manifestfuzz/internal/check"
 	"github.com/manifestfuzz/manifestfuzz/internal/evidence"
 	"github.com/manifestfuzz/manifestfuzz/internal/judge"
@@ -92,8 +94,10 @@ func (s step) install(ctx context.Context, v *version, values pipelines.Values) 
 // stamped returns an object with what its installer adds.
 func stamped(content map[string]any, fate pipelines.Fate) map[string]any {
 	for field, added := range map[string]map[string]string{"labels": fate.Labels, "annotations": fate.Annotations} {
-		for key, value := range added {
-			content = path("metadata", field, key).With(content, value).(map[string]any)
+		if at := path("metadata", field); len(added) > 0 {
+			own, _ := at.Get(content)
+			entries, _ := own.(map[string]any)
+			content = at.With(content, lo.Assign(entries, lo.MapValues(added, func(value, _ string) any { return value }))).(map[string]any)
 		}
 	}
 	return content
