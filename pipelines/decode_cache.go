@@ -2,7 +2,6 @@ package pipelines
 
 import (
 	"runtime"
-	"strings"
 	"sync"
 	"weak"
 
@@ -10,16 +9,18 @@ import (
 
 	"github.com/manifestfuzz/manifestfuzz/internal/files/blocks"
 	"github.com/manifestfuzz/manifestfuzz/internal/memo"
+	"github.com/manifestfuzz/manifestfuzz/internal/model"
 )
 
 // documentBudget counts text. A document with its positions takes about ten times more.
 const documentBudget = 4 << 20
 
 // CachedDecoder returns a function that gives what [DecodeDocument] gives, and is
-// many times faster on documents that resemble earlier ones. It is safe for concurrent use.
+// many times faster on documents that resemble earlier ones. It keeps the texts that it is given,
+// and is safe for concurrent use.
 func CachedDecoder() func(text string) *Document {
 	documents := memo.New[string, *Document](documentBudget)
-	byBlocks := blocks.New(func(text string) (any, error) { return decodeWith(yaml.YAMLToJSONStrict, text) })
+	byBlocks := blocks.New(decodeBlock)
 	return func(text string) *Document {
 		document, ok := documents.Get(text)
 		if ok {
@@ -27,10 +28,6 @@ func CachedDecoder() func(text string) *Document {
 		}
 		if document = alive(text); document != nil {
 			return document
-		}
-		if len(text) < largeDocument {
-			// A copy lets go of the rest of the file, which may be a thousand times larger.
-			text = strings.Clone(text)
 		}
 		if content, ok := byBlocks.Mapping(text); ok {
 			document = newDocument(text)
@@ -41,6 +38,14 @@ func CachedDecoder() func(text string) *Document {
 		documents.Put(text, document, len(text))
 		return document
 	}
+}
+
+func decodeBlock(text string) (any, error) {
+	content, err := decodeWith(yaml.YAMLToJSONStrict, text)
+	if len(text) >= largeDocument {
+		content = model.Compact(content)
+	}
+	return content, err
 }
 
 // largeDocument is the size from which a document is shared for as long as anybody

@@ -223,7 +223,8 @@ func (c comparison) textFault(s sink, actual Object, want string, got any) (Faul
 	case !isText:
 		fault.Kind = properties.TypeChanged
 		// The template may have changed the value before YAML read it.
-		if spelling, _ := actual.Spelling(s.field); !readsAs(want, got) {
+		if !readsAs(want, got) {
+			spelling, _ := actual.Spelling(s.field)
 			if !c.actual.sameBranches(c.marked) || spelling.Text == "" && Harmless(c.Value) {
 				return Fault{}, false
 			}

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"slices"
 	"strconv"
+	"strings"
+	"sync"
 
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 )
@@ -29,6 +31,8 @@ type Object struct {
 	pipelines.Object
 	id objectID
 	at position
+	// stepped returns the [steppedItems] of its document, which many renderings share.
+	stepped func() []itemPair
 }
 
 // objectID pairs the objects of two renderings. Names will not do, since inputs change them.
@@ -110,12 +114,19 @@ func (j *Judge) decode(request pipelines.Request, output *pipelines.Output, simi
 	return r
 }
 
+// smallDocument is the size below which a copy of a document costs next to nothing.
+const smallDocument = 16 << 10
+
 func (j *Judge) decodeFile(slot int, file *pipelines.File, decode func(string) *pipelines.Document) *decodedFile {
 	if file.Dependency != "" {
 		j.dependencies.LoadOrStore(file.Name, file.Dependency)
 	}
 	decoded := &decodedFile{}
 	for _, part := range pipelines.Split(file.Text) {
+		// A copy lets go of the rest of the file, which may be a thousand times larger.
+		if len(part.Text) < min(len(file.Text)/2, smallDocument) {
+			part.Text = strings.Clone(part.Text)
+		}
 		document, at := decode(part.Text), position{slot, part.Line}
 		if document.Err != nil {
 			decoded.broken = append(decoded.broken, placedDocument{document, at})
@@ -146,7 +157,8 @@ func (f *decodedFile) add(object pipelines.Object, at position) {
 		}
 		f.index[id] = len(f.objects)
 	}
-	f.objects = append(f.objects, Object{Object: object, id: id, at: at})
+	stepped := sync.OnceValue(func() []itemPair { return steppedItems(object.Document.Text) })
+	f.objects = append(f.objects, Object{Object: object, id: id, at: at, stepped: stepped})
 }
 
 // find returns the index of an object. Most files have just one, and so the first is not in the map.
@@ -167,6 +179,13 @@ func (r *Rendering) swapped(slot, a, b int) *Rendering {
 	other.files = slices.Clone(r.files)
 	other.files[slot] = &decodedFile{broken: r.files[slot].broken, objects: objects, blanks: r.files[slot].blanks, index: r.files[slot].index}
 	return &other
+}
+
+// emptied returns a copy whose files are all empty.
+func (r *Rendering) emptied() *Rendering {
+	output := *r.Output
+	output.Files = make([]pipelines.File, len(r.files))
+	return &Rendering{Request: r.Request, Output: &output, broken: r.broken, files: slices.Repeat([]*decodedFile{{}}, len(r.files))}
 }
 
 // Objects returns those of the documents that could be decoded.

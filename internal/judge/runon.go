@@ -14,7 +14,7 @@ import (
 // runOns finds the items that are indented too far. YAML reads such a line as more text of the item above.
 func runOns(r, base *Rendering) (faults []Fault) {
 	for _, object := range r.ChangedFrom(base) {
-		for _, pair := range steppedItems(object.Document.Text) {
+		for _, pair := range object.stepped() {
 			model.Walk(object.Content, func(field pipelines.Path, value any) {
 				if text, _ := value.(string); strings.HasPrefix(text, pair.above+" - "+pair.below) {
 					faults = append(faults, Fault{

@@ -40,17 +40,20 @@ func (s Step) Index() (int, bool) { return s.index, s.kind == indexStep }
 func (s Step) Wildcard() bool { return s.kind == wildcardStep }
 
 // Key returns a new path that goes on to a map key.
-func (p Path) Key(key string) Path { return append(slices.Clip(p), Step{key: key}) }
+func (p Path) Key(key string) Path { return p.then(Step{key: key}) }
 
 // Index returns a new path that goes on to a list item.
-func (p Path) Index(i int) Path { return append(slices.Clip(p), Step{index: i, kind: indexStep}) }
+func (p Path) Index(i int) Path { return p.then(Step{index: i, kind: indexStep}) }
 
 // Every returns a new path that goes on to every item of a list or a map.
-func (p Path) Every() Path { return append(slices.Clip(p), Step{kind: wildcardStep}) }
+func (p Path) Every() Path { return p.then(Step{kind: wildcardStep}) }
+
+// then allocates just the room that it needs, where append would double it.
+func (p Path) then(step Step) Path { return append(append(make(Path, 0, len(p)+1), p...), step) }
 
 // ParsePath reads the text form of a path.
 func ParsePath(text string) (Path, error) {
-	var path Path
+	path := make(Path, 0, 1+strings.Count(text, ".")+strings.Count(text, "["))
 	for rest := text; rest != "" || len(path) == 0; {
 		step, tail, ok := cutStep(rest, len(path) == 0)
 		if !ok {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 	"unique"
 	"unsafe"
@@ -25,6 +26,11 @@ type worker struct {
 	sets     *memo.Cache[uint64, *templateSet]
 	sections *memo.Cache[uint64, *section]
 	laid     *memo.Cache[laidKey, *laidSection]
+
+	// firstLaid holds the values of the first layout, with which the others share what they can.
+	firstLaid           map[string]any
+	listing, lastListed []int
+	scratch             []byte
 
 	pass
 }
@@ -49,6 +55,8 @@ type pass struct {
 	historic bool
 	// lookedUp is set if that was lookup.
 	lookedUp bool
+	// lent is set once the file has been lent a document.
+	lent bool
 	// redefined is set while a text that goes through tpl has templates of its own.
 	redefined bool
 	// effects counts the calls that keep an include from being reused.
@@ -126,18 +134,27 @@ func (t *target) renderFast(ctx context.Context, r *release) (output *pipelines.
 				covered[branch] = true
 			}
 		}
-		output.Covered = make([]int, 0, len(covered)/2)
-		for branch, ran := range covered {
-			if ran {
-				output.Covered = append(output.Covered, branch)
-			}
-		}
+		output.Covered = w.listed(covered)
 		return nil
 	})
 	if err != nil {
 		return nil, err
 	}
 	return output, nil
+}
+
+// listed returns the branches that ran. Most renders run the same as the last, and share its list.
+func (w *worker) listed(covered []bool) []int {
+	w.listing = w.listing[:0]
+	for branch, ran := range covered {
+		if ran {
+			w.listing = append(w.listing, branch)
+		}
+	}
+	if !slices.Equal(w.listing, w.lastListed) {
+		w.lastListed = slices.Clone(w.listing)
+	}
+	return w.lastListed
 }
 
 // begin works out the values of a release, and checks them.
@@ -180,7 +197,8 @@ func (w *worker) render(i int) (*rendered, error) {
 	if err != nil {
 		return nil, err
 	}
-	shared := unique.Make(manifest(withoutNoValue(printed.Text)))
+	w.scratch = appendManifest(w.scratch[:0], withoutNoValue(printed.Text))
+	shared := unique.Make(string(w.scratch))
 	result := &rendered{text: shared.Value(), shared: shared, covered: w.run.Covered(), historic: w.historic, provisos: w.provisos}
 	var replayable bool
 	result.patches, replayable = w.patchesSince(w.writesBefore)
@@ -198,11 +216,15 @@ func (w *worker) execute(f *file) (printed instrument.Printed, err error) {
 		}
 	}()
 	w.file, w.draws, w.provisos, w.historic, w.lookedUp, w.writesBefore = f, 0, nil, false, false, len(w.undo)
-	defer func() { w.locals = nil }()
+	defer func() { w.locals, w.lent = nil, false }()
 	scope := w.scopes[f.part.id]
 	scope["Template"] = common.Values{"Name": f.id, "BasePath": f.part.id + "/templates"}
 	if printed, err = w.capture(f.id, scope); err == nil {
 		return printed, nil
+	}
+	if errors.Is(err, errLent) {
+		w.callInLoans()
+		return w.execute(f)
 	}
 	if errors.Is(err, instrument.ErrLimit) {
 		return printed, pipelines.Refuse("%s: %w", f.name, instrument.LimitIn(err))
@@ -222,7 +244,7 @@ func withoutNoValue(text string) string { return strings.ReplaceAll(text, "<no v
 
 // funcs returns the template functions that need the worker's state.
 func (w *worker) funcs() map[string]any {
-	funcs := map[string]any{"include": w.include, "tpl": w.tpl, "lookup": w.lookup}
+	funcs := map[string]any{"include": w.include, "tpl": w.tpl, "lookup": w.lookup, "fromYaml": w.fromYAML}
 	maps.Copy(funcs, w.keyFuncs())
 	maps.Copy(funcs, w.randomFuncs())
 	maps.Copy(funcs, w.writingFuncs())

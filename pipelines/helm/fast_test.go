@@ -144,3 +144,30 @@ func TestCodeInAValueSeesEveryChange(t *testing.T) {
 		}
 	}
 }
+
+func TestNoChangeToALargeDocumentLasts(t *testing.T) {
+	const read = `(.Files.Get "big.yaml" | fromYaml)`
+	for _, change := range []string{
+		"",
+		`{{ $_ := set $doc.a "word" .Values.word }}`,
+		`{{ $_ := unset $doc.a "word" }}`,
+		`{{ $_ := mergeOverwrite (dict) $doc (dict "a" (dict "word" .Values.word)) }}`,
+		`{{ $_ := set .Values "kept" $doc }}`,
+	} {
+		p := helm.Chart(files{
+			"big.yaml":    "a: {word: old}\nb: {word: old}\nfiller: " + strings.Repeat("x", 40<<10),
+			"values.yaml": "word: one\ncount: 0\n",
+			"templates/b.yaml": `{{ $_ := set .Values "count" (add1 .Values.count) }}{{ $doc := ` + read + ` }}` + change +
+				`b: {{ $doc.a }} {{ $doc.b }} {{ .Values.count }} {{ ` + read + `.a }}`,
+			"templates/a.yaml": `{{ with .Values.kept }}{{ $_ := set .a "word" "late" }}{{ end }}a: {{ ` + read + `.a }} {{ .Values.word }}`,
+		}.write(t))
+		for _, word := range []string{"one", "two"} {
+			req := pipelines.Request{Values: pipelines.Values{"word": word}}
+			fast := outcome(t, p, req)
+			req.Exact = true
+			if exact := outcome(t, p, req); fast != exact || !strings.Contains(fast, "a: map[word:old] "+word) {
+				t.Errorf("%s:\nfast  %s\nexact %s", change, fast, exact)
+			}
+		}
+	}
+}

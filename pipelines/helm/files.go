@@ -1,6 +1,7 @@
 package helm
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"maps"
@@ -8,10 +9,13 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"text/template/parse"
 	"unicode"
+	"unsafe"
 
 	"github.com/samber/lo"
+	"helm.sh/helm/v4/pkg/chart/common"
 
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 )
@@ -28,6 +32,8 @@ type file struct {
 	runs bool
 	// slot is the index in the output, or -1.
 	slot int
+	// getsCopies is set once the file has tried to change a map while it had a loan.
+	getsCopies atomic.Bool
 }
 
 func (t *target) parse() error {
@@ -35,12 +41,12 @@ func (t *target) parse() error {
 	for _, p := range t.parts {
 		for _, crd := range p.chart.CRDObjects() {
 			if slices.Contains(p.chart.Files, crd.File) {
-				t.outputs = append(t.outputs, &file{part: p, name: p.dir + crd.Name, text: string(crd.File.Data)})
+				t.outputs = append(t.outputs, &file{part: p, name: p.dir + crd.Name, text: textOf(crd.File)})
 				t.crdFiles[p.dir+crd.Name] = true
 			}
 		}
 		for _, source := range p.chart.Templates {
-			f := &file{part: p, id: path.Join(p.id, source.Name), name: p.dir + source.Name, text: string(source.Data), slot: -1}
+			f := &file{part: p, id: path.Join(p.id, source.Name), name: p.dir + source.Name, text: textOf(source), slot: -1}
 			if f.runs = !strings.HasPrefix(path.Base(f.id), "_"); !f.runs || p.chart.Metadata.Type != "library" {
 				t.byName[f.id] = f
 			}
@@ -63,6 +69,9 @@ func (t *target) parse() error {
 	}
 	return nil
 }
+
+// textOf makes no copy: definitions take megabytes, and nothing changes a chart's bytes.
+func textOf(f *common.File) string { return unsafe.String(unsafe.SliceData(f.Data), len(f.Data)) }
 
 var undefinedFunction = regexp.MustCompile(`function "(\w+)" not defined$`)
 
@@ -117,22 +126,22 @@ func (t *target) newOutput(r *release, enabled func(*part) bool) *pipelines.Outp
 // manifest does to a template's output what Helm does as it splits and joins
 // documents, but keeps each line in its place: a document loses its leading
 // white space, and ends in a line feed.
-func manifest(text string) string {
+func manifest(text string) string { return string(appendManifest(nil, text)) }
+
+func appendManifest(out []byte, text string) []byte {
 	if strings.TrimSpace(text) == "" {
-		return ""
+		return out
 	}
-	var out strings.Builder
-	out.Grow(len(text) + 1)
 	for first := true; text != ""; first = false {
 		if !first {
-			out.WriteString("---")
+			out = append(out, "---"...)
 			if text = text[len("---"):]; strings.HasPrefix(text, " ") {
-				out.WriteByte(' ')
+				out = append(out, ' ')
 			}
 		}
 		body := strings.TrimLeftFunc(text, unicode.IsSpace)
 		space := text[:len(text)-len(body)]
-		out.WriteString(strings.Repeat("\n", strings.Count(space, "\n")))
+		out = append(out, strings.Repeat("\n", strings.Count(space, "\n"))...)
 		end := strings.Index(body, "\n---") + 1
 		switch {
 		case strings.HasPrefix(body, "---") && (first || strings.HasSuffix(space, "\n")):
@@ -140,11 +149,10 @@ func manifest(text string) string {
 		case end == 0:
 			end = len(body)
 		}
-		out.WriteString(body[:end])
-		text = body[end:]
+		out, text = append(out, body[:end]...), body[end:]
 	}
-	if !strings.HasSuffix(out.String(), "\n") {
-		out.WriteByte('\n')
+	if !bytes.HasSuffix(out, []byte("\n")) {
+		out = append(out, '\n')
 	}
-	return out.String()
+	return out
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/manifestfuzz/manifestfuzz/internal/files/aliases"
 	"github.com/manifestfuzz/manifestfuzz/internal/files/userfile"
 	"github.com/manifestfuzz/manifestfuzz/internal/memo"
+	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/internal/templates/instrument"
 )
 
@@ -37,7 +38,6 @@ func newFuncs() map[string]any {
 	maps.Copy(funcs, fixedFuncs())
 	maps.Copy(funcs, map[string]any{
 		"toYaml":        toYAML,
-		"fromYaml":      func(text string) map[string]any { return decodeMap(fromYAML(text)) },
 		"fromJson":      func(text string) map[string]any { return decodeMap(fromJSON(text)) },
 		"fromYamlArray": fromYAMLArray,
 		"deepCopy":      deepCopy,
@@ -91,6 +91,9 @@ func toYAML(value any) string {
 var fromYAML = memo.Func1(func(text string) (map[string]any, error) {
 	m := map[string]any{}
 	err := unmarshalYAML(text, &m)
+	if len(text) >= loanSize {
+		model.Compact(m)
+	}
 	return m, err
 })
 

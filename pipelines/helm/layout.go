@@ -99,6 +99,26 @@ func (t *target) newLayout(special map[string]any) (*layout, error) {
 	return l, nil
 }
 
+// share puts the maps of other in the place of equal ones, and reports whether the two are equal.
+// Globals stay as they are, since Helm makes one map of theirs lie in several charts.
+func share(values, other map[string]any) (equal bool) {
+	equal = len(values) == len(other)
+	for key, value := range values {
+		twin, has := other[key]
+		inner, isMap := value.(map[string]any)
+		innerTwin, hasMap := twin.(map[string]any)
+		switch {
+		case !has || key == common.GlobalKey:
+			equal = false
+		case isMap && hasMap && share(inner, innerTwin), !isMap && same(value, twin):
+			values[key] = twin
+		default:
+			equal = false
+		}
+	}
+	return equal
+}
+
 // scopes returns the dot of each enabled part, by the part's id.
 func (l *layout) scopes(root string, r *release, values map[string]any) map[string]common.Values {
 	info, _ := asMap(l.scope["Release"])

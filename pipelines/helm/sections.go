@@ -192,6 +192,11 @@ func (w *worker) layout(sections []*section) (*layout, error) {
 	if err != nil {
 		return nil, err
 	}
+	if w.firstLaid == nil {
+		w.firstLaid = l.values
+	} else {
+		share(l.values, w.firstLaid)
+	}
 	l.change = w.changesBetween(w.defaults, l.values)
 	for i := range l.change.keys {
 		l.change.keys[i] = mix(l.key+l.change.keys[i], uint64(i))

@@ -39,9 +39,12 @@ func (w *worker) writingFuncs() map[string]any {
 			return dict, nil
 		},
 		"unset": func(dict map[string]any, key string) (map[string]any, error) {
+			if err := w.admit(dict, nil); err != nil {
+				return nil, err
+			}
 			w.log(dict, key)
 			delete(dict, key)
-			return dict, w.admit(dict, nil)
+			return dict, nil
 		},
 	}
 	for _, name := range []string{"merge", "mergeOverwrite", "mustMerge", "mustMergeOverwrite"} {
@@ -86,6 +89,9 @@ const maxWrites = 1 << 18
 // admit refuses a write that would take all memory, or end the process: printing
 // a map that holds itself overflows the stack.
 func (w *worker) admit(dict map[string]any, value any) error {
+	if w.lent && !w.locals[identity(dict)] {
+		return errLent
+	}
 	if w.writes >= maxWrites {
 		return fmt.Errorf("%w: it changes maps more than %d times", instrument.ErrLimit, maxWrites)
 	}
@@ -136,8 +142,10 @@ func (w *worker) logMerge(dict, source map[string]any, depth int) error {
 	return nil
 }
 
-func (w *worker) rollBack() {
-	for _, entry := range slices.Backward(w.undo) {
+func (w *worker) rollBack() { undo(w.undo) }
+
+func undo(writes []write) {
+	for _, entry := range slices.Backward(writes) {
 		if entry.had {
 			entry.dict[entry.key] = entry.old
 		} else {

@@ -7,6 +7,7 @@
 package blocks
 
 import (
+	"hash/maphash"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -24,7 +25,9 @@ const (
 // A Decoder is safe for concurrent use. The values that it returns share their parts.
 type Decoder struct {
 	decode func(string) (any, error)
-	known  *memo.Cache[string, block]
+	// known holds the blocks by a digest, since each line lies in the text of all the blocks above it.
+	known *memo.Cache[uint64, block]
+	seed  maphash.Seed
 }
 
 // A block is one entry of a mapping, or one item of a list.
@@ -35,7 +38,7 @@ type block struct {
 
 // New returns a decoder that leaves each smallest block to decode, which must refuse duplicate keys.
 func New(decode func(string) (any, error)) *Decoder {
-	return &Decoder{decode: decode, known: memo.New[string, block](budget)}
+	return &Decoder{decode: decode, known: memo.New[uint64, block](budget), seed: maphash.MakeSeed()}
 }
 
 // Mapping returns what decode would return for the whole text, or false if it cannot tell.
@@ -95,12 +98,11 @@ func (d *Decoder) list(text string, indent, depth int) ([]any, bool) {
 }
 
 func (d *Decoder) block(text string, indent, depth int, read func(string, int, int) (block, bool)) (block, bool) {
-	b, ok := d.known.Get(text)
+	digest := maphash.String(d.seed, text)
+	b, ok := d.known.Get(digest)
 	if !ok {
-		// A copy lets go of the rest of the document.
-		text = strings.Clone(text)
 		if b, ok = read(text, indent, depth+1); ok {
-			d.known.Put(text, b, len(text))
+			d.known.Put(digest, b, len(text))
 		}
 	}
 	return b, ok

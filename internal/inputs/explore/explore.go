@@ -141,7 +141,8 @@ func Run(ctx context.Context, d *pipelines.Description, try func(pipelines.Value
 	if err := cmp.Or(context.Cause(ctx), err); err != nil {
 		return nil, err
 	}
-	return &e.result, nil
+	// A copy lets go of the explorer, and of all that it has rendered.
+	return new(e.result), nil
 }
 
 func (e *explorer) findBase() error {
