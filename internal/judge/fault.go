@@ -133,6 +133,21 @@ func Detached(faults []Fault) []Fault {
 	})
 }
 
+// Cropped returns copies whose renderings hold only the files that the faults are in. They can still be located.
+func Cropped(faults []Fault) []Fault {
+	crops := map[*Rendering]*Rendering{}
+	return lo.Map(faults, func(f Fault, _ int) Fault {
+		if whole := f.rendering; whole != nil && whole.Output != nil {
+			if crops[whole] == nil {
+				crops[whole] = whole.emptied()
+			}
+			f.rendering = crops[whole]
+			f.rendering.files[f.at.file], f.rendering.Output.Files[f.at.file] = whole.files[f.at.file], whole.Output.Files[f.at.file]
+		}
+		return f
+	})
+}
+
 // StopsOutput reports whether the fault leaves no object to look at.
 func (f Fault) StopsOutput() bool {
 	return f.Kind == properties.RenderError || f.Kind == properties.ParseError

@@ -45,6 +45,9 @@ func (s *scenery) mergeScenes(ctx context.Context) error {
 			s.suspect(broken, nil)
 		}
 	}
+	for _, sc := range s.scenes {
+		sc.added = nil
+	}
 	merged := lo.Map(stages, func(st *stage, _ int) *scene { return &scene{Scene: st.Scene} })
 	err = s.each(ctx, "stages", len(stages), func(ctx context.Context, i int) error { return s.inspect(ctx, merged[i], stages[i].rendering) })
 	s.findNovelties(stages)
@@ -68,8 +71,8 @@ func (s *scenery) worthMerging() []*scene {
 			continue
 		}
 		before := len(places)
-		for leaf := range sc.added {
-			places[leaf.Place] = true
+		for _, place := range sc.places {
+			places[place] = true
 		}
 		if covered.Join(sc.Covered) || len(places) > before {
 			worthy = append(worthy, sc)
@@ -119,8 +122,8 @@ func (s *scenery) mergeInto(ctx context.Context, st *stage, scenes ...*scene) (b
 	}
 	files := r.ChangedFiles(st.rendering)
 	for _, sc := range scenes {
-		for leaf := range sc.added {
-			files[leaf.Place.File] = true
+		for _, place := range sc.places {
+			files[place.File] = true
 		}
 	}
 	shown := r.AddedIn(s.Defaults, files)

@@ -23,8 +23,8 @@ const maxPairs = 150
 func (s *scenery) inspectPairs(ctx context.Context) error {
 	pairs, known := s.unmetPairs(), maps.Clone(s.basePlaces)
 	for _, sc := range s.scenes {
-		for leaf := range sc.added {
-			known[leaf.Place] = true
+		for _, place := range sc.places {
+			known[place] = true
 		}
 	}
 	err := s.each(ctx, "pairs", len(pairs), func(ctx context.Context, i int) error {
@@ -52,7 +52,7 @@ func (s *scenery) unmetPairs() (pairs []*scene) {
 	writers := map[string][]*scene{}
 	for _, sc := range s.merged {
 		if len(sc.Guessed) <= len(s.Base.Guessed) {
-			for _, place := range lo.Uniq(lo.Map(lo.Keys(sc.added), func(leaf judge.Leaf, _ int) string { return holderOf(leaf.Place) })) {
+			for _, place := range lo.UniqMap(sc.places, func(place judge.Place, _ int) string { return holderOf(place) }) {
 				writers[place] = append(writers[place], sc)
 			}
 		}

@@ -32,13 +32,15 @@ type suspect struct {
 
 func (sus suspect) unheard() bool { return sus.faults[0].Evidence.Has(evidence.Unheard) }
 
-// lightened lets go of the suspect's rendering if an earlier one of its rank can show all its places.
-// An input such as the namespace fails for many values, and each rendering is the whole target.
+// lightened lets go of the files that the suspect's sites do not need, and of all if an earlier one of
+// its rank can show those. The namespace fails for many values, and each rendering is the whole target.
 func (sus suspect) lightened(earlier []suspect) suspect {
 	if slices.ContainsFunc(earlier, func(old suspect) bool {
 		return old.rule.Then == sus.rule.Then && old.unheard() == sus.unheard() && len(judge.Without(slices.Clone(sus.faults), old.faults)) == 0
 	}) {
 		sus.faults = judge.Detached(sus.faults)
+	} else {
+		sus.faults = judge.Cropped(sus.faults)
 	}
 	return sus
 }

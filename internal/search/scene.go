@@ -47,8 +47,10 @@ type scenery struct {
 // A scene is a set of inputs that reaches something, and what it shows.
 type scene struct {
 	explore.Scene
-	// added holds what the scene's objects have, and the base's have not.
+	// added holds what the scene's objects have, and the base's have not. Once
+	// the stages are built, only its places are kept.
 	added   map[judge.Leaf]bool
+	places  []judge.Place
 	changed bool
 	// printers are the branches that print an input here, and do not run in the base.
 	printers []int
@@ -159,6 +161,7 @@ func (s *scenery) inspectScenes(ctx context.Context) error {
 			return err
 		}
 		sc.added, sc.changed = r.Added(base), !r.Refused() && r.Differs(base)
+		sc.places = slices.Clone(lo.UniqMap(lo.Keys(sc.added), func(leaf judge.Leaf, _ int) judge.Place { return leaf.Place }))
 		sc.printers = slices.Clone(lo.Filter(r.Covered(), func(branch, _ int) bool {
 			return !s.Base.Covered.Has(branch) && len(s.Description.Branches[branch].Prints) > 0
 		}))

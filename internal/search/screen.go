@@ -17,14 +17,16 @@ type ensemble struct {
 	members [][]*planned
 }
 
+// screens reports whether trials may share a rendering.
+func (s *Search) screens() bool {
+	return !s.options.Exhaustive && !s.options.AskAlways && (s.options.Typed == nil || s.options.Server == nil)
+}
+
 // screen passes the trials that come out right when many share one rendering.
 // A trial that does not is left to run alone, so one failure hides no other.
-func (s *Search) screen(ctx context.Context, plans [][]*planned) error {
-	if s.options.Exhaustive || s.options.AskAlways || s.options.Typed != nil && s.options.Server != nil {
-		return nil
-	}
+func (s *Search) screen(ctx context.Context, inquiries []*inquiry) error {
 	var batches [][]*planned
-	for _, e := range ensembles(plans) {
+	for _, e := range ensembles(inquiries) {
 		longest := slices.MaxFunc(e.members, func(a, b []*planned) int { return len(a) - len(b) })
 		for round := range longest {
 			var batch []*planned
@@ -49,10 +51,10 @@ func (s *Search) screen(ctx context.Context, plans [][]*planned) error {
 	})
 }
 
-func ensembles(plans [][]*planned) []*ensemble {
+func ensembles(inquiries []*inquiry) []*ensemble {
 	var all []*ensemble
-	for _, p := range plans {
-		shared := slices.DeleteFunc(slices.Clone(p), func(t *planned) bool { return !t.Likely })
+	for _, q := range inquiries {
+		shared := slices.DeleteFunc(slices.Clone(q.waiting), func(t *planned) bool { return !t.Likely })
 		for _, member := range lo.PartitionBy(shared, func(t *planned) *judge.Trace { return t.Trace }) {
 			trace := member[0].Trace
 			fields := trace.Fields()

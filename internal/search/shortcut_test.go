@@ -166,3 +166,25 @@ func TestAHugeChartSparesOnlyWhatItBorrows(t *testing.T) {
 		}
 	}
 }
+
+// In mode b the namespace shows anew, and fails only where it has failed before.
+func TestEveryStageAddsItsSites(t *testing.T) {
+	const object = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: %s\n  namespace: {{ .Release.Namespace }}\n"
+	files := map[string]string{
+		"Chart.yaml": chartFile, "values.yaml": "mode: none\n",
+		"templates/base.yaml": fmt.Sprintf(object, "base") + `{{ if eq .Values.mode "b" }}  labels: {mode: {{ quote .Values.mode }}, in: x{{ .Release.Namespace | trunc 9 }}x}{{ end }}`,
+	}
+	for _, mode := range []string{"a", "c"} {
+		files["templates/"+mode+".yaml"] = fmt.Sprintf("{{ if eq .Values.mode %q }}\n"+object+"{{ end }}", mode, mode)
+	}
+	var sites []string
+	for _, f := range check(t, chartWith(t, "", files), search.Options{Seed: 1}) {
+		for _, site := range lo.Ternary(f.Input == "Release.Namespace" && f.Cause == properties.CauseUnquoted, f.Sites, nil) {
+			sites = append(sites, fmt.Sprint(site.File, ":", site.Line))
+		}
+	}
+	slices.Sort(sites)
+	if want := []string{"templates/a.yaml:6", "templates/base.yaml:5", "templates/c.yaml:6"}; !slices.Equal(sites, want) {
+		t.Errorf("got %v, want %v", sites, want)
+	}
+}

@@ -114,22 +114,10 @@ func (s *prover) likelyNeeds(sus suspect) []pipelines.Values {
 }
 
 func (sc *scene) changes(file string) bool {
-	for leaf := range sc.added {
-		if leaf.Place.File == file {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(sc.places, func(place judge.Place) bool { return place.File == file })
 }
 
-func (sc *scene) shows(place judge.Place) bool {
-	for leaf := range sc.added {
-		if leaf.Place == place {
-			return true
-		}
-	}
-	return false
-}
+func (sc *scene) shows(place judge.Place) bool { return slices.Contains(sc.places, place) }
 
 // shrinkSteps bounds the work on one value.
 const shrinkSteps = 300

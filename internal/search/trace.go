@@ -104,15 +104,19 @@ func (s *scenery) Traces(ctx context.Context) ([]check.Traced, error) {
 	}
 	all := make([][]check.Traced, len(roles))
 	err := s.each(ctx, "traces", len(roles), func(ctx context.Context, i int) error {
-		traces, err := s.traceRole(ctx, roles[i])
-		all[i] = slices.DeleteFunc(traces, func(traced check.Traced) bool { return traced.Fresh == nil })
-		return err
+		return s.traceRole(ctx, roles[i], func(traced check.Traced) error {
+			if traced.Fresh != nil {
+				all[i] = append(all[i], traced)
+			}
+			return nil
+		})
 	})
 	return slices.Concat(all...), err
 }
 
 // A tracing is what is known of where one input shows.
 type tracing struct {
+	// traces holds those that have not been handed on.
 	traces []check.Traced
 	// shown is true once a trace has had a sink.
 	shown bool
@@ -149,7 +153,19 @@ func (t *tracing) untried(stage *judge.Rendering) (fresh []outcome) {
 	return fresh
 }
 
-func (s *scenery) traceRole(ctx context.Context, r role) ([]check.Traced, error) {
+func (t *tracing) handOn(use func(check.Traced) error) error {
+	traces := t.traces
+	t.traces = nil
+	for _, traced := range traces {
+		if err := use(traced); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// traceRole hands each trace on as soon as it can, for that of a name or a namespace holds the whole target.
+func (s *scenery) traceRole(ctx context.Context, r role, use func(check.Traced) error) error {
 	t := tracing{
 		seen: map[string]map[judge.Leaf]bool{}, switches: map[string]bool{},
 		printers: s.Inputs.Printers(r.input.Name), tried: map[outcome]bool{}, muffled: map[string]bool{},
@@ -164,19 +180,23 @@ func (s *scenery) traceRole(ctx context.Context, r role) ([]check.Traced, error)
 		if opens := t.opens(r.input, p); !s.options.Exhaustive && i > 0 && !s.mayShowAnew(&t, r.input.Name, p) && !opens {
 			continue
 		}
-		if err := s.traceIn(ctx, &t, p.stage.rendering, r.in(p)); err != nil {
-			return nil, err
+		err := s.traceIn(ctx, &t, p.stage.rendering, r.in(p))
+		if err == nil && t.shown {
+			err = t.handOn(use)
+		}
+		if err != nil {
+			return err
 		}
 	}
 	if !t.shown && r.own != nil {
 		own, err := s.Render(ctx, pipelines.Request{Values: r.own.Values})
 		if err != nil {
-			return nil, err
+			return err
 		}
 		inputs := s.Inputs.SetScalars(r.own.Values)
 		i := slices.IndexFunc(inputs, func(input pipelines.Input) bool { return input.Name == r.input.Name })
 		if err := s.traceIn(ctx, &t, own, inputs[i]); err != nil {
-			return nil, err
+			return err
 		}
 	}
 	// An input that shows nowhere can still stop the engine, and compiled code may have stopped at the marker.
@@ -187,7 +207,7 @@ func (s *scenery) traceRole(ctx context.Context, r role) ([]check.Traced, error)
 	if i := slices.IndexFunc(t.traces, func(traced check.Traced) bool { return traced.Certainty >= sure }); i >= 0 && !t.shown {
 		t.traces[i].Fresh = t.traces[i].Trace
 	}
-	return t.traces, nil
+	return t.handOn(use)
 }
 
 // opens reports whether a stage is the first to set a switch that guards a use of

@@ -16,12 +16,6 @@ import (
 // rolesAtOnce bounds the traces that are held in memory.
 const rolesAtOnce = 400
 
-// A planned trial may have passed in a rendering that it shared with others.
-type planned struct {
-	trial
-	passed bool
-}
-
 // varyInputs traces each input, and runs the cases that the checks propose for it.
 func (s *Search) varyInputs(ctx context.Context, checks []*check.Check) error {
 	if s.AsGiven {
@@ -42,27 +36,30 @@ func (s *Search) varyInputs(ctx context.Context, checks []*check.Check) error {
 	}
 	done := 0
 	for some := range slices.Chunk(roles, rolesAtOnce) {
-		plans := make([][]*planned, len(some))
+		inquiries := lo.Times(len(some), func(int) *inquiry { return &inquiry{Search: s} })
 		err := s.each(ctx, "", len(some), func(ctx context.Context, i int) error {
-			traces, err := s.traceRole(ctx, some[i])
-			for _, c := range checks {
-				for _, traced := range lo.Ternary(c.Vary != nil, traces, nil) {
-					plans[i] = append(plans[i], s.plan(c, c.Vary(s.Pass, traced))...)
-				}
-			}
-			return err
+			return s.traceRole(ctx, some[i], func(traced check.Traced) error { return inquiries[i].add(ctx, s.variations(checks, traced)) })
 		})
 		if err == nil {
-			err = s.screen(ctx, plans)
+			err = s.screen(ctx, inquiries)
 		}
 		if err == nil {
-			err = s.runPlans(ctx, plans, func() { s.progress("inputs", &done, len(roles)) })
+			err = s.conclude(ctx, inquiries, func() { s.progress("inputs", &done, len(roles)) })
 		}
 		if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (s *Search) variations(checks []*check.Check, traced check.Traced) (plan []*planned) {
+	for _, c := range checks {
+		if c.Vary != nil {
+			plan = append(plan, s.plan(c, c.Vary(s.Pass, traced))...)
+		}
+	}
+	return plan
 }
 
 // runOwnCases runs the cases that checks propose by themselves.
@@ -78,8 +75,9 @@ func (s *Search) runOwnCases(ctx context.Context, checks []*check.Check) error {
 		// The cases of one input are proved together, and so fall to one shard.
 		plans := lo.PartitionBy(s.plan(c, cases), func(p *planned) string { return p.Input.Name })
 		plans = lo.Filter(plans, func(plan []*planned, _ int) bool { return s.mine(model.Spread(s.Inputs.Family(plan[0].Input.Name))) })
+		inquiries := lo.Map(plans, func(plan []*planned, _ int) *inquiry { return &inquiry{Search: s, waiting: plan} })
 		done := 0
-		if err := s.runPlans(ctx, plans, func() { s.progress(c.Name, &done, len(plans)) }); err != nil {
+		if err := s.conclude(ctx, inquiries, func() { s.progress(c.Name, &done, len(plans)) }); err != nil {
 			return err
 		}
 	}
@@ -95,88 +93,18 @@ func (s *Search) plan(c *check.Check, cases []check.Case) (plan []*planned) {
 	return plan
 }
 
-// runPlans runs each input's trials, and records the findings in the order of the plans.
-func (s *Search) runPlans(ctx context.Context, plans [][]*planned, done func()) error {
-	found := make([][]properties.Finding, len(plans))
-	err := s.each(ctx, "", len(plans), func(ctx context.Context, i int) (err error) {
-		found[i], err = s.runPlan(ctx, plans[i])
-		done()
-		return err
+// conclude ends the inquiries, and records the findings in their order.
+func (s *Search) conclude(ctx context.Context, inquiries []*inquiry, done func()) error {
+	err := s.each(ctx, "", len(inquiries), func(ctx context.Context, i int) error {
+		defer done()
+		return inquiries[i].conclude(ctx)
 	})
-	for _, finding := range slices.Concat(found...) {
-		s.Record(finding)
+	for _, q := range inquiries {
+		for _, finding := range q.findings {
+			s.Record(finding)
+		}
 	}
 	return err
-}
-
-// runPlan runs the trials that have not passed yet, and proves the faults that they show.
-func (s *Search) runPlan(ctx context.Context, plan []*planned) (findings []properties.Finding, err error) {
-	var suspects []suspect
-	for _, p := range plan {
-		t := p.trial
-		if p.passed {
-			s.ledger.count(t.Input.Name, t.Value)
-			continue
-		}
-		if !s.options.Exhaustive {
-			if s.isNeedless(suspects, t) {
-				continue
-			}
-			t.Skip = func(fault judge.Fault) bool { return s.addsNothing(suspects, p.trial, fault) }
-		}
-		verdict, err := t.check.Judge(ctx, s.Pass, t.Case)
-		if err != nil {
-			return nil, err
-		}
-		if verdict.Judged && (t.Trace == nil || t.Trace.HasSinks()) {
-			s.ledger.count(t.Input.Name, t.Value)
-		}
-		if t.varies() {
-			for _, sus := range s.suspectsOf(t, verdict.Faults) {
-				suspects = append(suspects, sus.lightened(suspects))
-			}
-			continue
-		}
-		for _, group := range lo.PartitionBy(verdict.Faults, matterOf) {
-			proved, err := s.proveScene(ctx, suspect{trial: s.asScene(p.trial), faults: group})
-			if err != nil {
-				return nil, err
-			}
-			findings = append(findings, proved...)
-		}
-	}
-	proved, err := s.proveInput(ctx, suspects)
-	return append(findings, proved...), err
-}
-
-// asScene adds what is known of the scene whose inputs a check has taken for a case.
-func (s *Search) asScene(t trial) trial {
-	for _, sc := range s.Scenes {
-		if contains(t.Needs, sc.Values) {
-			t.guessed, t.last = append(t.guessed, sc.Guessed...), sc.Last
-		}
-	}
-	return t
-}
-
-// isNeedless reports whether a trial could only show again, and with a less
-// likely value, that the input lacks quotes.
-func (s *Search) isNeedless(suspects []suspect, t trial) bool {
-	return slices.ContainsFunc(suspects, func(old suspect) bool { return old.faults[0].Cause == properties.CauseUnquoted }) &&
-		!judge.Harmless(t.Value) && s.isHopeless(t)
-}
-
-// addsNothing reports whether a fault could neither worsen a finding nor add a site to it.
-func (s *Search) addsNothing(suspects []suspect, t trial, fault judge.Fault) bool {
-	atMost := s.rank(t, fault).Then.Rank()
-	return slices.ContainsFunc(suspects, func(old suspect) bool {
-		// Another value may get the answer that the server has withheld.
-		if matterOf(old.faults[0]) != matterOf(fault) || old.rule.Then.Rank() < atMost || old.unheard() && atMost > properties.Low.Rank() {
-			return false
-		}
-		outranked := atMost == properties.Low.Rank() && old.rule.Then != properties.Low
-		return outranked || slices.ContainsFunc(old.faults, func(f judge.Fault) bool { return f.Place == fault.Place })
-	})
 }
 
 // Try judges one value, with each check that takes any. Each fault comes back as a
