@@ -41,12 +41,12 @@ func (t *target) parse() error {
 	for _, p := range t.parts {
 		for _, crd := range p.chart.CRDObjects() {
 			if slices.Contains(p.chart.Files, crd.File) {
-				t.outputs = append(t.outputs, &file{part: p, name: p.dir + crd.Name, text: textOf(crd.File)})
+				t.outputs = append(t.outputs, &file{part: p, name: p.dir + crd.Name, text: viewOf(crd.File)})
 				t.crdFiles[p.dir+crd.Name] = true
 			}
 		}
 		for _, source := range p.chart.Templates {
-			f := &file{part: p, id: path.Join(p.id, source.Name), name: p.dir + source.Name, text: textOf(source), slot: -1}
+			f := &file{part: p, id: path.Join(p.id, source.Name), name: p.dir + source.Name, text: viewOf(source), slot: -1}
 			if f.runs = !strings.HasPrefix(path.Base(f.id), "_"); !f.runs || p.chart.Metadata.Type != "library" {
 				t.byName[f.id] = f
 			}
@@ -70,8 +70,8 @@ func (t *target) parse() error {
 	return nil
 }
 
-// textOf makes no copy: definitions take megabytes, and nothing changes a chart's bytes.
-func textOf(f *common.File) string { return unsafe.String(unsafe.SliceData(f.Data), len(f.Data)) }
+// viewOf makes no copy: definitions take megabytes, and nothing changes a chart's bytes.
+func viewOf(f *common.File) string { return unsafe.String(unsafe.SliceData(f.Data), len(f.Data)) }
 
 var undefinedFunction = regexp.MustCompile(`function "(\w+)" not defined$`)
 
