@@ -27,7 +27,7 @@ type Input struct {
 	Doc string
 	// Constant is true where only the program itself sets the input.
 	Constant bool
-	// Borrowed is true where only a third party's package offers and reads the input.
+	// Borrowed is true where only a third party's package offers and reads the input, or where it is a library's default for another.
 	Borrowed bool
 	// Ambient is true for a fact about the cluster or the run, which no user
 	// picks. It is varied only to reach branches.

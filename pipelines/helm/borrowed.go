@@ -35,3 +35,17 @@ func (t *target) markBorrowed(surveyed *survey.Result) {
 			(input.Origin.File == "" || holds(input.Origin.File)) && !overlaps(own, path)
 	}
 }
+
+// markUnderstudies finds the inputs of a library that its parent has too. The library merges
+// the parent's values over its own, so users set the parent's, and these are only their defaults.
+func (t *target) markUnderstudies() {
+	listed := lo.KeyBy(t.description.Inputs, func(input model.Input) string { return input.Name })
+	for _, p := range t.parts[1:] {
+		for i, input := range lo.Ternary(p.chart.Metadata.Type == "library", t.description.Inputs, nil) {
+			if path, _ := model.ParsePath(input.Name); len(path) > len(p.values) && path.HasPrefix(p.values) {
+				twin := listed[slices.Concat(p.values[:len(p.values)-1], path[len(p.values):]).String()]
+				t.description.Inputs[i].Borrowed = input.Borrowed || twin.Uses != 0
+			}
+		}
+	}
+}

@@ -58,6 +58,7 @@ func (t *target) describe() error {
 	t.addProbes(winners)
 	t.listBranches(surveyed)
 	t.markBorrowed(surveyed)
+	t.markUnderstudies()
 	if !t.asGiven {
 		t.listStarts()
 	}

@@ -115,3 +115,23 @@ func TestDoc(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestALibrarysCopyOfAnInputIsBorrowed(t *testing.T) {
+	for chartType, want := range map[string][]string{"library": {"base.port"}, "application": nil} {
+		p := helm.Chart(files{
+			"Chart.yaml":              chartYAML + "dependencies: [{name: base, version: 1.0.0}]\n",
+			"templates/all.yaml":      `port: {{ (merge (deepCopy .Values) .Values.base).port }} {{ .Values.base.own }}`,
+			"charts/base/Chart.yaml":  "{apiVersion: v2, name: base, version: 1.0.0, type: " + chartType + "}",
+			"charts/base/values.yaml": "port: 80\nown: a\n",
+		}.write(t))
+		var got []string
+		for _, input := range describe(t, p).Inputs {
+			if input.Borrowed {
+				got = append(got, input.Name)
+			}
+		}
+		if !slices.Equal(got, want) {
+			t.Errorf("%s: got %q, want %q", chartType, got, want)
+		}
+	}
+}

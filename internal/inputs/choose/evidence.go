@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/manifestfuzz/manifestfuzz/internal/memo"
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 	"github.com/manifestfuzz/manifestfuzz/properties"
@@ -132,9 +133,15 @@ var (
 )
 
 func splitWords(key string) nameWords {
-	key = wordBoundary.ReplaceAllString(acronymPlural.ReplaceAllString(key, "${1}S$2"), "$1$3 $2$4")
-	return strings.FieldsFunc(strings.ToLower(key), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	words, _ := wordsOf(key)
+	return slices.Clone(words)
 }
+
+// wordsOf remembers, since every trace of an input asks for the words of each of its keys.
+var wordsOf = memo.Func1(func(key string) (nameWords, error) {
+	key = wordBoundary.ReplaceAllString(acronymPlural.ReplaceAllString(key, "${1}S$2"), "$1$3 $2$4")
+	return strings.FieldsFunc(strings.ToLower(key), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }), nil
+})
 
 // has reports whether any word, in the singular or the plural, is in the set.
 func (w nameWords) has(set string) bool {

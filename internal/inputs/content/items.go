@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/samber/lo"
 	"sigs.k8s.io/yaml"
@@ -37,7 +38,7 @@ func (s subject) collection() []draft {
 func (s subject) newItem(serial int) []draft {
 	item := s.item(serial)
 	if len(item.readFields()) > 0 && !item.has(model.Printed|model.Serialized) {
-		return item.record()
+		return item.knownRecord()
 	}
 	if item.looped() || len(item.readFields()) > 0 || item.declared()&model.Collections != 0 || len(item.Enum) > 0 {
 		return []draft{item.best()}
@@ -62,6 +63,16 @@ func (s subject) newItem(serial int) []draft {
 		d.trust = min(d.trust, plausible)
 	}
 	return []draft{d}
+}
+
+// knownRecord makes the record of a new item once. It follows from the input's name alone, and may be a whole pod.
+func (s subject) knownRecord() []draft {
+	type key struct {
+		name   string
+		serial int
+	}
+	once, _ := s.records.LoadOrStore(key{s.Name, s.serial}, sync.OnceValue(s.record))
+	return slices.Clone(once.(func() []draft)())
 }
 
 // identifying fields belong in an item even where the templates test for them.

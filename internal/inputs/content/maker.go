@@ -32,6 +32,7 @@ type Maker struct {
 	defaults map[string]any
 	probe    func(pipelines.Values) []pipelines.Object
 	filled   sync.Map // by name and base, of func() []Candidate
+	records  sync.Map // by item, of func() []draft
 }
 
 // New returns a Maker. probe renders and decodes, and returns nil if either fails.

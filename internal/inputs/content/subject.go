@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"sync"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
@@ -87,10 +88,12 @@ type subject struct {
 	current any
 	// serial tells the items of one collection apart.
 	serial int
+	// records are those of the [Maker].
+	records *sync.Map
 }
 
 func (m *Maker) subjectAt(path model.Path, document map[string]any) subject {
-	s := subject{nodes: []*node{m.inputs}, current: document}
+	s := subject{nodes: []*node{m.inputs}, current: document, records: &m.records}
 	for _, step := range path {
 		s = s.child(step)
 	}
@@ -98,7 +101,7 @@ func (m *Maker) subjectAt(path model.Path, document map[string]any) subject {
 }
 
 func (s subject) child(step model.Step) subject {
-	c := subject{path: append(slices.Clip(s.path), step), serial: s.serial}
+	c := subject{path: append(slices.Clip(s.path), step), serial: s.serial, records: s.records}
 	c.current, _ = model.Path{step}.Get(s.current)
 	for _, parent := range s.nodes {
 		for _, step := range slices.Compact([]model.Step{step, every}) {

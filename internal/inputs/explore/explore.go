@@ -98,6 +98,9 @@ type explorer struct {
 	failures map[failure]int
 	obstacle map[int]string
 	gates    map[model.Step][]model.Condition
+	// contents holds what the first indexed scenes have under the top key that each is about.
+	contents map[model.Step][]any
+	indexed  int
 }
 
 // A failure is a kind of failed scene. Guesses must not use up the room of the others.
@@ -125,6 +128,7 @@ func Run(ctx context.Context, d *pipelines.Description, try func(pipelines.Value
 		kept:        map[string]bool{},
 		failures:    map[failure]int{},
 		obstacle:    map[int]string{},
+		contents:    map[model.Step][]any{},
 	}
 	e.maker = content.New(d, e.probe)
 	err := e.findBase()

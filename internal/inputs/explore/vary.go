@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"github.com/manifestfuzz/manifestfuzz/internal/inputs/content"
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
 )
@@ -88,13 +90,31 @@ func choices(in model.Input) []any {
 
 // hasContent reports whether some scene has an item with the field filled.
 func (e *explorer) hasContent(pattern model.Path) bool {
-	return slices.ContainsFunc(append(slices.Clip(e.result.Scenes), e.result.Base), func(s Scene) bool {
-		if s.Last != "" && pathOf(s.Last)[0] != pattern[0] {
-			return false
+	for _, s := range e.result.Scenes[e.indexed:] {
+		if s.Last != "" {
+			top := pathOf(s.Last)[:1]
+			e.contents[top[0]] = append(e.contents[top[0]], e.valueAt(draft{values: s.Values}, top))
 		}
-		d := draft{values: s.Values}
-		return slices.ContainsFunc(e.expand(d, pattern), func(path model.Path) bool { return model.IsTruthy(e.valueAt(d, path)) })
-	})
+	}
+	e.indexed = len(e.result.Scenes)
+	return fills(e.valueAt(e.base.draft, nil), pattern) ||
+		slices.ContainsFunc(e.contents[pattern[0]], func(content any) bool { return fills(content, pattern[1:]) })
+}
+
+// fills reports whether a document has a truthy value at some path that a pattern stands for.
+func fills(document any, pattern model.Path) bool {
+	if len(pattern) == 0 {
+		return model.IsTruthy(document)
+	}
+	if !pattern[0].Wildcard() {
+		inner, found := pattern[:1].Get(document)
+		return found && fills(inner, pattern[1:])
+	}
+	items, _ := document.([]any)
+	if entries, isMap := document.(map[string]any); isMap {
+		items = lo.Values(entries)
+	}
+	return slices.ContainsFunc(items, func(item any) bool { return fills(item, pattern[1:]) })
 }
 
 // vary gives an input its other values, in scenes that reach its uses.

@@ -154,10 +154,19 @@ func (r *Result) newInput(f *fact, isParent bool) (model.Input, bool) {
 
 // factsOf returns those about an input, and about each block that is serialized with it.
 func (r *Result) factsOf(path model.Path) (all []*fact) {
+	var patterns []*fact
+	for n := range path {
+		for _, f := range r.patterns[path[:n].String()] {
+			if len(f.path) <= len(path) && generalizes(f.path, path) {
+				patterns = append(patterns, f)
+			}
+		}
+	}
+	slices.SortFunc(patterns, func(a, b *fact) int { return cmp.Compare(a.path.String(), b.path.String()) })
 	for n := len(path); n > 0; n-- {
 		facts := []*fact{r.facts[path[:n].String()]}
-		for _, f := range r.patterns {
-			if len(f.path) == n && f != facts[0] && generalizes(f.path, path) {
+		for _, f := range patterns {
+			if len(f.path) == n && f != facts[0] {
 				facts = append(facts, f)
 			}
 		}

@@ -61,8 +61,8 @@ type Result struct {
 	defaults map[string]any
 	charts   []model.Path
 	facts    map[string]*fact
-	// patterns are the facts whose path has a wildcard.
-	patterns []*fact
+	// patterns holds the facts whose path has a wildcard, by the steps before the first.
+	patterns map[string][]*fact
 	ways     *solver
 	prints   map[*parse.ListNode][]string
 	effects  map[string]effects
@@ -98,14 +98,17 @@ func Skim(source Source) *Result {
 		facts:    w.facts,
 		ways:     &solver{logic: w.logic, branches: w.branches, solved: map[*parse.ListNode][][]model.Condition{}},
 		prints:   make(map[*parse.ListNode][]string, len(w.branches)),
+		patterns: map[string][]*fact{},
 		effects:  make(map[string]effects, len(calls)),
 	}
 	for body, branch := range w.branches {
 		result.prints[body] = slices.Sorted(maps.Keys(branch.prints))
 	}
 	for _, name := range slices.Sorted(maps.Keys(w.facts)) {
-		if f := w.facts[name]; slices.ContainsFunc(f.path, model.Step.Wildcard) {
-			result.patterns = append(result.patterns, f)
+		f := w.facts[name]
+		if at := slices.IndexFunc(f.path, model.Step.Wildcard); at >= 0 {
+			stem := f.path[:at].String()
+			result.patterns[stem] = append(result.patterns[stem], f)
 		}
 	}
 	for i, entry := range source.Entries {
