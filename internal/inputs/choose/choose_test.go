@@ -62,6 +62,8 @@ func TestDomain(t *testing.T) {
 		{in: input{Name: "retry_connect", Default: int64(3)}, domain: "count", certainty: fromSinks, common: int64(0)},
 		{in: input{Name: "command", Default: "echo hello"}, domain: "text", certainty: fromSinks, common: `echo "status: ready"`, unlikely: "owner: night shift"},
 		{in: input{Name: "command", Default: "serve"}, domain: "word", certainty: guessed},
+		{in: input{Name: "useSecretName", Default: ""}, sinks: at(container + ".envFrom[0].secretRef.name"), domain: "name", certainty: fromName, unlikely: "true"},
+		{in: input{Name: "useHostName", Default: ""}, sinks: at(container + ".env[0].value"), domain: "word", certainty: fromSinks, common: "true"},
 		{in: input{Name: "retryDelay", Default: int64(3)}, domain: "count", certainty: fromSinks, unlikely: int64(0)},
 		{in: input{Name: "cert", Doc: "A file in PEM format."}, sinks: []choose.Sink{within("--cert=", container+".args[0]", "")}, domain: "word", certainty: guessed},
 		{in: input{Name: "cert", Doc: "A file in PEM format."}, sinks: at(container + ".env[0].value"), domain: "file", certainty: fromSinks},

@@ -33,7 +33,8 @@ func chooseSwitch(e *evidence) choice {
 	if e.sample == nil && named && !e.item {
 		return likely(properties.Booleans)
 	}
-	if e.sample == "" && named && !e.item {
+	// The text of useSecretName is a name, as its field tells.
+	if e.sample == "" && named && !e.item && !e.fills(existingFields) && !e.fills(ownNameFields) {
 		return likely(properties.Words.WithCommon("true"))
 	}
 	return choice{}
