@@ -18,8 +18,8 @@ import (
 // victimTries bounds the renderings for one site. Hundreds of inputs may hold a 1.
 const victimTries = 8
 
-// Victim returns the input whose default a scene mangles at a site, and that default.
-// The scene's own inputs only let such a fault show. The name is empty if there is none.
+// Victim returns the input whose default a scene mangles at a site, or "". The scene's own inputs only
+// let such a fault show. The value is that default, or else the template's fallback, or else a plain one.
 func (p *Pass) Victim(ctx context.Context, scene pipelines.Values, fault judge.Fault, site properties.Site) (name string, value any, err error) {
 	// What the server finds invalid has arrived as it was written.
 	if fault.Kind != properties.ParseError && len(fault.Field) == 0 || fault.Kind == properties.ServerRejected && fault.Reason != properties.ReasonDuplicate {
@@ -29,15 +29,18 @@ func (p *Pass) Victim(ctx context.Context, scene pipelines.Values, fault judge.F
 	if err != nil || r.Err != nil {
 		return "", nil, err
 	}
-	find := lo.Ternary(fault.Kind == properties.ParseError, p.breaker, p.filler)
-	if name, err = find(ctx, r, fault, p.suspects(scene, fault, site)); name == "" || err != nil {
+	mentioned := namesIn(site)
+	if suspects := p.suspects(scene, fault, mentioned); fault.Kind == properties.ParseError {
+		name, err = p.breaker(ctx, r, suspects, mentioned)
+	} else {
+		name, err = p.filler(ctx, r, fault, suspects)
+	}
+	if name == "" || err != nil {
 		return "", nil, err
 	}
-	if value = p.defaultOf(name); model.IsEmpty(value) {
-		// The template's own fallback is mangled, and so would that value be if a user gave it.
-		value = fault.Got
-	}
-	return lo.Ternary(model.IsEmpty(value), "", name), value, nil
+	domain, _ := p.Inputs.Domain(p.Inputs.Input(name), nil)
+	value, _ = lo.Find(append([]any{p.defaultOf(name), fault.Got}, domain.Harmless()...), func(value any) bool { return !model.IsEmpty(value) })
+	return lo.Ternary(value == nil, "", name), value, nil
 }
 
 func (p *Pass) defaultOf(name string) any {
@@ -48,15 +51,20 @@ func (p *Pass) defaultOf(name string) any {
 
 var fieldName = regexp.MustCompile(`\.(\w+)`)
 
-// suspects returns the inputs that a scene leaves alone, and that the site's source names or
-// whose defaults show there. Those of which both is true come first.
-func (p *Pass) suspects(scene pipelines.Values, fault judge.Fault, site properties.Site) []pipelines.Input {
+// namesIn returns the keys that the source of a site reads.
+func namesIn(site properties.Site) map[string]bool {
 	mentioned := map[string]bool{}
 	for _, origin := range site.Origins {
 		for _, match := range fieldName.FindAllStringSubmatch(origin.Text, -1) {
 			mentioned[match[1]] = true
 		}
 	}
+	return mentioned
+}
+
+// suspects returns the inputs that a scene leaves alone, and that are mentioned or
+// whose defaults show at a fault. Those of which both is true come first.
+func (p *Pass) suspects(scene pipelines.Values, fault judge.Fault, mentioned map[string]bool) []pipelines.Input {
 	nearby, set := fault.Nearby(), scene.Names()
 	var both, named, shown []pipelines.Input
 	for _, input := range p.Inputs.Listed() {
@@ -107,12 +115,12 @@ func (p *Pass) filler(ctx context.Context, r *judge.Rendering, fault judge.Fault
 	return parent.String(), nil
 }
 
-// breaker returns the input with another value in which a broken document parses: a
-// plain word for a scalar, and nothing for a block. An empty block breaks it by being printed.
-func (p *Pass) breaker(ctx context.Context, r *judge.Rendering, _ judge.Fault, suspects []pipelines.Input) (string, error) {
+// breaker returns the block that the broken line prints, or else the input without which the
+// document parses: with a plain word for a scalar, and with nothing for a block.
+func (p *Pass) breaker(ctx context.Context, r *judge.Rendering, suspects []pipelines.Input, mentioned map[string]bool) (string, error) {
 	for _, name := range lo.Uniq(lo.Map(suspects, func(input pipelines.Input, _ int) string { return p.holder(input.Name) })) {
 		preset := p.defaultOf(name)
-		if !model.IsScalar(preset) && !model.IsTruthy(preset) {
+		if path, _ := pipelines.ParsePath(name); !model.IsScalar(preset) && mentioned[path.LastKey()] {
 			return name, nil
 		}
 		plain := lo.Ternary[any](model.IsScalar(preset), "quokka", nil)

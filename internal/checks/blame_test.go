@@ -92,6 +92,12 @@ func TestWhoseFaultASceneShows(t *testing.T) {
 			manifests: list{barePod + "{{- with .Values.extraContainers }}\n{{ tpl . $ | indent HERE }}{{ end }}"},
 			slip:      "6", want: "high parse-error Pod extraContainers", sound: list{"2"},
 		},
+		"a path that starts a line, where all else fails too": {
+			values: "store: {enabled: false, HERE: ''}",
+			manifests: list{"{{ define `at` }}{{ if .HERE }}\n{{ .HERE }}{{ else }}{{ upper .root }}{{ end }}{{ end }}" + barePod +
+				"{{- if .Values.store.enabled }}\n    workingDir: {{ include `at` .Values.store }}\n    stdin: true{{ end }}"},
+			slip: "mountPath", want: "high parse-error Pod store.mountPath", sound: list{"snippet"}, unmended: true,
+		},
 		"a list that only its key tells of": {
 			values:    "{}",
 			manifests: list{object("ServiceMonitor", "a", "spec:\n{{- with .Values.rewrites }}\n  relabelings:\n  {{- toYaml . | HERE 2 }}\n{{- end }}")},

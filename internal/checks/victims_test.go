@@ -65,6 +65,16 @@ func TestAFaultOfTheDefaultsNamesTheInputThatItMangles(t *testing.T) {
 			slip:      "toYaml .Values.env | nindent 4", want: "high parse-error Pod", victims: list{"env"},
 			sound: list{"with .Values.env }}{{ toYaml . | nindent 4 }}{{ end"},
 		},
+		"a list that breaks its line whatever it holds": {
+			values:    "{pull: false, imagePullSecrets: [{name: registry}]}",
+			manifests: list{barePod + "{{- if .Values.pull }}\n  imagePullSecrets:\n  {{- toYaml .Values.imagePullSecrets | nindent HERE }}{{ end }}"},
+			slip:      "0", want: "high parse-error Pod pull", victims: list{"imagePullSecrets"}, sound: list{"2"},
+		},
+		"an unset input in a field that does not exist": {
+			values:    "runtime: ~",
+			manifests: list{barePod + "HEREruntimeClassName: {{ .Values.runtime }}"},
+			slip:      "    ", want: "high field-pruned Pod", victims: list{"runtime"}, sound: list{"  "},
+		},
 		"a broken line that only holds an input": {
 			values:    "{team: blue}",
 			manifests: list{object("Secret", "a", ""), object("ConfigMap", "a", "data:\n  a: b\nHEREteam: {{ quote .Values.team }}")},

@@ -2,6 +2,7 @@ package search
 
 import (
 	"context"
+	"reflect"
 	"slices"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/judge"
@@ -28,6 +29,16 @@ func (s *prover) ofVictims(ctx context.Context, sus suspect, sites []properties.
 		own := sus
 		own.Needs, own.Input, own.Value, own.blamed = sus.Request().Values, pipelines.Input{Name: name}, value, true
 		own.faults = []judge.Fault{fault}
+		path, _ := pipelines.ParsePath(name)
+		if preset, _ := path.Get(s.Inputs.Defaults()); !reflect.DeepEqual(value, preset) {
+			_, held, err := s.confirm(ctx, own)
+			if err != nil {
+				return nil, err
+			}
+			if !held {
+				continue
+			}
+		}
 		finding, err := s.finding(ctx, own, slices.Clone(sites[i:i+1]), dependency)
 		if err != nil {
 			return nil, err

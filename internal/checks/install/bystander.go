@@ -11,6 +11,7 @@ import (
 	"github.com/manifestfuzz/manifestfuzz/internal/check"
 	"github.com/manifestfuzz/manifestfuzz/internal/evidence"
 	"github.com/manifestfuzz/manifestfuzz/internal/inputs/catalogue"
+	"github.com/manifestfuzz/manifestfuzz/internal/inputs/choose"
 	"github.com/manifestfuzz/manifestfuzz/internal/judge"
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
@@ -79,6 +80,14 @@ func isShown(p *check.Pass, name string, value any) bool {
 	})
 }
 
+// isOneLine reports whether a guess is a scalar for an input whose name tells of one, such as a path or a port.
+func isOneLine(p *check.Pass, name string, value any) bool {
+	input := p.Inputs.Input(name)
+	domain, certainty := p.Inputs.Domain(input, nil)
+	return model.IsScalar(value) && input.Uses&(model.Serialized|model.Indented|model.Templated|model.Ranged|model.Keyed) == 0 &&
+		certainty > choose.Guessed && domain.Name() != properties.Files.Name() && domain.Legal(value)
+}
+
 // settleParse tries whether our guesses have any part in a parse error. They have none if
 // the templates only paste their plain words into values, where YAML is not expected.
 func settleParse(ctx context.Context, p *check.Pass, given pipelines.Values, fault judge.Fault) (evidence.Set, error) {
@@ -90,7 +99,7 @@ func settleParse(ctx context.Context, p *check.Pass, given pipelines.Values, fau
 		return evidence.Set{evidence.Ours}, nil
 	}
 	guesses := lo.OmitBy(p.Guesses(given), func(name string, value any) bool {
-		return fault.Stage == pipelines.StageYAML && isShown(p, name, value)
+		return fault.Stage == pipelines.StageYAML && (isShown(p, name, value) || isOneLine(p, name, value))
 	})
 	for name, value := range catalogue.Leaves(guesses) {
 		word := judge.Printed(value)
