@@ -1,6 +1,7 @@
 package helm
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -39,13 +40,43 @@ func (t *target) markBorrowed(surveyed *survey.Result) {
 // markUnderstudies finds the inputs of a library that its parent has too. The library merges
 // the parent's values over its own, so users set the parent's, and these are only their defaults.
 func (t *target) markUnderstudies() {
-	listed := lo.KeyBy(t.description.Inputs, func(input model.Input) string { return input.Name })
+	inputs := t.description.Inputs
+	listed := lo.KeyBy(inputs, func(input model.Input) string { return input.Name })
+	twins := map[string]string{}
 	for _, p := range t.parts[1:] {
-		for i, input := range lo.Ternary(p.chart.Metadata.Type == "library", t.description.Inputs, nil) {
-			if path, _ := model.ParsePath(input.Name); len(path) > len(p.values) && path.HasPrefix(p.values) {
-				twin := listed[slices.Concat(p.values[:len(p.values)-1], path[len(p.values):]).String()]
-				t.description.Inputs[i].Borrowed = input.Borrowed || twin.Uses != 0
+		for i, input := range lo.Ternary(p.chart.Metadata.Type == "library", inputs, nil) {
+			path, _ := model.ParsePath(input.Name)
+			if len(path) <= len(p.values) || !path.HasPrefix(p.values) {
+				continue
+			}
+			if twin := listed[slices.Concat(p.values[:len(p.values)-1], path[len(p.values):]).String()]; twin.Uses != 0 {
+				inputs[i].Borrowed, twins[input.Name] = true, twin.Name
 			}
 		}
 	}
+	if len(twins) == 0 {
+		return
+	}
+	for i := range inputs {
+		inputs[i].Ways = twinsFirst(inputs[i].Ways, twins)
+	}
+	for i, branch := range t.description.Branches {
+		t.description.Branches[i].Ways = twinsFirst(branch.Ways, twins)
+	}
+}
+
+// twinsFirst puts the ways that users would take before the others, so that a witness names their inputs.
+func twinsFirst(ways [][]model.Condition, twins map[string]string) (sorted [][]model.Condition) {
+	usual := lo.Map(ways, func(way []model.Condition, _ int) []model.Condition {
+		return lo.Map(way, func(c model.Condition, _ int) model.Condition {
+			c.Input = cmp.Or(twins[c.Input], c.Input)
+			return c
+		})
+	})
+	for _, way := range slices.Concat(usual, ways) {
+		if !slices.ContainsFunc(sorted, func(earlier []model.Condition) bool { return slices.Equal(earlier, way) }) {
+			sorted = append(sorted, way)
+		}
+	}
+	return sorted
 }

@@ -120,7 +120,7 @@ func TestALibrarysCopyOfAnInputIsBorrowed(t *testing.T) {
 	for chartType, want := range map[string][]string{"library": {"base.port"}, "application": nil} {
 		p := helm.Chart(files{
 			"Chart.yaml":              chartYAML + "dependencies: [{name: base, version: 1.0.0}]\n",
-			"templates/all.yaml":      `port: {{ (merge (deepCopy .Values) .Values.base).port }} {{ .Values.base.own }}`,
+			"templates/all.yaml":      `port: {{ with (mergeOverwrite (deepCopy .Values.base) .Values).port }}{{ . }}{{ end }} {{ .Values.base.own }}`,
 			"charts/base/Chart.yaml":  "{apiVersion: v2, name: base, version: 1.0.0, type: " + chartType + "}",
 			"charts/base/values.yaml": "port: 80\nown: a\n",
 		}.write(t))
@@ -132,6 +132,9 @@ func TestALibrarysCopyOfAnInputIsBorrowed(t *testing.T) {
 		}
 		if !slices.Equal(got, want) {
 			t.Errorf("%s: got %q, want %q", chartType, got, want)
+		}
+		if first := describe(t, p).Branches[0].Ways[0][0].Input; (first == "port") != (want != nil) {
+			t.Errorf("%s: the first way to the branch is by %s", chartType, first)
 		}
 	}
 }
