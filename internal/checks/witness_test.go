@@ -59,12 +59,18 @@ func TestYourOwnValuesHaveToBringIt(t *testing.T) {
 func TestScenesThatNobodyWouldSet(t *testing.T) {
 	runTwins(t, install.Check, map[string]twin{
 		"two sorts of one thing at once": {
-			values: "{istio: {enabled: false}, envoy: {enabled: false}, worker: {envoy: {enabled: false}}}",
+			values: "{s3gateway: {enabled: false}, nasgateway: {enabled: false}, metrics: {enabled: false}}",
+			manifests: list{object("ConfigMap", "a", "data:\n  a: b\n"+
+				"{{ if .Values.s3gateway.enabled }}  mode: s3{{ end }}\n{{ if .Values.HERE.enabled }}  mode: other{{ end }}")},
+			slip: "metrics", want: "medium duplicate-key ConfigMap metrics.enabled", sound: list{"nasgateway"}, unmended: true,
+		},
+		"two features that bring one object": {
+			values: "{istio: {enabled: false}, envoy: {enabled: false}}",
 			manifests: list{
 				when(".Values.istio.enabled", object("ConfigMap", "gateway", "data: {a: b}")),
-				when(".Values.HERE.enabled", object("ConfigMap", "gateway", "data: {c: d}")),
+				when(".Values.envoy.enabled", object("ConfigMap", "HERE", "data: {c: d}")),
 			},
-			slip: "worker.envoy", want: "high name-collision ConfigMap worker.envoy.enabled", sound: list{"envoy"}, unmended: true,
+			slip: "gateway", want: "high name-collision ConfigMap envoy.enabled", sound: list{"proxy"},
 		},
 		"a tag that takes the helpers away": {
 			values:    "HERE: {common: true}",

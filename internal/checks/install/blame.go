@@ -47,20 +47,18 @@ func shareKey(content pipelines.Values) bool {
 	}))) > 0
 }
 
-var (
-	switchWord = regexp.MustCompile(`\.(enabled?|create)$`)
-	runsPods   = regexp.MustCompile(`^(Deployment|StatefulSet|DaemonSet|(Cron)?Job)$`)
-)
+var switchWord = regexp.MustCompile(`\.(enabled?|create)$`)
 
-// areRivals reports whether two switches side by side each bring the one object or scalar, as two sorts of
-// gateway do. Two workloads are two components, and meant to run together.
+// sortLength is how many letters two names must end in alike to name sorts of one thing.
+const sortLength = 5
+
+// areRivals reports whether two switches that each write the one scalar are named as sorts of
+// one thing, as s3Gateway and nasGateway are. Any other two features are meant to work together.
 func areRivals(own pipelines.Values, fault judge.Fault) bool {
-	if !fault.Evidence.Has(evidence.OneValue) && (fault.Kind != properties.NameCollision || runsPods.MatchString(fault.Place.Object)) {
-		return false
-	}
-	return len(lo.FindDuplicates(lo.FilterMap(own.Names(), func(name string, _ int) (string, bool) {
+	return fault.Evidence.Has(evidence.OneValue) && len(lo.FindDuplicates(lo.FilterMap(own.Names(), func(name string, _ int) ([2]string, bool) {
 		path, _ := pipelines.ParsePath(switchWord.ReplaceAllString(name, ""))
-		return path[:len(path)-1].String(), own[name] == true
+		key := strings.ToLower(path.LastKey())
+		return [2]string{path[:len(path)-1].String(), key[max(len(key)-sortLength, 0):]}, own[name] == true
 	}))) > 0
 }
 
