@@ -19,6 +19,11 @@ func TestAFaultOfTheDefaultsNamesTheInputThatItMangles(t *testing.T) {
     - {name: C, value: {{ .Values.workers | quote }} }`},
 			want: "high type-changed Pod", victims: list{"port", "threads"}, sound: list{"| quote"},
 		},
+		"a bare number behind a switch": {
+			values:    "{debug: false, port: 8080}",
+			manifests: list{barePod + "{{ if .Values.debug }}    env: [{name: A, value: {{ .Values.port HERE }} }]{{ end }}"},
+			want:      "high type-changed Pod debug", victims: list{"port"}, sound: list{"| quote"},
+		},
 		"a bare number that is the template's own": {
 			values:    "port: 8080",
 			manifests: list{barePod + "    ports: [{containerPort: {{ .Values.port }} }]\n    env: [{name: A, value: HERE}]"},

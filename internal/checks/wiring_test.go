@@ -65,7 +65,11 @@ func shown(t *testing.T, pipeline pipelines.Pipeline, options search.Options) []
 	if err != nil {
 		t.Fatal(err)
 	}
-	return slices.DeleteFunc(result.Findings, func(f properties.Finding) bool { return f.Severity == properties.Low })
+	return withoutLow(result.Findings)
+}
+
+func withoutLow(findings []properties.Finding) []properties.Finding {
+	return slices.DeleteFunc(findings, func(f properties.Finding) bool { return f.Severity == properties.Low })
 }
 
 func runTwins(t *testing.T, c *check.Check, twins map[string]twin) {
@@ -79,7 +83,14 @@ func runTwins(t *testing.T, c *check.Check, twins map[string]twin) {
 				}
 			}
 			broken := w.chart(t, w.slip)
-			victims, found := lo.FilterReject(shown(t, broken, options), func(f properties.Finding, _ int) bool { return slices.Contains(w.victims, f.Input) })
+			result, err := search.Check(t.Context(), broken, options)
+			if err != nil {
+				t.Fatal(err)
+			}
+			if gap, ok := lo.Find(result.Unreached, func(gap search.Gap) bool { return slices.Contains(w.victims, gap.Input) }); ok {
+				t.Errorf("a victim counts as not reached: %+v", gap)
+			}
+			victims, found := lo.FilterReject(withoutLow(result.Findings), func(f properties.Finding, _ int) bool { return slices.Contains(w.victims, f.Input) })
 			if len(found) != 1 || len(victims) != len(w.victims) {
 				t.Fatalf("the slip has %+v, and of its victims %+v", found, victims)
 			}

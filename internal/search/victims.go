@@ -43,6 +43,7 @@ func (s *prover) ofVictims(ctx context.Context, sus suspect, sites []properties.
 		if err != nil {
 			return nil, err
 		}
+		s.ledger.reach(name)
 		findings = append(findings, finding)
 	}
 	return findings, nil

@@ -144,6 +144,10 @@ func outcome(kind properties.Kind, site properties.Site) (want, got string) {
 		}
 		return text
 	}
+	// The server names the type that it refuses, and no value that it would take.
+	if kind == properties.TypeChanged && site.Want == nil {
+		return "", describe(site.Got)
+	}
 	return describe(site.Want), describe(site.Got)
 }
 
