@@ -21,6 +21,10 @@ const victimTries = 8
 // Victim returns the input whose default a scene mangles at a site, or "". The scene's own inputs only
 // let such a fault show. The value is that default, or else the template's fallback, or else a plain one.
 func (p *Pass) Victim(ctx context.Context, scene pipelines.Values, fault judge.Fault, site properties.Site) (name string, value any, err error) {
+	if fault.Kind == properties.RenderError {
+		name = p.mistyped(scene, fault.Message)
+		return name, p.defaultOf(name), nil
+	}
 	// What the server finds invalid has arrived as it was written.
 	if fault.Kind != properties.ParseError && len(fault.Field) == 0 || fault.Kind == properties.ServerRejected && fault.Reason != properties.ReasonDuplicate {
 		return "", nil, nil
@@ -41,6 +45,34 @@ func (p *Pass) Victim(ctx context.Context, scene pipelines.Values, fault judge.F
 	domain, _ := p.Inputs.Domain(p.Inputs.Input(name), nil)
 	value, _ = lo.Find(append([]any{p.defaultOf(name), fault.Got}, domain.Harmless()...), func(value any) bool { return !model.IsEmpty(value) })
 	return lo.Ternary(value == nil, "", name), value, nil
+}
+
+var (
+	// wrongOperand matches an engine's error about the type of an operand, and takes the failing call.
+	wrongOperand = regexp.MustCompile(`at <([^>]*)>: (?:error calling \w+: incompatible types|wrong type for value)`)
+	valuesPath   = regexp.MustCompile(`\.Values\.([\w.]+)`)
+)
+
+// mistyped returns the one input that a call reads, if the call fails on the type of its default.
+func (p *Pass) mistyped(scene pipelines.Values, message string) string {
+	call := wrongOperand.FindStringSubmatch(message)
+	if call == nil {
+		return ""
+	}
+	read := valuesPath.FindAllStringSubmatch(call[1], -1)
+	if len(read) != 1 || model.IsEmpty(p.defaultOf(read[0][1])) || isSet(scene, read[0][1]) {
+		return ""
+	}
+	return read[0][1]
+}
+
+func isSet(scene pipelines.Values, input string) bool {
+	for name := range scene {
+		if catalogue.Related(name, input) {
+			return true
+		}
+	}
+	return false
 }
 
 func (p *Pass) defaultOf(name string) any {
@@ -65,11 +97,10 @@ func namesIn(site properties.Site) map[string]bool {
 // suspects returns the inputs that a scene leaves alone, and that are mentioned or
 // whose defaults show at a fault. Those of which both is true come first.
 func (p *Pass) suspects(scene pipelines.Values, fault judge.Fault, mentioned map[string]bool) []pipelines.Input {
-	nearby, set := fault.Nearby(), scene.Names()
+	nearby := fault.Nearby()
 	var both, named, shown []pipelines.Input
 	for _, input := range p.Inputs.Listed() {
-		if input.Ambient || input.Domain != "" || input.MadeUp || p.Inputs.IsParent(input.Name) && model.IsTruthy(input.Default) ||
-			slices.ContainsFunc(set, func(name string) bool { return catalogue.Related(name, input.Name) }) {
+		if input.Ambient || input.Domain != "" || input.MadeUp || p.Inputs.IsParent(input.Name) && model.IsTruthy(input.Default) || isSet(scene, input.Name) {
 			continue
 		}
 		path, _ := pipelines.ParsePath(p.holder(input.Name))

@@ -80,6 +80,16 @@ func TestAFaultOfTheDefaultsNamesTheInputThatItMangles(t *testing.T) {
 			manifests: list{barePod + "HEREruntimeClassName: {{ .Values.runtime }}"},
 			slip:      "    ", want: "high field-pruned Pod", victims: list{"runtime"}, sound: list{"  "},
 		},
+		"a number that a comparison fails on": {
+			values:    "{scaled: false, replicas: 2}",
+			manifests: list{barePod + "{{- if .Values.scaled }}{{ if gt HERE 1 }}\n    stdin: true{{ end }}{{ end }}"},
+			slip:      ".Values.replicas", want: "high render-error  scaled", victims: list{"replicas"}, sound: list{"(int .Values.replicas)"},
+		},
+		"a comparison that fails on the template's own operands": {
+			values:    "{scaled: false, replicas: 2}",
+			manifests: list{barePod + "{{- if .Values.scaled }}{{ if and .Values.replicas (gt 2 HERE) }}\n    stdin: true{{ end }}{{ end }}"},
+			slip:      "1.5", want: "high render-error  scaled", sound: list{"1"},
+		},
 		"a broken line that only holds an input": {
 			values:    "{team: blue}",
 			manifests: list{object("Secret", "a", ""), object("ConfigMap", "a", "data:\n  a: b\nHEREteam: {{ quote .Values.team }}")},
