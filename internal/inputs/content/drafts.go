@@ -207,6 +207,9 @@ func (s subject) grown(at *site) []draft {
 	var drafts []draft
 	for _, d := range empty.drafts(at) {
 		if model.TypeOf(d.value) == model.TypeOf(s.current) {
+			if next, ok := nextNumber(s.current); ok && !model.IsNumber(anyItem(d.value)) {
+				d.value = []any{next}
+			}
 			if !alike(anyItem(s.current), anyItem(d.value)) {
 				d.trust = min(d.trust, checked)
 			}
@@ -218,6 +221,23 @@ func (s subject) grown(at *site) []draft {
 		}
 	}
 	return append(drafts, kept)[:max(1, len(drafts))]
+}
+
+// nextNumber returns one more item for a list that holds only numbers, and so takes no text.
+func nextNumber(collection any) (any, bool) {
+	items, _ := collection.([]any)
+	if len(items) == 0 || !lo.EveryBy(items, model.IsNumber) {
+		return nil, false
+	}
+	most := slices.Max(lo.Map(items, func(item any, _ int) float64 {
+		whole, _ := item.(int64)
+		fraction, _ := item.(float64)
+		return float64(whole) + fraction
+	}))
+	if model.TypeOf(items[len(items)-1]) == model.Integer {
+		return int64(most) + 1, true
+	}
+	return most + 1, true
 }
 
 func alike(a, b any) bool {

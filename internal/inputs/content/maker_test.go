@@ -71,6 +71,8 @@ func TestFirstCandidate(t *testing.T) {
 		{"secrets as names", pod + "  imagePullSecrets:\n{{- range .pullSecrets }}\n  - name: {{ . }}\n{{- end }}", "{pullSecrets: []}", "pullSecrets", "[pull-secrets-a]", true},
 		{"secrets as objects", pod + "  imagePullSecrets: {{ toJson .pullSecrets }}", "{pullSecrets: []}", "pullSecrets", "[{name: pull-secrets-a}]", true},
 		{"items have the fields that are read", pod + "      volumeMounts:\n{{- range .files }}\n      - name: {{ .id }}\n        mountPath: {{ .at }}\n{{- end }}", "{files: []}", "files", "[{id: files-id-a, at: /files-at-a}]", true},
+		{"a list of numbers grows by a number", custom + "  a: '{{ range .buckets }}{{ . }},{{ end }}'", "{buckets: [0.25, 0.5]}", "buckets", "[0.25, 0.5, 1.5]", true},
+		{"a list of words grows by a word", custom + "  a: '{{ range .buckets }}{{ . }},{{ end }}'", "{buckets: [1, b]}", "buckets", "[1, b, buckets-a]", true},
 		{"a number written as empty text", pod + "  activeDeadlineSeconds: {{ .deadline }}", "{deadline: ''}", "deadline", "20", true},
 		{"a word from a fixed set", pod + "      imagePullPolicy: {{ .pull }}", "{pull: ''}", "pull", "Always", true},
 		{"a switch", pod + "{{- if .debug }}\n      tty: true\n{{- end }}", "{}", "debug", "true", true},
