@@ -115,8 +115,9 @@ func (c *comparison) findLinks() {
 		if holder.twin == nil {
 			continue
 		}
-		for i, ref := range holder.references() {
-			old, ok := formerly(holder, i)
+		before, now := holder.twin.references(), holder.references()
+		for i, ref := range now {
+			old, ok := formerly(before, now, i)
 			if !ok {
 				continue
 			}
@@ -134,8 +135,7 @@ func (c *comparison) findLinks() {
 
 // formerly returns what an object's ith reference was before. Places count only
 // while no reference came or went, since that shifts the lists that hold them.
-func formerly(holder *node, i int) (reference, bool) {
-	old, now := holder.twin.references(), holder.references()
+func formerly(old, now []reference, i int) (reference, bool) {
 	if len(old) == len(now) && old[i].rule == now[i].rule && old[i].kind == now[i].kind && slices.Equal(old[i].field, now[i].field) {
 		return old[i], true
 	}
