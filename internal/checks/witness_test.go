@@ -8,25 +8,39 @@ import (
 	"github.com/manifestfuzz/manifestfuzz/internal/checks/install"
 	"github.com/manifestfuzz/manifestfuzz/internal/checks/roundtrip"
 	"github.com/manifestfuzz/manifestfuzz/internal/search"
+	"github.com/manifestfuzz/manifestfuzz/properties"
 )
 
-func TestWhatTheUserMustBring(t *testing.T) {
-	runTwins(t, install.Check, map[string]twin{
+// Defaults that do not install always fail the run. They are high unless only the user's own value is lacking.
+func TestDefaultsThatWaitForAValue(t *testing.T) {
+	for name, w := range map[string]twin{
 		"a name that the defaults leave empty": {
 			values:    "secretName: ''",
 			manifests: list{barePod + "    envFrom: [{secretRef: {name: \"{{ .Values.HERE }}\"}}]"},
-			slip:      "secretname", want: "high server-rejected Pod", sound: list{"secretName"}, unmended: true,
+			slip:      "secretname", sound: list{"secretName"},
 		},
 		"a placeholder in capitals": {
 			values:    "team: HERE",
 			manifests: list{object("ConfigMap", `"a.{{ .Values.team }}"`, "")},
-			slip:      "Shop.Team", want: "high server-rejected ConfigMap", sound: list{"TEAM.NAME"}, unmended: true,
+			slip:      "Shop.Team", sound: list{"TEAM.NAME"},
 		},
 		"a list that the defaults leave empty": {
 			values:    "{ports: [], type: ClusterIP}",
 			manifests: list{object("Service", "a", "spec:\n  type: {{ .Values.type }}\n{{- if HERE }}\n  ports: {{ toJson .Values.ports }}{{ end }}")},
-			slip:      "and .Values.ports false", want: "high server-rejected Service", sound: list{".Values.ports"}, unmended: true,
+			slip:      "and .Values.ports false", sound: list{".Values.ports"},
 		},
+	} {
+		for here, want := range map[string]properties.Severity{w.slip: properties.High, w.sound[0]: properties.Medium} {
+			found := shown(t, w.chart(t, here), search.Options{Server: envtest.Shared(t), Checks: []*check.Check{install.Check}, Seed: 1})
+			if len(found) != 1 || found[0].Severity != want || found[0].Input != "" {
+				t.Errorf("%s, with %s: want one %s finding of the defaults, got %+v", name, here, want, found)
+			}
+		}
+	}
+}
+
+func TestWhatTheUserMustBring(t *testing.T) {
+	runTwins(t, install.Check, map[string]twin{
 		"a token that brings the volume": {
 			values: "pulse: {enabled: false, HERE: ''}",
 			manifests: list{barePod + `{{- if .Values.pulse.enabled }}
@@ -51,7 +65,7 @@ func TestWhatTheUserMustBring(t *testing.T) {
 
 func TestYourOwnValuesHaveToBringIt(t *testing.T) {
 	chart := twin{values: "secretName: ''", manifests: list{barePod + `    envFrom: [{secretRef: {name: "{{ .Values.secretName }}"}}]`}}.chart(t, "")
-	if found := shown(t, chart, search.Options{Server: envtest.Shared(t), Checks: []*check.Check{install.Check}, AsGiven: true}); len(found) != 1 {
+	if found := shown(t, chart, search.Options{Server: envtest.Shared(t), Checks: []*check.Check{install.Check}, AsGiven: true}); len(found) != 1 || found[0].Severity != properties.High {
 		t.Errorf("got %+v", found)
 	}
 }

@@ -51,8 +51,8 @@ var rules = []Rule{
 	{"program-sets", "Only the program itself sets the input.", has(ProgramSets), low},
 	{"other-cluster", "The fault needs another version of Kubernetes than the one that was asked.", has(OtherCluster), low},
 	{"unheard", "The object is refused for another reason, so the server has not said what it would store.", has(Unheard), low},
-	{"wants-more", "Only a value, or a cluster, is lacking that the user must bring.",
-		func(f Fault) bool { return f.Evidence.Has(Awaited) || all(has(WantsMore), not(has(Defaults)))(f) }, low},
+	{"wants-more", "The switch lacks only a value, or a cluster, that its user must bring.",
+		all(has(WantsMore, Awaited), not(has(Defaults))), low},
 	{"refused-choice", "A choice among the target's own words is refused, and may need other values with it.",
 		all(is(properties.ServerRejected), not(has(Switches, Varied, Typed))), low},
 	{"switched-off", "An expected object is absent because a switch leaves it out.",
@@ -88,6 +88,7 @@ var rules = []Rule{
 	{"no-data-lost", "The upgrade replaces a certificate or ignores an old value, which can be set right afterwards.", has(Certificate, Retired), medium},
 	{"everyday-change", "Every user takes the next version, or changes such a value.", has(Everyday), high},
 
+	{"unasked-value", "The defaults do not install until the user brings a value, and no required asks for it.", has(Awaited), medium},
 	{"by-chance", "The objects are right each time, and only their order changes.", has(ByChance), medium},
 	{"fuzzed", "A fuzzer found a legal value that fails where no listed one does.", all(has(Fuzzed), has(Unlikely)), medium},
 	{"no-effect", "A value that does nothing breaks no install, and misleads whoever sets it.", is(properties.ValueIgnored), medium},

@@ -44,6 +44,7 @@ var sides = map[string][2]Fault{
 	"program-sets":         {fault(changed, Varied, Namespace, ProgramSets), fault(changed, Varied, Namespace)},
 	"other-cluster":        {fault(properties.ParseError, Switches, OtherCluster), fault(properties.ParseError, Switches)},
 	"unheard":              {fault(changed, Varied, Unheard), fault(changed, Varied)},
+	"unasked-value":        {fault(rejected, Switches, Defaults, Awaited), fault(rejected, Switches, Defaults)},
 	"wants-more":           {fault(rejected, Switches, WantsMore), fault(rejected, Switches, Defaults, WantsMore)},
 	"refused-choice":       {fault(rejected), fault(rejected, Varied)},
 	"switched-off":         {fault(properties.NameDrift, Switches, Absent), fault(properties.NameDrift, Switches, Defaults, Absent)},
