@@ -239,11 +239,11 @@ func TestDefaultsThatFailHideNothing(t *testing.T) {
 	for name, row := range map[string]struct{ values, manifest, ofDefaults, hidden string }{
 		"two values that they do not render without": {
 			"{user: ~, password: ~, extraEnv: []}", barePod + "    env:\n    - name: A\n      value: {{ b64enc .Values.user }}{{ b64enc .Values.password }}\n" + blocks,
-			"", "parse-error extraEnv",
+			"render-error ", "parse-error extraEnv",
 		},
 		"a value that they do not parse without": {
 			"{port: '', extraEnv: []}", barePod + "    env:\n    - name: A\n      value: db:{{ .Values.port }}\n" + blocks,
-			"", "parse-error extraEnv",
+			"parse-error ", "parse-error extraEnv",
 		},
 		"a number that the server stops at": {
 			"{}", barePod + "    env: [{name: A, value: 80}]\n    securityContext:\n{{ indent HERE `tty: true` }}",
@@ -255,8 +255,7 @@ func TestDefaultsThatFailHideNothing(t *testing.T) {
 			options := search.Options{Server: envtest.Shared(t), Checks: []*check.Check{install.Check}}
 			for here, want := range map[string][]string{"4": {row.ofDefaults}, "6": {row.ofDefaults, row.hidden}} {
 				found := shown(t, twin{values: row.values, manifests: list{row.manifest}}.chart(t, here), options)
-				// Defaults that only wait for the user's values rank low.
-				if got := lo.Map(found, func(f properties.Finding, _ int) string { return fmt.Sprint(f.Kind, " ", f.Input) }); !lo.ElementsMatch(got, lo.Compact(want)) {
+				if got := lo.Map(found, func(f properties.Finding, _ int) string { return fmt.Sprint(f.Kind, " ", f.Input) }); !lo.ElementsMatch(got, want) {
 					t.Errorf("indented by %s: got %q, want %q", here, got, want)
 				}
 			}
