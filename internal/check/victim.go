@@ -120,9 +120,11 @@ func (p *Pass) suspects(scene pipelines.Values, fault judge.Fault, mentioned map
 	return lo.Slice(slices.Concat(both, named, shown), 0, victimTries)
 }
 
-// filler returns the input that shows in the field of a fault, or the block that holds all which do.
+// filler returns the input that shows in the field of a fault, or the block that holds all which do
+// and little else. A name and a port that meet in one field do not make their whole component a victim.
 func (p *Pass) filler(ctx context.Context, r *judge.Rendering, fault judge.Fault, suspects []pipelines.Input) (string, error) {
 	var parent pipelines.Path
+	holders := map[string]bool{}
 	for _, input := range suspects {
 		// A default of the wrong type, printed whole, is no fault of the template.
 		if !model.IsScalar(input.Default) || fault.Kind == properties.TypeChanged && model.IsScalar(fault.Got) && p.Inputs.PassedThrough(input.Name) {
@@ -136,14 +138,17 @@ func (p *Pass) filler(ctx context.Context, r *judge.Rendering, fault judge.Fault
 			continue
 		}
 		path, _ := pipelines.ParsePath(p.holder(input.Name))
-		if parent == nil {
+		if holders[path.String()] = true; parent == nil {
 			parent = path
 		}
 		for !path.HasPrefix(parent) {
 			parent = parent[:len(parent)-1]
 		}
 	}
-	return parent.String(), nil
+	if name := parent.String(); len(holders) < 2 || name != "" && len(catalogue.Leaves(pipelines.Values{name: p.defaultOf(name)})) <= 2*len(holders) {
+		return name, nil
+	}
+	return "", nil
 }
 
 // breaker returns the block that the broken line prints, or else the input without which the

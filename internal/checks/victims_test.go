@@ -80,6 +80,11 @@ func TestAFaultOfTheDefaultsNamesTheInputThatItMangles(t *testing.T) {
 			manifests: list{barePod + "HEREruntimeClassName: {{ .Values.runtime }}"},
 			slip:      "    ", want: "high field-pruned Pod", victims: list{"runtime"}, sound: list{"  "},
 		},
+		"a block in the wrong place that holds little of its component": {
+			values:    "web: {port: 8080, path: /up, image: a, tag: b, user: c}",
+			manifests: list{barePod + "HERElivenessProbe: {httpGet: {port: {{ .Values.web.port }}, path: {{ quote .Values.web.path }} }}"},
+			slip:      "  ", want: "high field-pruned Pod", sound: list{"    "},
+		},
 		"a number that a comparison fails on": {
 			values:    "{scaled: false, replicas: 2}",
 			manifests: list{barePod + "{{- if .Values.scaled }}{{ if gt HERE 1 }}\n    stdin: true{{ end }}{{ end }}"},
