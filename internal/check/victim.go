@@ -23,7 +23,7 @@ const victimTries = 8
 func (p *Pass) Victim(ctx context.Context, scene pipelines.Values, fault judge.Fault, site properties.Site) (name string, value any, err error) {
 	if fault.Kind == properties.RenderError {
 		name = p.mistyped(scene, fault.Message)
-		return name, p.defaultOf(name), nil
+		return name, p.DefaultOf(name), nil
 	}
 	// What the server finds invalid has arrived as it was written.
 	if fault.Kind != properties.ParseError && len(fault.Field) == 0 || fault.Kind == properties.ServerRejected && fault.Reason != properties.ReasonDuplicate {
@@ -43,7 +43,7 @@ func (p *Pass) Victim(ctx context.Context, scene pipelines.Values, fault judge.F
 		return "", nil, err
 	}
 	domain, _ := p.Inputs.Domain(p.Inputs.Input(name), nil)
-	value, _ = lo.Find(append([]any{p.defaultOf(name), fault.Got}, domain.Harmless()...), func(value any) bool { return !model.IsEmpty(value) })
+	value, _ = lo.Find(append([]any{p.DefaultOf(name), fault.Got}, domain.Harmless()...), func(value any) bool { return !model.IsEmpty(value) })
 	return lo.Ternary(value == nil, "", name), value, nil
 }
 
@@ -60,22 +60,14 @@ func (p *Pass) mistyped(scene pipelines.Values, message string) string {
 		return ""
 	}
 	read := valuesPath.FindAllStringSubmatch(call[1], -1)
-	if len(read) != 1 || model.IsEmpty(p.defaultOf(read[0][1])) || isSet(scene, read[0][1]) {
+	if len(read) != 1 || model.IsEmpty(p.DefaultOf(read[0][1])) || catalogue.Touches(scene, read[0][1]) {
 		return ""
 	}
 	return read[0][1]
 }
 
-func isSet(scene pipelines.Values, input string) bool {
-	for name := range scene {
-		if catalogue.Related(name, input) {
-			return true
-		}
-	}
-	return false
-}
-
-func (p *Pass) defaultOf(name string) any {
+// DefaultOf returns what the defaults hold under a name, be that a scalar or a block.
+func (p *Pass) DefaultOf(name string) any {
 	path, _ := pipelines.ParsePath(name)
 	value, _ := path.Get(p.Inputs.Defaults())
 	return value
@@ -100,7 +92,7 @@ func (p *Pass) suspects(scene pipelines.Values, fault judge.Fault, mentioned map
 	nearby := fault.Nearby()
 	var both, named, shown []pipelines.Input
 	for _, input := range p.Inputs.Listed() {
-		if input.Ambient || input.Domain != "" || input.MadeUp || p.Inputs.IsParent(input.Name) && model.IsTruthy(input.Default) || isSet(scene, input.Name) {
+		if input.Ambient || input.Domain != "" || input.MadeUp || p.Inputs.IsParent(input.Name) && model.IsTruthy(input.Default) || catalogue.Touches(scene, input.Name) {
 			continue
 		}
 		path, _ := pipelines.ParsePath(p.holder(input.Name))
@@ -145,7 +137,7 @@ func (p *Pass) filler(ctx context.Context, r *judge.Rendering, fault judge.Fault
 			parent = parent[:len(parent)-1]
 		}
 	}
-	if name := parent.String(); len(holders) < 2 || name != "" && len(catalogue.Leaves(pipelines.Values{name: p.defaultOf(name)})) <= 2*len(holders) {
+	if name := parent.String(); len(holders) < 2 || name != "" && len(catalogue.Leaves(pipelines.Values{name: p.DefaultOf(name)})) <= 2*len(holders) {
 		return name, nil
 	}
 	return "", nil
@@ -155,7 +147,7 @@ func (p *Pass) filler(ctx context.Context, r *judge.Rendering, fault judge.Fault
 // document parses: with a plain word for a scalar, and with nothing for a block.
 func (p *Pass) breaker(ctx context.Context, r *judge.Rendering, suspects []pipelines.Input, mentioned map[string]bool) (string, error) {
 	for _, name := range lo.Uniq(lo.Map(suspects, func(input pipelines.Input, _ int) string { return p.holder(input.Name) })) {
-		preset := p.defaultOf(name)
+		preset := p.DefaultOf(name)
 		if path, _ := pipelines.ParsePath(name); !model.IsScalar(preset) && mentioned[path.LastKey()] {
 			return name, nil
 		}

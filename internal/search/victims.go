@@ -29,8 +29,7 @@ func (s *prover) ofVictims(ctx context.Context, sus suspect, sites []properties.
 		own := sus
 		own.Needs, own.Input, own.Value, own.blamed = sus.Request().Values, pipelines.Input{Name: name}, value, true
 		own.faults = []judge.Fault{fault}
-		path, _ := pipelines.ParsePath(name)
-		if preset, _ := path.Get(s.Inputs.Defaults()); !reflect.DeepEqual(value, preset) {
+		if !reflect.DeepEqual(value, s.DefaultOf(name)) {
 			_, held, err := s.confirm(ctx, own)
 			if err != nil {
 				return nil, err

@@ -40,11 +40,15 @@ func (t *target) markBorrowed(surveyed *survey.Result) {
 // markUnderstudies finds the inputs of a library that its parent has too. The library merges
 // the parent's values over its own, so users set the parent's, and these are only their defaults.
 func (t *target) markUnderstudies() {
+	libraries := lo.Filter(t.parts[1:], func(p *part, _ int) bool { return p.chart.Metadata.Type == "library" })
+	if len(libraries) == 0 {
+		return
+	}
 	inputs := t.description.Inputs
 	listed := lo.KeyBy(inputs, func(input model.Input) string { return input.Name })
 	twins := map[string]string{}
-	for _, p := range t.parts[1:] {
-		for i, input := range lo.Ternary(p.chart.Metadata.Type == "library", inputs, nil) {
+	for _, p := range libraries {
+		for i, input := range inputs {
 			path, _ := model.ParsePath(input.Name)
 			if len(path) <= len(p.values) || !path.HasPrefix(p.values) {
 				continue

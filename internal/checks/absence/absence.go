@@ -35,7 +35,7 @@ func cases(_ context.Context, p *check.Pass) (all []check.Case, _ error) {
 	for _, input := range p.Inputs.Listed() {
 		absent, ok := absenceOf(p, input)
 		for _, needs := range lo.Ternary(ok, stages, nil) {
-			if !slices.ContainsFunc(needs.Names(), func(name string) bool { return catalogue.Related(name, input.Name) }) {
+			if !catalogue.Touches(needs, input.Name) {
 				all = append(all, check.Case{Case: judge.Case{Needs: needs, Input: input, Value: absent}})
 			}
 		}

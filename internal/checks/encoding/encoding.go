@@ -117,8 +117,11 @@ var plainWord = regexp.MustCompile(`^[a-z][a-z\d_-]{0,23}$`)
 // isMeantPlain reports whether the author shows a plain word for the input, or encodes another entry of its Secret.
 func isMeantPlain(ctx context.Context, p *check.Pass, c check.Case, r *judge.Rendering, object judge.Object, field pipelines.Path) (bool, error) {
 	input := p.Inputs.Input(c.Input.Name)
-	if preset, _ := input.Default.(string); !isPlain(input) || preset != "" {
-		return isPlain(input) && plainWord.MatchString(preset) && !judge.HoldsPlaceholder(preset), nil
+	if !isPlain(input) {
+		return false, nil
+	}
+	if preset, _ := input.Default.(string); preset != "" {
+		return plainWord.MatchString(preset) && !judge.HoldsPlaceholder(preset), nil
 	}
 	sites, _, err := p.Judge.Sites(ctx, siblings(r, object, field))
 	return slices.ContainsFunc(sites, func(site properties.Site) bool { return strings.Contains(site.Source, "b64enc") }), err

@@ -74,7 +74,7 @@ var bareValue = regexp.MustCompile(`\{\{-? *\$?\.Values\.([\w.]+) *-?\}\}`)
 // isAwaited reports whether the user must give an input along with some others, or in any case:
 // they lead to a place that prints it, it is empty, and nothing stands in for it there.
 func isAwaited(input pipelines.Input, others pipelines.Values, site properties.Site) bool {
-	if !model.IsEmpty(input.Default) || slices.ContainsFunc(others.Names(), func(name string) bool { return catalogue.Related(name, input.Name) }) {
+	if !model.IsEmpty(input.Default) || catalogue.Touches(others, input.Name) {
 		return false
 	}
 	if len(others) > 0 && slices.ContainsFunc(bareValue.FindAllStringSubmatch(site.Source, -1), func(match []string) bool { return match[1] == input.Name }) {

@@ -328,6 +328,16 @@ func (c *Catalogue) mayBePrinted(input pipelines.Input) bool {
 // Related reports whether one input is the other, or lies below it.
 func Related(a, b string) bool { return Below(a, b) || Below(b, a) }
 
+// Touches reports whether some of the values is [Related] to an input.
+func Touches(values pipelines.Values, input string) bool {
+	for name := range values {
+		if Related(name, input) {
+			return true
+		}
+	}
+	return false
+}
+
 // Below reports whether name is parent, or lies below it.
 func Below(name, parent string) bool {
 	return name == parent || len(name) > len(parent) && name[:len(parent)] == parent && (name[len(parent)] == '.' || name[len(parent)] == '[')
