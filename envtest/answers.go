@@ -13,7 +13,7 @@ import (
 )
 
 // answerBudget is how many bytes of questions have their answers kept.
-const answerBudget = 12 << 20
+const answerBudget = 6 << 20
 
 // answers remembers the latest verdicts.
 type answers struct {

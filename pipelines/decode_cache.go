@@ -13,7 +13,7 @@ import (
 )
 
 // documentBudget counts text. A document with its positions takes about ten times more.
-const documentBudget = 4 << 20
+const documentBudget = 2 << 20
 
 // CachedDecoder returns a function that gives what [DecodeDocument] gives, and is
 // many times faster on documents that resemble earlier ones. It keeps the texts that it is given,

@@ -10,8 +10,12 @@ import (
 	"github.com/manifestfuzz/manifestfuzz/internal/command/run"
 )
 
-// heapGoal is the size that the heap may reach between collections. With the server, a run then stays under 800 MB.
+// heapGoal is the size that the heap may reach between collections.
 const heapGoal = 224 << 20
+
+// mappedGoal also counts the holes in the heap, and the pages that it has yet to give back.
+// With the program's code and the server, a run then stays under 800 MB.
+const mappedGoal = 368 << 20
 
 // heapLimit is the live data at which the run gives up. A template's functions can
 // build data of any size, and cannot be stopped.
@@ -20,7 +24,7 @@ const heapLimit = 2 << 30
 // tuneMemory trades memory for speed. Rendering makes much garbage and keeps
 // little, so Go's default would collect all the time. A fixed memory limit would
 // do the same on a target whose live data comes near it; so the collector's
-// percentage is set anew after each cycle. Whoever sets GOGC or GOMEMLIMIT takes
+// goals are set anew after each cycle. Whoever sets GOGC or GOMEMLIMIT takes
 // over, and lifts heapLimit too.
 func tuneMemory() {
 	if os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" {
@@ -37,6 +41,7 @@ func tuneMemory() {
 			os.Exit(run.ExitBroken)
 		}
 		debug.SetGCPercent(gcPercent(live[0].Value.Uint64()))
+		debug.SetMemoryLimit(max(mappedGoal, int64(live[0].Value.Uint64())*3/2))
 		runtime.AddCleanup(new([64]byte), tune, struct{}{})
 	}
 	tune(struct{}{})

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/manifestfuzz/manifestfuzz/internal/memo"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 )
 
@@ -24,6 +25,7 @@ type Rendering struct {
 	files  []*decodedFile
 	// count is the number of objects.
 	count int
+	trail *memo.Trail
 }
 
 // An Object is a manifest and its place in a rendering.
@@ -66,7 +68,7 @@ type decodedFile struct {
 	index  map[objectID]int
 }
 
-// Render renders and decodes. It reuses what a similar rendering has decoded already,
+// Render renders and decodes. It reuses what a similar rendering has made already,
 // or the first one if similar is nil.
 func (j *Judge) Render(ctx context.Context, request pipelines.Request, similar *Rendering) (*Rendering, error) {
 	var err error
@@ -74,7 +76,9 @@ func (j *Judge) Render(ctx context.Context, request pipelines.Request, similar *
 		return nil, cmp.Or(ctx.Err(), err)
 	}
 	j.renders.Add(1)
-	output, err := j.pipeline.Render(ctx, request)
+	similar = cmp.Or(similar, j.first.Load(), &Rendering{})
+	following, trail := memo.Follow(ctx, similar.trail)
+	output, err := j.pipeline.Render(following, request)
 	err = j.Guard().Error(err)
 	var failure *pipelines.Error
 	switch {
@@ -85,7 +89,8 @@ func (j *Judge) Render(ctx context.Context, request pipelines.Request, similar *
 	case err != nil:
 		return nil, err
 	}
-	r := j.decode(request, output, cmp.Or(similar, j.first.Load()))
+	r := j.decode(request, output, similar)
+	r.trail = trail
 	j.first.CompareAndSwap(nil, r)
 	if len(request.Values) == 0 {
 		j.learned.Do(func() { j.learnSecrets(r) })
@@ -96,7 +101,7 @@ func (j *Judge) Render(ctx context.Context, request pipelines.Request, similar *
 func (j *Judge) decode(request pipelines.Request, output *pipelines.Output, similar *Rendering) *Rendering {
 	r := &Rendering{Request: request, Output: output, files: make([]*decodedFile, len(output.Files))}
 	var known []pipelines.File
-	if similar != nil && similar.Output != nil {
+	if similar.Output != nil {
 		known = similar.Output.Files
 	}
 	decode := j.cached

@@ -34,7 +34,7 @@ type sending struct {
 	item, namespace string
 }
 
-const dryRunBudget = 4 << 20
+const dryRunBudget = 2 << 20
 
 // Addressed returns an object's content, in the rendering's namespace if it names none.
 func (r *Rendering) Addressed(object Object) map[string]any { return r.addressed(object.Content) }

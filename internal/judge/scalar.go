@@ -9,6 +9,7 @@ import (
 	kjson "k8s.io/apimachinery/pkg/util/json"
 	"sigs.k8s.io/yaml"
 
+	"github.com/manifestfuzz/manifestfuzz/internal/memo"
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
 )
 
@@ -53,10 +54,16 @@ func readYAML(text string) (value any, ok bool) {
 
 // readsAs reports whether YAML reads a scalar that is spelled so as value.
 func readsAs(spelling string, value any) bool {
-	document, _ := readYAML("key: " + spelling)
-	fields, ok := document.(map[string]any)
-	return ok && model.SameScalar(fields["key"], value)
+	fields, _ := readAsValue(spelling)
+	return fields != nil && model.SameScalar(fields["key"], value)
 }
+
+// readAsValue returns the mapping in which a spelling follows "key:", or nil. The same few come again for every input.
+var readAsValue = memo.Func1(func(spelling string) (map[string]any, error) {
+	document, _ := readYAML("key: " + spelling)
+	fields, _ := document.(map[string]any)
+	return fields, nil
+})
 
 // Harmless reports whether YAML leaves a value alone, however it is written.
 // If such a value comes out changed, the pipeline changed it on purpose.

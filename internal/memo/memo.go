@@ -1,4 +1,4 @@
-// Package memo holds caches of bounded size.
+// Package memo keeps results for reuse: in caches of bounded size, and on trails.
 package memo
 
 import "sync"

@@ -14,7 +14,7 @@ import (
 )
 
 // rolesAtOnce bounds the traces that are held in memory.
-const rolesAtOnce = 400
+const rolesAtOnce = 128
 
 // varyInputs traces each input, and runs the cases that the checks propose for it.
 func (s *Search) varyInputs(ctx context.Context, checks []*check.Check) error {

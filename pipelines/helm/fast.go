@@ -74,6 +74,8 @@ type pass struct {
 // A rendered is a unit's output, with what else running it does.
 type rendered struct {
 	text string
+	// key is that under which a file's output may be reused, or zero.
+	key uint64
 	// shared lets the next equal output be this text, and no copy of it.
 	shared  unique.Handle[string]
 	covered []int
@@ -118,15 +120,19 @@ func (t *target) renderFast(ctx context.Context, r *release) (output *pipelines.
 		}
 		output = t.newOutput(r, l.has)
 		covered := make([]bool, len(t.program.Branches))
+		results, earlier := make([]*rendered, len(t.files)), memo.Earlier[[]*rendered](ctx, t)
+		if earlier == nil {
+			earlier = make([]*rendered, len(t.files))
+		}
 		for i, f := range t.files {
 			if !f.runs || !l.has(f.part) {
 				continue
 			}
-			result, err := w.render(i)
+			result, err := w.render(i, earlier[i])
 			if err != nil {
 				return err
 			}
-			if f.slot >= 0 {
+			if results[i] = result; f.slot >= 0 {
 				output.Files[f.slot].Text = result.text
 			}
 			output.Rewrites = output.Rewrites || len(result.patches) > 0 || w.unsure
@@ -135,6 +141,7 @@ func (t *target) renderFast(ctx context.Context, r *release) (output *pipelines.
 			}
 		}
 		output.Covered = w.listed(covered)
+		memo.Leave(ctx, t, results)
 		return nil
 	})
 	if err != nil {
@@ -177,8 +184,8 @@ func (w *worker) startRun(ctx context.Context, tracing bool) {
 	w.run = w.program.Start(ctx, instrument.Options{Timeout: userfile.RenderTimeout, MaxOutput: userfile.MaxOutput, Trace: tracing})
 }
 
-// render returns the output of the i-th file, from the memo if it can.
-func (w *worker) render(i int) (*rendered, error) {
+// render returns the output of the i-th file, from an earlier one or the memo if it can.
+func (w *worker) render(i int, earlier *rendered) (*rendered, error) {
 	if w.current.isolated {
 		printed, err := w.execute(w.files[i])
 		w.rollBack()
@@ -186,26 +193,41 @@ func (w *worker) render(i int) (*rendered, error) {
 		clear(w.included)
 		return &rendered{text: manifest(withoutNoValue(printed.Text)), covered: w.run.Covered()}, err
 	}
-	if w.file = w.files[i]; !w.unsure {
-		if result, ok := w.memo.Get(w.keys[i]); ok && (!result.historic || !w.current.hasHistory()) && w.meets(result.provisos) {
-			w.replay(result.patches)
-			return result, nil
-		}
-	}
+	w.file = w.files[i]
 	key := w.keys[i]
+	if result := w.reusable(key, earlier); result != nil {
+		w.replay(result.patches)
+		return result, nil
+	}
 	printed, err := w.execute(w.file)
 	if err != nil {
 		return nil, err
 	}
 	w.scratch = appendManifest(w.scratch[:0], withoutNoValue(printed.Text))
-	shared := unique.Make(string(w.scratch))
+	// Make copies a text that it does not have yet.
+	shared := unique.Make(unsafe.String(unsafe.SliceData(w.scratch), len(w.scratch)))
 	result := &rendered{text: shared.Value(), shared: shared, covered: w.run.Covered(), historic: w.historic, provisos: w.provisos}
 	var replayable bool
 	result.patches, replayable = w.patchesSince(w.writesBefore)
 	if replayable && !w.unsure && (!w.historic || !w.current.hasHistory()) {
+		result.key = key
 		w.memo.Put(key, result, result.size())
 	}
 	return result, nil
+}
+
+// reusable returns the output that the running file would have, or nil if none is at hand.
+func (w *worker) reusable(key uint64, earlier *rendered) *rendered {
+	holds := func(r *rendered) bool {
+		return r != nil && r.key == key && !w.unsure && (!r.historic || !w.current.hasHistory()) && w.meets(r.provisos)
+	}
+	if holds(earlier) {
+		return earlier
+	}
+	if kept, _ := w.memo.Get(key); holds(kept) {
+		return kept
+	}
+	return nil
 }
 
 func (w *worker) execute(f *file) (printed instrument.Printed, err error) {

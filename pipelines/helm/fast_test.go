@@ -7,6 +7,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/manifestfuzz/manifestfuzz/internal/memo"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 	"github.com/manifestfuzz/manifestfuzz/pipelines/helm"
 )
@@ -60,6 +61,7 @@ func TestFastPathAgreesWithHelm(t *testing.T) {
 	for seed := range int64(3) {
 		group.Go(func() {
 			random, rendered := rand.New(rand.NewSource(seed)), 0
+			trails := []*memo.Trail{nil}
 			for range 200 {
 				req := pipelines.Request{Values: pipelines.Values{}, Via: []string{"file", "set"}[random.Intn(2)]}
 				for range 1 + random.Intn(4) {
@@ -72,7 +74,10 @@ func TestFastPathAgreesWithHelm(t *testing.T) {
 						req.Values[in.Name] = words[random.Intn(len(words))]
 					}
 				}
-				fast := outcome(t, p, req)
+				// However unlike the request that it follows, the output must be its own.
+				following, trail := memo.Follow(t.Context(), trails[random.Intn(len(trails))])
+				trails = append(trails, trail)
+				fast := outcomeIn(following, p, req)
 				req.Exact = true
 				if exact := outcome(t, p, req); fast != exact {
 					t.Errorf("%v:\nfast  %s\nexact %s", req.Values, fast, exact)

@@ -69,7 +69,7 @@ func required(message string, value any) (any, error) {
 	return value, nil
 }
 
-var yamlTexts = memo.New[uint64, string](8 << 20)
+var yamlTexts = memo.New[uint64, string](4 << 20)
 
 func toYAML(value any) string {
 	key, plain := hashValue(value, 0)

@@ -1,6 +1,7 @@
 package helm_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -48,7 +49,11 @@ func describe(t *testing.T, p pipelines.Pipeline) *pipelines.Description {
 
 // outcome returns the text of a rendering, or its error.
 func outcome(t *testing.T, p pipelines.Pipeline, req pipelines.Request) string {
-	output, err := p.Render(t.Context(), req)
+	return outcomeIn(t.Context(), p, req)
+}
+
+func outcomeIn(ctx context.Context, p pipelines.Pipeline, req pipelines.Request) string {
+	output, err := p.Render(ctx, req)
 	if err != nil {
 		return err.Error()
 	}

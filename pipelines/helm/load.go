@@ -87,7 +87,7 @@ type part struct {
 
 func load(path string, s settings) (*target, error) {
 	s.name, s.namespace = cmp.Or(s.name, "rel"), cmp.Or(s.namespace, "apps")
-	t := &target{settings: s, path: path, memo: memo.New[uint64, *rendered](32 << 20), readers: memo.New[string, []int](16 << 20)}
+	t := &target{settings: s, path: path, memo: memo.New[uint64, *rendered](12 << 20), readers: memo.New[string, []int](4 << 20)}
 	if _, err := common.ParseKubeVersion(t.versionOn(nil)); err != nil {
 		return nil, fmt.Errorf("the Kubernetes version: %w", err)
 	}

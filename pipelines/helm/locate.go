@@ -39,7 +39,7 @@ func (t *target) trace(r *release, wanted *file) (printed instrument.Printed) {
 				printed, err = w.execute(f)
 				return err
 			default:
-				_, err = w.render(i)
+				_, err = w.render(i, nil)
 			}
 		}
 		return err

@@ -37,7 +37,7 @@ type laidKey struct {
 }
 
 const (
-	sectionBudget = 4 << 20
+	sectionBudget = 2 << 20
 	// inputSize is roughly what a section takes for each input that it sets.
 	inputSize = 512
 )
