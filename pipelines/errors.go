@@ -32,6 +32,8 @@ type Error struct {
 	// File and Line are the place in the source, where it is known.
 	File string
 	Line int
+	// Action is the template's action that failed, where it is known.
+	Action string
 	// Field is the path inside the object, where it is known.
 	Field string
 	Err   error

@@ -2,6 +2,7 @@ package check
 
 import (
 	"context"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -22,11 +23,12 @@ const victimTries = 8
 // let such a fault show. The value is that default, or else the template's fallback, or else a plain one.
 func (p *Pass) Victim(ctx context.Context, scene pipelines.Values, fault judge.Fault, site properties.Site) (name string, value any, err error) {
 	if fault.Kind == properties.RenderError {
-		name = p.mistyped(scene, fault.Message)
+		name = p.operand(scene, fault)
 		return name, p.DefaultOf(name), nil
 	}
-	// What the server finds invalid has arrived as it was written.
-	if fault.Kind != properties.ParseError && len(fault.Field) == 0 || fault.Kind == properties.ServerRejected && fault.Reason != properties.ReasonDuplicate {
+	// What the server finds invalid has arrived as it was written, unless it is a number in quotes.
+	isInvalid := fault.Kind == properties.ServerRejected && fault.Reason != properties.ReasonDuplicate
+	if fault.Kind != properties.ParseError && len(fault.Field) == 0 || isInvalid && !fault.RefusesQuotes() {
 		return "", nil, nil
 	}
 	r, err := p.Render(ctx, pipelines.Request{Values: scene})
@@ -34,9 +36,10 @@ func (p *Pass) Victim(ctx context.Context, scene pipelines.Values, fault judge.F
 		return "", nil, err
 	}
 	mentioned := namesIn(site)
-	if suspects := p.suspects(scene, fault, mentioned); fault.Kind == properties.ParseError {
-		name, err = p.breaker(ctx, r, suspects, mentioned)
-	} else {
+	suspects := slices.DeleteFunc(p.suspects(scene, fault, mentioned), func(input pipelines.Input) bool { return isInvalid && !model.IsNumber(input.Default) })
+	if fault.Kind == properties.ParseError {
+		name, err = p.breaker(ctx, r, fault, suspects, mentioned)
+	} else if name = p.asJSON(scene, fault, site); name == "" {
 		name, err = p.filler(ctx, r, fault, suspects)
 	}
 	if name == "" || err != nil {
@@ -48,22 +51,33 @@ func (p *Pass) Victim(ctx context.Context, scene pipelines.Values, fault judge.F
 }
 
 var (
-	// wrongOperand matches an engine's error about the type of an operand, and takes the failing call.
-	wrongOperand = regexp.MustCompile(`at <([^>]*)>: (?:error calling \w+: incompatible types|wrong type for value)`)
-	valuesPath   = regexp.MustCompile(`\.Values\.([\w.]+)`)
+	failingCall = regexp.MustCompile(`at <([^>]*)>: `)
+	callsHelper = regexp.MustCompile(`\b(include|template) "`)
+	valuesPath  = regexp.MustCompile(`\.Values\.([\w.]+)`)
 )
 
-// mistyped returns the one input that a call reads, if the call fails on the type of its default.
-func (p *Pass) mistyped(scene pipelines.Values, message string) string {
-	call := wrongOperand.FindStringSubmatch(message)
-	if call == nil {
+// operand returns the one input that a failing call is given, by name or through a pipe. Where
+// the call looks into a block that is not there, it returns the block.
+func (p *Pass) operand(scene pipelines.Values, fault judge.Fault) string {
+	call := failingCall.FindStringSubmatch(fault.Message)
+	// A value that the user has yet to give is not mangled.
+	if call == nil || model.LacksValue(fault.Message) {
 		return ""
 	}
-	read := valuesPath.FindAllStringSubmatch(call[1], -1)
-	if len(read) != 1 || model.IsEmpty(p.DefaultOf(read[0][1])) || catalogue.Touches(scene, read[0][1]) {
+	source := call[1]
+	// The engine names a function, or the last constant that it has read, for what comes through a pipe.
+	if action := fault.Nearby(); !valuesPath.MatchString(source) && (!strings.ContainsAny(source, " .") || strings.Contains(action, "| "+source)) {
+		source = action
+	}
+	read := lo.UniqMap(valuesPath.FindAllStringSubmatch(source, -1), func(match []string, _ int) string { return match[1] })
+	if len(read) != 1 || callsHelper.MatchString(source) || catalogue.Touches(scene, read[0]) {
 		return ""
 	}
-	return read[0][1]
+	path, _ := pipelines.ParsePath(read[0])
+	for len(path) > 1 && p.DefaultOf(path[:len(path)-1].String()) == nil {
+		path = path[:len(path)-1]
+	}
+	return path.String()
 }
 
 // DefaultOf returns what the defaults hold under a name, be that a scalar or a block.
@@ -112,6 +126,16 @@ func (p *Pass) suspects(scene pipelines.Values, fault judge.Fault, mentioned map
 	return lo.Slice(slices.Concat(both, named, shown), 0, victimTries)
 }
 
+// asJSON returns the list or the map that toJson prints where text is wanted. YAML reads JSON, unless it is in quotes.
+func (p *Pass) asJSON(scene pipelines.Values, fault judge.Fault, site properties.Site) string {
+	read := valuesPath.FindAllStringSubmatch(site.Source, -1)
+	if len(read) != 1 || catalogue.Touches(scene, read[0][1]) || !strings.Contains(site.Source, "Json") || fault.Reason != properties.ReasonWrongType ||
+		model.TypeOf(fault.Got)&model.Collections == 0 || !reflect.DeepEqual(fault.Got, p.DefaultOf(read[0][1])) {
+		return ""
+	}
+	return read[0][1]
+}
+
 // filler returns the input that shows in the field of a fault, or the block that holds all which do
 // and little else. A name and a port that meet in one field do not make their whole component a victim.
 func (p *Pass) filler(ctx context.Context, r *judge.Rendering, fault judge.Fault, suspects []pipelines.Input) (string, error) {
@@ -143,17 +167,18 @@ func (p *Pass) filler(ctx context.Context, r *judge.Rendering, fault judge.Fault
 	return "", nil
 }
 
-// breaker returns the block that the broken line prints, or else the input without which the
-// document parses: with a plain word for a scalar, and with nothing for a block.
-func (p *Pass) breaker(ctx context.Context, r *judge.Rendering, suspects []pipelines.Input, mentioned map[string]bool) (string, error) {
+// breaker returns the block that the broken line prints, the scalar of a line that is no YAML even by itself, or
+// else the input without which the document parses: with a plain word for a scalar, and with nothing for a block.
+func (p *Pass) breaker(ctx context.Context, r *judge.Rendering, fault judge.Fault, suspects []pipelines.Input, mentioned map[string]bool) (string, error) {
+	const word = "quokka"
 	for _, name := range lo.Uniq(lo.Map(suspects, func(input pipelines.Input, _ int) string { return p.holder(input.Name) })) {
 		preset := p.DefaultOf(name)
 		if path, _ := pipelines.ParsePath(name); !model.IsScalar(preset) && mentioned[path.LastKey()] {
 			return name, nil
 		}
-		plain := lo.Ternary[any](model.IsScalar(preset), "quokka", nil)
+		plain := lo.Ternary[any](model.IsScalar(preset), word, nil)
 		mended, err := p.Render(ctx, pipelines.Request{Values: r.Request.Values.With(name, plain), Loose: true})
-		if err != nil || mended.Err == nil && mended.Broken() < r.Broken() {
+		if err != nil || mended.Err == nil && mended.Broken() < r.Broken() || fault.Garbles(mended, word) {
 			return name, err
 		}
 	}

@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -50,6 +51,8 @@ type spot struct {
 	part, pasted, actual string
 	// source is set where the line is known without a trace.
 	source pipelines.Origin
+	// action is the one at which the engine failed.
+	action string
 	// given is true if that is a line of the user's.
 	given bool
 }
@@ -155,6 +158,19 @@ func (f Fault) StopsOutput() bool {
 
 // Hides reports whether the fault keeps the judge from seeing others in its object.
 func (f Fault) Hides() bool { return f.StopsOutput() || f.Reason == properties.ReasonWrongType }
+
+var digits = regexp.MustCompile(`^\d+$`)
+
+// RefusesQuotes reports whether the server refuses digits in a field that takes a number, or else a name or a share.
+func (f Fault) RefusesQuotes() bool {
+	text, _ := f.Got.(string)
+	return f.Reason == properties.ReasonInvalid && digits.MatchString(text) && isIntOrString(f.Field)
+}
+
+func isIntOrString(field pipelines.Path) bool {
+	return slices.Contains([]string{"port", "targetPort", "minAvailable", "maxUnavailable", "maxSurge"}, field.LastKey()) &&
+		!slices.ContainsFunc([]string{"data", "stringData", "labels", "annotations"}, func(text string) bool { return field[:len(field)-1].LastKey() == text })
+}
 
 // Without returns the faults whose key is not among the old ones.
 func Without(faults, old []Fault) []Fault {

@@ -38,7 +38,7 @@ func renderFault(r *Rendering) Fault {
 	if errors.As(r.Err, &failure) {
 		fault.Stage, fault.Message = failure.Stage, failure.Err.Error()
 		fault.Place.File = failure.File
-		fault.source = pipelines.Origin{File: failure.File, Line: failure.Line}
+		fault.source, fault.action = pipelines.Origin{File: failure.File, Line: failure.Line}, failure.Action
 	}
 	return fault
 }

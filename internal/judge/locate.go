@@ -130,10 +130,16 @@ var blamesBlock = regexp.MustCompile(`did not find expected (key|'-' indicator)`
 // stumble returns the line at which a document stops being YAML.
 func (f Fault) stumble() int {
 	for _, document := range f.rendering.broken {
-		if document.at.below(document.Err.Line) != f.at || !blamesBlock.MatchString(document.Err.Error()) {
+		if !document.holds(f.at) {
 			continue
 		}
 		lines := strings.SplitAfter(document.Text, "\n")
+		if open := unclosed(lines); open >= 0 {
+			return document.at.below(open + 1).line
+		}
+		if document.at.below(document.Err.Line) != f.at || !blamesBlock.MatchString(document.Err.Error()) {
+			continue
+		}
 		sound := sort.Search(len(lines)-1, func(n int) bool {
 			err := pipelines.DecodeDocument(strings.Join(lines[:n+1], "")).Err
 			return err != nil && err.Error() == document.Err.Error()
@@ -141,6 +147,28 @@ func (f Fault) stumble() int {
 		return document.at.below(sound + 1).line
 	}
 	return f.at.line
+}
+
+// holds reports whether a position lies in the document.
+func (d placedDocument) holds(at position) bool {
+	return at.file == d.at.file && at.line >= d.at.line && at.line <= d.at.below(1+strings.Count(d.Text, "\n")).line
+}
+
+var opensQuote = regexp.MustCompile(`^ *(?:- +|[\w./-]+: +)+(?:(")[^"]*|(')[^']*)$`)
+
+// unclosed returns the index of the line that only lacks its closing quote, or -1. The parser reads on to the next quote.
+func unclosed(lines []string) int {
+	for i, line := range lines {
+		quote := opensQuote.FindStringSubmatch(line)
+		if quote == nil {
+			continue
+		}
+		closed := slices.Concat(lines[:i], []string{strings.TrimRight(line, "\r\n"), quote[1], quote[2], "\n"}, lines[i+1:])
+		if _, parses := readYAML(strings.Join(closed, "")); parses {
+			return i
+		}
+	}
+	return -1
 }
 
 // culprit picks among the actions that a value went through. A missing quote

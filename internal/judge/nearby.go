@@ -10,11 +10,11 @@ import (
 	"github.com/manifestfuzz/manifestfuzz/properties"
 )
 
-// Nearby returns the scalars in the field of a fault, one to a line. Where the
-// document does not parse, it returns the last lines up to where the parser stumbles.
+// Nearby returns the scalars in the field of a fault, one to a line. Where the document does not parse,
+// it returns the last lines up to where the parser stumbles, and where the engine fails, the action.
 func (f Fault) Nearby() string {
 	if f.rendering == nil {
-		return ""
+		return f.action
 	}
 	if f.Kind == properties.ParseError {
 		const reach = 3
@@ -26,6 +26,16 @@ func (f Fault) Nearby() string {
 	var text strings.Builder
 	model.Walk(node, func(_ pipelines.Path, value any) { text.WriteString(Printed(value) + "\n") })
 	return text.String()
+}
+
+// Garbles reports whether the line of a parse error holds a text in another rendering, and is no YAML even by itself.
+func (f Fault) Garbles(other *Rendering, text string) bool {
+	if f.rendering == nil || other.Err != nil || len(other.Output.Files) != len(f.rendering.Output.Files) {
+		return false
+	}
+	line, _ := lo.Nth(strings.Split(other.file(f.at).Text, "\n"), f.stumble()-1)
+	_, parses := readYAML(line)
+	return !parses && strings.Contains(line, text)
 }
 
 // Broken returns the number of documents that do not parse.

@@ -29,7 +29,7 @@ func (s *prover) ofVictims(ctx context.Context, sus suspect, sites []properties.
 		own := sus
 		own.Needs, own.Input, own.Value, own.blamed = sus.Request().Values, pipelines.Input{Name: name}, value, true
 		own.faults = []judge.Fault{fault}
-		if !reflect.DeepEqual(value, s.DefaultOf(name)) {
+		if value == nil || !reflect.DeepEqual(value, s.DefaultOf(name)) {
 			_, held, err := s.confirm(ctx, own)
 			if err != nil {
 				return nil, err

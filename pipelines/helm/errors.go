@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 )
@@ -22,7 +24,7 @@ type afterLookup struct{ error }
 func (e afterLookup) Unwrap() []error { return []error{e.error, model.ErrLookedUp} }
 
 var (
-	position    = regexp.MustCompile(`:(\d+):\d+`)
+	position    = regexp.MustCompile(`:(\d+):(\d+)`)
 	executing   = regexp.MustCompile(`^:? ?executing "[^"]*" `)
 	helmRefusal = regexp.MustCompile(`(?s)^execution error at \(.*?:\d+:\d+\): (.*)`)
 )
@@ -39,6 +41,8 @@ func (t *target) explain(err error) error {
 		if f := t.fileAtEnd(message[:match[0]]); f != nil {
 			failure.File, cause = f.name, message[match[1]:]
 			failure.Line, _ = strconv.Atoi(message[match[2]:match[3]])
+			column, _ := strconv.Atoi(message[match[4]:match[5]])
+			failure.Action = f.actionAt(failure.Line, column)
 		}
 	}
 	var refused refusal
@@ -50,6 +54,16 @@ func (t *target) explain(err error) error {
 	}
 	failure.Err = errors.New(executing.ReplaceAllString(strings.Join(strings.Fields(cause), " "), ""))
 	return failure
+}
+
+// actionAt returns the part of an action that stands on one line, around a column.
+func (f *file) actionAt(line, column int) string {
+	text, _ := lo.Nth(strings.SplitN(f.text, "\n", line+1), line-1)
+	if column > len(text) {
+		return ""
+	}
+	action, _, _ := strings.Cut(text[max(strings.LastIndex(text[:column], "{{"), 0):], "}}")
+	return strings.Trim(action, "{- \t\r")
 }
 
 // fileAtEnd returns the template whose id ends the text, or nil.
