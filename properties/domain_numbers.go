@@ -77,7 +77,7 @@ var (
 		text: func(s string) bool {
 			return len(validation.IsValidPercent(s)) == 0 && (len(s) <= len("99%") || s == "100%")
 		},
-		common:   valueList("25%", 0, 1, "100%"),
+		common:   valueList("25%", 0, 1, 2, "100%"),
 		rare:     valueList("0%", 1000),
 		harmless: valueList(37, 59, "37%", "59%"),
 	}}

@@ -200,6 +200,11 @@ func (c comparison) sinkFault(s sink, marked, actual Object) (Fault, bool) {
 	switch {
 	case !present:
 		return Fault{}, false
+	case model.IsNumber(c.Value) && got == Printed(c.Value) && isIntOrString(s.field):
+		return Fault{
+			Kind: properties.TypeChanged, Stage: pipelines.StageYAML, Cause: properties.CauseInvalid, Want: c.Value, Got: got, heard: ifRefused,
+			Message: fmt.Sprintf("%s arrives in quotes, and the field takes text for a name or a share", shown(c.Value)),
+		}, true
 	case model.IsNumber(c.Value):
 		return c.numberFault(want, got)
 	case model.SameScalar(want, got):
@@ -243,6 +248,9 @@ func (c comparison) textFault(s sink, actual Object, want string, got any) (Faul
 	switch {
 	case html.UnescapeString(text) == want:
 		fault.Stage, fault.Cause = pipelines.StageRender, properties.CauseEscaped
+		return fault, true
+	case s.encoded && s.whole(c.marker) && !holdsFile(s.field) && strings.TrimSpace(text) != strings.TrimSpace(want) && spells(text, want):
+		fault.Stage, fault.Cause, fault.Advice = pipelines.StageRender, properties.CauseStrayQuotes, "Encode the text itself, without toYaml."
 		return fault, true
 	case s.encoded, strings.TrimRight(text, "\n") == strings.TrimRight(want, "\n"):
 		return Fault{}, false

@@ -58,6 +58,11 @@ func readsAs(spelling string, value any) bool {
 	return ok && model.SameScalar(fields["key"], value)
 }
 
+// spells reports whether a text is what a YAML writer makes of another: in quotes, or as a block scalar.
+func spells(written, text string) bool {
+	return strings.IndexAny(written, `"'|`) == 0 && readsAs(written+"\n", text)
+}
+
 // Harmless reports whether YAML leaves a value alone, however it is written.
 // If such a value comes out changed, the pipeline changed it on purpose.
 func Harmless(value any) bool {

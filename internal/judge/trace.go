@@ -173,11 +173,11 @@ func (t *Trace) intended(object Object, value any) map[string]any {
 	return content.(map[string]any)
 }
 
-// meantBare reports whether a boolean should stay one. Its marker is a word,
-// so the type of the sink tells nothing, but the scene's own value does.
+// meantBare reports whether a number or a boolean should stay one. A boolean's marker is
+// a word, so the type of the sink tells nothing, but the scene's own value does.
 func (t *Trace) meantBare(object Object, s sink, value any) bool {
 	if model.TypeOf(value) != model.Boolean {
-		return false
+		return model.IsNumber(value) && isIntOrString(s.field)
 	}
 	old, _ := t.scene.object(object.id)
 	was, _ := s.field.Get(old.Content)
