@@ -31,3 +31,29 @@ func chooseByAuthor(e *evidence) choice {
 	}
 	return choice{}
 }
+
+var (
+	// awkward matches a text that YAML reads as something else, and standIn one that only stands for a value.
+	awkward = regexp.MustCompile(`^(true|false|\d+(\.\d+)?)$|^[*#@\[{]|: | #`)
+	standIn = regexp.MustCompile(`<[^>]*>|\.\.\.|\{\{|\$\{|\n`)
+	// quotedInDoc matches a number or a boolean that a description gives as a value, and with no unit behind it.
+	quotedInDoc = regexp.MustCompile("(?i)\\b(?:defaults? to|default is|default|e\\.g\\.|example)[:,]? +[\"'`]?(\\d+|true|false)[\"'`]?(?:\\)|\\.?$|\\. )")
+)
+
+// chooseShown takes an input of unknown purpose for which the author shows a value that needs quotes. People give that one.
+// It has to fill a field for text, since anywhere else the author may count on YAML to read it.
+func chooseShown(e *evidence) choice {
+	if !e.fills(envValueFields) && !e.fills(dataFields) && !e.fills(argumentFields) {
+		return choice{}
+	}
+	shown := slices.Clone(e.Examples)
+	if match := quotedInDoc.FindStringSubmatch(e.Doc); match != nil {
+		shown = append(shown, strings.ToLower(match[1]))
+	}
+	for _, value := range shown {
+		if text, _ := value.(string); awkward.MatchString(text) && !standIn.MatchString(text) && isSample(text) && value != e.Default {
+			return likely(properties.Words.WithCommon(text))
+		}
+	}
+	return choice{}
+}

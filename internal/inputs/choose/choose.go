@@ -66,6 +66,7 @@ var rules = []rule{
 	{name: "object-name", why: "The name says that the value names an object.", choose: byName(chooseObjectName)},
 	{name: "location", why: "The last word of the name is a place, a time or an amount.", choose: byName(chooseLocation)},
 	{name: "prose", why: "The name or the description says that people write the value freely.", choose: byName(chooseProse)},
+	{name: "shown", why: "The author shows a value that needs quotes, and the input fills a field for text.", choose: chooseShown},
 	{name: "place", why: "The sort of field that the value lands in is all that is known.", choose: chooseByPlace},
 	{name: "guess", why: "Nothing is known, so only plain words are taken for legal.", choose: chooseWords, stated: true},
 }

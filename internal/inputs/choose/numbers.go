@@ -1,6 +1,7 @@
 package choose
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strconv"
@@ -24,7 +25,7 @@ func chooseSwitch(e *evidence) choice {
 		if e.isFreeItem() {
 			return choice{}
 		}
-		return guess(properties.Words)
+		return cmp.Or(chooseShown(e), guess(properties.Words))
 	}
 	named := e.own.endsIn("enabled enable disabled create debug insecure") ||
 		len(e.own) > 1 && e.own.startsIn("enable disable use is skip automount") ||
@@ -54,6 +55,14 @@ var (
 // chooseNumber takes the inputs that are numbers, and those whose name says that they may be.
 func chooseNumber(e *evidence) choice {
 	c := chooseAnyNumber(e)
+	if e.nearsMillion() {
+		switch c.domain {
+		case positiveCounts:
+			c.domain = positiveSizes
+		case properties.Counts:
+			c.domain = properties.Sizes
+		}
+	}
 	if zeroMentioned.MatchString(e.Doc) {
 		switch c.domain {
 		case positiveCounts:
@@ -72,7 +81,8 @@ func chooseAnyNumber(e *evidence) choice {
 	number, isNumber := e.number()
 	_, quoted := e.sample.(string)
 	bare := isNumber && !quoted || e.Types != 0 && e.Types&model.String == 0
-	if !bare && (e.isFreeItem() || !isNumber && !e.unset()) {
+	isShare := shareAmount.MatchString(e.text) && e.fills(percentFields)
+	if !bare && (e.isFreeItem() || !isNumber && !e.unset() && !isShare) {
 		return choice{}
 	}
 	if d := e.numberByPurpose(); d.Name() != "" {
@@ -172,7 +182,7 @@ func (e *evidence) numberByPurpose() properties.Domain {
 		return positiveSizes
 	case own.endsIn("second ms milli millisecond"):
 		switch {
-		case e.nearsMillion(), own.has("retention age expiry expiration lifetime validity"):
+		case own.has("retention age expiry expiration lifetime validity"):
 			return positiveSizes
 		case own.has("grace delay ready ttl toleration"):
 			return properties.Counts
@@ -185,10 +195,21 @@ func (e *evidence) numberByPurpose() properties.Domain {
 		isNumber && (own.endsIn("priority") && (number >= 1000 || e.fills(priorityFields)) || own.is("value") && e.parent.has("priority")):
 		return positiveSizes
 	case own.endsIn("count retries tries attempt"), isNumber && own.has("retry retries") && !own.has(timeWords), own.has("per") && own.startsIn("max"), own.endsIn("limit") && own.has("history backoff retry"):
-		if e.nearsMillion() {
-			return properties.Sizes
-		}
 		return properties.Counts
+	case e.unset() && e.Uses&(model.Printed|model.Serialized|model.Ranged|model.Keyed) == model.Printed && e.asksHowMany():
+		return positiveCounts
 	}
 	return properties.Domain{}
+}
+
+var (
+	describesNumber = regexp.MustCompile(`(?i)^\W*(int(eger)?\)|(the )?((max|min)(imum)? )?number of\b|how many\b)`)
+	describesUnit   = regexp.MustCompile(`(?i)\bin (milli)?seconds\b`)
+)
+
+// asksHowMany reports whether the name or the description of an input without a default tells of a plain number.
+func (e *evidence) asksHowMany() bool {
+	own := e.own
+	return !e.item && (describesNumber.MatchString(e.Doc) || own.has(timeWords) && describesUnit.MatchString(e.Doc) ||
+		len(own) > 1 && (own.startsIn("num") || own.startsIn("max min") && model.IsPlural(e.key)))
 }

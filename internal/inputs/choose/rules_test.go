@@ -36,6 +36,7 @@ func TestEveryRuleDecidesSomeInputAndIsInTheManual(t *testing.T) {
 		"object-name": {input: pipelines.Input{Name: "existingSecret"}},
 		"location":    {input: pipelines.Input{Name: "url"}},
 		"prose":       {input: pipelines.Input{Name: "description"}},
+		"shown":       {pipelines.Input{Name: "x", Examples: []any{"*"}}, in("env", "value")},
 		"place":       {pipelines.Input{Name: "x"}, in("labels", "a")},
 		"guess":       {input: pipelines.Input{Name: "x"}},
 	}

@@ -96,7 +96,8 @@ func (s subject) block(at *site) []draft {
 		trusted = min(trusted, plausible)
 	}
 	if !s.has(model.Serialized) && !s.looped() && !landed.whole {
-		trusted = min(trusted, plausible)
+		// Where the name, the default and the key above agree on a block, the template lacks its toYaml.
+		trusted = lo.Ternary(trusted >= plain && s.isPrintedWhole() && s.isOffered(sh) && s.isPrintedAs(sh), evident, min(trusted, plausible))
 	}
 	if s.looped() {
 		trusted = min(trusted, plain)

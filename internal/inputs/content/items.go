@@ -21,7 +21,12 @@ func (s subject) collection() []draft {
 		limit = plausible
 	}
 	one := s.wrap(kind, 0, first[0].value)
-	drafts := []draft{{value: one, trust: min(first[0].trust, limit), source: "use in the templates"}}
+	trusted := min(first[0].trust, limit)
+	if sh, byName := s.namedShape(); trusted == plain && byName >= plain && sh.Type == "{}string" && s.isOffered(sh) && model.TypeOf(first[0].value) == model.String {
+		// Labels and their like take any key, so a loop that makes a field of one is indented wrongly.
+		trusted = evident
+	}
+	drafts := []draft{{value: one, trust: trusted, source: "use in the templates"}}
 	if more := second[0].value; kind == model.Map || !model.IsScalar(more) || more != first[0].value {
 		drafts = append(drafts, draft{value: join(one, s.wrap(kind, 1, more)), trust: drafts[0].trust, source: "use in the templates, several items", extends: true})
 	}

@@ -5,6 +5,7 @@ import (
 	_ "embed"
 	"maps"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -163,6 +164,8 @@ func (s subject) namedShape() (*shape, trust) {
 			continue
 		}
 		switch {
+		case sh != nil && sh == byName && strong && s.isAstray(sh, typed):
+			return sh, evident
 		case sh != nil && sh == byName && strong:
 			return cmp.Or(typed, sh), evident
 		case byKey != nil:
@@ -186,6 +189,23 @@ func (s subject) namedShape() (*shape, trust) {
 func (s subject) mayBe(kind model.Type) bool {
 	isBlock := s.declared() == 0 && s.passedOn() || s.declared() == model.String && s.has(model.Indented)
 	return kind == s.declared() || kind&model.Collections != 0 && isBlock
+}
+
+// isOffered reports whether the author's default is a list or a map as the shape is, and no word or example offers text in its place.
+func (s subject) isOffered(sh *shape) bool {
+	return sh.kind()&model.Collections&s.declared() != 0 && !saysText.MatchString(s.Doc) && !slices.ContainsFunc(s.Examples, model.IsScalar)
+}
+
+var saysText = regexp.MustCompile(`(?i)\b(string|text|templat|tpl|json|separated)`)
+
+// isAstray reports whether a block stands in a field for a scalar. Its key is indented too far, and is an entry of the map above.
+func (s subject) isAstray(named, typed *shape) bool {
+	return typed != nil && typed.kind()&model.Collections == 0 && s.isOffered(named)
+}
+
+// isPrintedAs reports whether the templates print the input under a key that takes the shape.
+func (s subject) isPrintedAs(sh *shape) bool {
+	return slices.ContainsFunc(s.printedUnder(), func(keys model.Path) bool { byKey, _ := shapeCalled(keys.LastKey()); return byKey == sh })
 }
 
 // isFieldOf reports whether the input is named as a part of a field. A list may
