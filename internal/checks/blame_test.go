@@ -141,7 +141,7 @@ func TestWhoseFaultASceneShows(t *testing.T) {
 		"a block that a comment shows": {
 			values:    "proxy:\n  enabled: false\n  # secrets:\n  #   keystore: a\n",
 			manifests: list{object("ConfigMap", "a", `data: { {{ if .Values.proxy.enabled }}a: {{ .Values.HERE.keystore | quote }}{{ end }} }`)},
-			slip:      "secrets", want: "high render-error  proxy.enabled", sound: list{"proxy.secrets"}, unmended: true,
+			slip:      "secrets", want: "high render-error  proxy.enabled", victims: list{"secrets"}, sound: list{"proxy.secrets"}, unmended: true,
 		},
 		"an amount that is false until it is set": {
 			values:    "sampleLimit: false",

@@ -31,6 +31,26 @@ func TestABlockArrivesInItsPlace(t *testing.T) {
 			manifests: embedded("    a: HERE{{ with .Values.more }}{{ toYaml . | nindent 6 }}{{ end }}"),
 			slip:      "b", want: "high structure-changed ConfigMap more", sound: list{"", "%b%"},
 		},
+		"a list that has joined the one above": {
+			values:    "relabelings: []",
+			manifests: list{object("ServiceMonitor", "a", "spec:\n  endpoints:\n  - port: web\n{{- with .Values.relabelings }}\n    relabelings: {{ toYaml . | nindent HERE }}{{ end }}")},
+			slip:      "2", want: "high field-pruned ServiceMonitor relabelings", sound: list{"4", "6"},
+		},
+		"a list whose second line breaks a file": {
+			values:    "receivers: []",
+			manifests: embedded("    a: b\n    receivers:\n      {{ toYaml .Values.receivers | HERE 4 }}\n    z: b"),
+			slip:      "indent", want: "high structure-changed ConfigMap receivers", sound: list{"nindent"},
+		},
+		"a list in Go's notation in a file": {
+			values:    "scopes: [openid, email]",
+			manifests: embedded("    a: b\n    scopes: {{ HERE .Values.scopes }}"),
+			slip:      "", want: "high structure-changed ConfigMap scopes", sound: list{"toJson"},
+		},
+		"an item of the author's example in Go's notation": {
+			values:    "pullSecrets: []\n# - HERE",
+			manifests: list{barePod + "  imagePullSecrets:\n{{- range .Values.pullSecrets }}\n  - name: {{ . }}{{ end }}"},
+			slip:      "name: registry", want: "high structure-changed Pod pullSecrets", sound: list{"registry"}, unmended: true,
+		},
 		"a list in Go's notation": {
 			values:    "args: []",
 			manifests: list{barePod + "{{ if len .Values.args }}    args: {{ HERE .Values.args }}{{ end }}"},
@@ -51,6 +71,22 @@ func TestQuotesStayOutOfValues(t *testing.T) {
 			manifests: list{barePod + "    args:\n    - HERE"},
 			slip:      `--name={{ quote .Values.name }}`, want: "medium value-changed Pod", victims: list{"name"},
 			sound: list{`"--name={{ .Values.name }}"`, `{{ .Values.own }}`, `'--name="{{ .Values.name }}"'`, "--name={{ quote .Values.name }}\n    command: [/run.sh]"},
+		},
+		"by hand and by function": {
+			values:    "{name: shop, own: '\"a\"'}",
+			manifests: list{barePod + "    env:\n    - name: A\n      value: HERE"},
+			slip:      `'{{ quote .Values.name }}'`, want: "medium value-changed Pod", victims: list{"name"},
+			sound: list{`{{ quote .Values.name }}`, `{{ quote .Values.own }}`, `'"{{ .Values.name }}"'`, `{{ .Values.name | quote | squote }}`, `{{ toJson .Values.name | quote }}`},
+		},
+		"in a helper and again in its caller": {
+			values:    "{name: shop, own: '\"a\"'}",
+			manifests: list{"{{ define `name` }}{{ .Values.HERE }}{{ end }}\n" + object("ConfigMap", "a", "data:\n  NAME: {{ include `name` . | quote }}")},
+			slip:      "name | quote", want: "medium value-changed ConfigMap", victims: list{"name"}, sound: list{"name", "own"},
+		},
+		"one that was never opened": {
+			values:    "{name: shop, size: '5\"'}",
+			manifests: list{barePod + "    env:\n    - name: A\n      value: HERE"},
+			slip:      `{{ .Values.name }}"`, want: "medium value-changed Pod", victims: list{"name"}, sound: list{`"{{ .Values.name }}"`, `{{ .Values.size }}`},
 		},
 		"in an image": {
 			values:    "tag: v1",

@@ -95,10 +95,75 @@ func TestAFaultOfTheDefaultsNamesTheInputThatItMangles(t *testing.T) {
 			manifests: list{barePod + "{{- if .Values.scaled }}{{ if and .Values.replicas (gt 2 HERE) }}\n    stdin: true{{ end }}{{ end }}"},
 			slip:      "1.5", want: "high render-error  scaled", sound: list{"1"},
 		},
+		"a quote that is never closed": {
+			values:    "{db: false, host: pg, user: pg}",
+			manifests: list{barePod + "{{- if .Values.db }}\n    env:\n    - name: A\n      value: \"{{ .Values.host }}HERE\n    - name: B\n      value: \"{{ .Values.user }}\"{{ end }}"},
+			want:      "high parse-error Pod db", victims: list{"host"}, sound: list{`"`},
+		},
+		"quotes inside quotes": {
+			values:    "host: pg",
+			manifests: list{object("Secret", "a", ""), barePod + "    workingDir: \"{{ .Values.host HERE }}\""},
+			slip:      "| quote", want: "high parse-error Pod", victims: list{"host"}, sound: list{""},
+		},
+		"a number that is piped into a function of text": {
+			values:    "{db: false, user: shop, port: 5432}",
+			manifests: list{object("Secret", "a", "{{ if .Values.db }}data: {a: {{ .Values.user | b64enc }}, b: {{ .Values.port HERE | b64enc }} }{{ end }}")},
+			want:      "high render-error  db", victims: list{"port"}, sound: list{"| toString"},
+		},
+		"a block that is not there": {
+			values:    "{metrics: false}",
+			manifests: list{barePod + "{{- if .Values.metrics }}{{ if HERE.enabled }}\n    stdin: true{{ end }}{{ end }}"},
+			slip:      ".Values.monitor", want: "high render-error  metrics", victims: list{"monitor"}, sound: list{"(.Values.monitor)"},
+		},
+		"a helper that is not there": {
+			values:    "{metrics: false, port: 80}",
+			manifests: list{`{{ define "port" }}{{ . }}{{ end }}` + barePod + "{{- if .Values.metrics }}\n    workingDir: {{ include \"HERE\" .Values.port | quote }}{{ end }}"},
+			slip:      "prot", want: "high render-error  metrics", sound: list{"port"},
+		},
+		"a number in quotes where text is a name": {
+			values:    "port: 8080",
+			manifests: list{object("Service", "a", "spec: {ports: [{port: 80, targetPort: {{ .Values.port HERE }} }]}")},
+			slip:      "| quote", want: "high server-rejected Service", victims: list{"port"}, sound: list{""},
+		},
+		"JSON without quotes": {
+			values:    "auth: {realm: shop}",
+			manifests: list{barePod + "    env:\n    - name: A\n      value: {{ toJson .Values.auth HERE }}"},
+			want:      "high type-changed Pod", victims: list{"auth"}, sound: list{"| quote"},
+		},
 		"a broken line that only holds an input": {
 			values:    "{team: blue}",
 			manifests: list{object("Secret", "a", ""), object("ConfigMap", "a", "data:\n  a: b\nHEREteam: {{ quote .Values.team }}")},
 			slip:      "    ", want: "high parse-error ConfigMap", sound: list{"  "},
+		},
+	})
+}
+
+func TestContentIsSureWhereNameAndDefaultAgree(t *testing.T) {
+	runTwins(t, install.Check, map[string]twin{
+		"a block that has joined the map above": {
+			values:    "podAnnotations: {}",
+			manifests: list{"apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: a\n  labels:\n    a: b\n{{- with .Values.podAnnotations }}\nHEREannotations:\n{{- toYaml . | nindent 6 }}{{ end }}"},
+			slip:      "    ", want: "high type-changed ConfigMap podAnnotations", sound: list{"  "},
+		},
+		"a loop that writes labels beside their key": {
+			values:    "labels: {}",
+			manifests: list{"apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: a\n  labels:\n{{- range $key, $value := .Values.labels }}\nHERE{{ $key }}: {{ quote $value }}{{ end }}"},
+			slip:      "  ", want: "high field-pruned ConfigMap labels", sound: list{"    "},
+		},
+		"a map without toYaml": {
+			values:    "nodeSelector: {}",
+			manifests: list{barePod + "{{- with .Values.nodeSelector }}\n  nodeSelector: {{ HERE . }}{{ end }}"},
+			want:      "high type-changed Pod nodeSelector", sound: list{"toJson"},
+		},
+		"a map that tpl is given, or a text that is not set": {
+			values:    "# HERE\nnodeSelector: {}",
+			manifests: list{barePod + "{{- with .Values.nodeSelector }}\n  nodeSelector:\n{{- tpl . $ | nindent 4 }}{{ end }}"},
+			slip:      "Where to run.", want: "high render-error  nodeSelector", sound: list{"A multi-line string."}, unmended: true,
+		},
+		"an unset input that counts": {
+			values:    "HERE: ''",
+			manifests: list{barePod + "{{- with .Values.HERE }}\n    env:\n    - name: A\n      value: {{ . }}{{ end }}"},
+			slip:      "maxConnections", want: "high type-changed Pod maxConnections", sound: list{"maxLevel"}, unmended: true,
 		},
 	})
 }
@@ -148,6 +213,16 @@ func TestValuesThatOnlyTheTargetTellsOf(t *testing.T) {
 			values:    "extraArgs: {}",
 			manifests: list{barePod + `    args: [{{ range $flag, $value := .Values.extraArgs }}{{ if HERE }}{{ printf "--%s=%v" $flag $value | quote }}{{ else }}--{{ $flag }}{{ end }}, {{ end }}]`},
 			slip:      "$value", want: "high value-dropped Pod extraArgs.extra-args-a", sound: list{`ne (toString $value) ""`},
+		},
+		"a count where the default is a share": {
+			values:    "surge: 25%",
+			manifests: list{object("PodDisruptionBudget", "a", "spec: \n  maxUnavailable: {{ .Values.surge HERE }}")},
+			slip:      "| quote", want: "medium type-changed PodDisruptionBudget surge", sound: list{""},
+		},
+		"a text that toYaml writes before it is encoded": {
+			values:    "credentials: \"[default]\\nkey = a\"",
+			manifests: list{object("Secret", "a", "data:\n  credentials: {{ .Values.credentials | HERE | b64enc }}")},
+			slip:      "toYaml", want: "medium value-changed Secret credentials", sound: list{"toString | trim"},
 		},
 		"the user root": {
 			values:    "user: 1000",

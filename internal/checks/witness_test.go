@@ -53,12 +53,12 @@ func TestWhatTheUserMustBring(t *testing.T) {
 		"the block that a choice names": {
 			values:    "store: {type: disk}",
 			manifests: list{object("ConfigMap", "a", `{{ if eq .Values.store.type "nfs" }}data: {a: "{{ if .Values.HERE.server }}b{{ end }}"}{{ end }}`)},
-			slip:      "storage", want: "high render-error  store.type", sound: list{"store.nfs"}, unmended: true,
+			slip:      "storage", want: "high render-error  store.type", victims: list{"storage"}, sound: list{"store.nfs"}, unmended: true,
 		},
 		"a value from a map that is offered empty": {
 			values:    "{claim: false, resources: {}}",
 			manifests: list{object("ConfigMap", "a", `{{ if .Values.claim }}data: {a: "{{ .Values.HERE.storage }}"}{{ end }}`)},
-			slip:      "requests", want: "high render-error  claim", sound: list{"resources.requests"}, unmended: true,
+			slip:      "requests", want: "high render-error  claim", victims: list{"requests"}, sound: list{"resources.requests"}, unmended: true,
 		},
 	})
 }

@@ -14,7 +14,7 @@ import (
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 )
 
-// A file is YAML that a ConfigMap or a Secret carries. The server stores any text there.
+// A file is YAML or JSON that a ConfigMap or a Secret carries. The server stores any text there.
 type file struct {
 	field pipelines.Path
 	text  string
@@ -25,7 +25,7 @@ func filesOf(object judge.Object) (files []file) {
 		entries, _ := object.Content[holder].(map[string]any)
 		for _, name := range slices.Sorted(maps.Keys(entries)) {
 			text, _ := entries[name].(string)
-			if extension := path.Ext(name); extension != ".yaml" && extension != ".yml" {
+			if !slices.Contains([]string{".yaml", ".yml", ".json"}, path.Ext(name)) {
 				continue
 			}
 			if object.Kind() == "Secret" && holder == "data" {
@@ -46,12 +46,12 @@ func (f file) read() (content any, err error) {
 // mishap says what has become of a block in a file, if that is not what the author meant.
 // bare is the rendering without the block.
 func (f file) mishap(b block, bare func() *judge.Rendering) string {
-	if !strings.Contains(f.text, b.firstKey()+":") {
+	if !strings.Contains(f.text, b.telltale()+":") {
 		return ""
 	}
 	content, err := f.read()
 	if err == nil {
-		if key, ok := b.beside(content); ok {
+		if key, landed := b.beside(content); landed != nil {
 			return fmt.Sprintf("inside %s, %s stays empty, and the content of %s lands beside it", f.field.LastKey(), key.Field(), b.input)
 		}
 		return ""

@@ -19,23 +19,39 @@ import (
 
 // Check needs no schema, and so serves the kinds whose definition is not at hand.
 var Check = &check.Check{
-	Name:  "nesting",
-	Doc:   "A block of yours arrives as YAML, lands under the key that is named after it, and leaves an embedded file whole.",
-	Kinds: check.Kinds(properties.FieldPruned, properties.StructureChanged, properties.ParseError),
-	Cases: cases,
-	Run:   run,
+	Name:    "nesting",
+	Doc:     "A block of yours arrives as YAML, lands under the key that is named after it, and leaves an embedded file whole.",
+	Kinds:   check.Kinds(properties.FieldPruned, properties.StructureChanged, properties.ParseError),
+	Inspect: note,
+	Cases:   cases,
+	Run:     run,
+}
+
+// unheard holds the inputs of the scenes that change what no schema describes.
+type unheard struct{ sync.Map }
+
+func note(_ context.Context, p *check.Pass, scene check.Scene) ([]judge.Fault, error) {
+	if scene.Base != nil && slices.ContainsFunc(scene.ChangedFrom(scene.Base), func(o judge.Object) bool { return p.Judge.IsUnserved(o) || len(filesOf(o)) > 0 }) {
+		check.State[unheard](p).Store(fmt.Sprint(scene.Request.Values.Names()), true)
+	}
+	return nil, nil
 }
 
 func cases(_ context.Context, p *check.Pass) (all []check.Case, _ error) {
-	taken := map[string]bool{}
+	taken := map[string]int{}
 	for _, scene := range p.Scenes {
 		value := scene.Values[scene.Last]
-		if taken[scene.Last] || model.TypeOf(value)&model.Collections == 0 {
+		if model.TypeOf(value)&model.Collections == 0 || !model.IsTruthy(value) {
 			continue
 		}
 		input := p.Inputs.Input(scene.Last)
-		if model.TypeOf(value) == model.Map && model.IsTruthy(value) && p.Inputs.PassedThrough(scene.Last) || isPrintedBare(input, value) {
-			taken[scene.Last] = true
+		_, isUnheard := check.State[unheard](p).Load(fmt.Sprint(scene.Values.Names()))
+		// A block of one line survives most slips of indentation.
+		if taken[scene.Last] >= lo.Ternary(isUnheard, 2, 1) {
+			continue
+		}
+		if p.Inputs.PassedThrough(scene.Last) && (model.TypeOf(value) == model.Map || isUnheard && isBorneOut(input, model.List)) || barePart(p, scene.Last, value) != nil {
+			taken[scene.Last]++
 			all = append(all, check.Case{Case: judge.Case{Needs: scene.Values.Without(scene.Last), Input: input, Value: value}})
 		}
 	}
@@ -47,14 +63,13 @@ func run(ctx context.Context, p *check.Pass, c check.Case) (verdict judge.Verdic
 	if err != nil || r.Err != nil {
 		return verdict, err
 	}
-	if isPrintedBare(p.Inputs.Input(c.Input.Name), c.Value) {
-		return judge.Verdict{Faults: inGoNotation(p, r, c)}, nil
+	if part := barePart(p, c.Input.Name, c.Value); part != nil {
+		return judge.Verdict{Faults: inGoNotation(p, r, c, part)}, nil
 	}
-	entries, _ := c.Value.(map[string]any)
-	if len(entries) == 0 {
+	if model.TypeOf(c.Value)&model.Collections == 0 || !model.IsTruthy(c.Value) {
 		return verdict, nil
 	}
-	b := block{c.Input.Name, entries, p.Inputs.Input(c.Input.Name).Uses&model.Ranged != 0}
+	b := block{c.Input.Name, c.Value, p.Inputs.Input(c.Input.Name).Uses&model.Ranged != 0}
 	bare := sync.OnceValue(func() (without *judge.Rendering) {
 		if without, err = p.Render(ctx, pipelines.Request{Values: c.Needs}); err != nil {
 			return r
@@ -66,9 +81,9 @@ func run(ctx context.Context, p *check.Pass, c check.Case) (verdict judge.Verdic
 			Kind: properties.FieldPruned, Stage: pipelines.StageYAML, Cause: properties.CauseLayout, Evidence: evidence.Set{evidence.Ordinary},
 			Advice: "Indent the block further than its key.",
 		}
-		if key, ok := b.beside(object.Content); ok {
+		if key, landed := b.beside(object.Content); landed != nil {
 			fault.Message = fmt.Sprintf("%s of the %s stays empty, and the content of %s lands beside it", key.Field(), object.Kind(), b.input)
-			verdict.Faults = append(verdict.Faults, fault.In(r, object, key[:len(key)-1].Key(b.firstKey())))
+			verdict.Faults = append(verdict.Faults, fault.In(r, object, landed))
 		}
 		for _, f := range filesOf(object) {
 			if fault.Message = f.mishap(b, bare); fault.Message != "" {
@@ -80,28 +95,56 @@ func run(ctx context.Context, p *check.Pass, c check.Case) (verdict judge.Verdic
 	return verdict, err
 }
 
-// A block is the map that an input holds.
+// A block is the map or the list that an input holds.
 type block struct {
 	input   string
-	entries map[string]any
+	content any
 	// looped is true if a template writes the entries one by one, and so may count on some.
 	looped bool
 }
 
-func (b block) firstKey() string { return slices.Min(lo.Keys(b.entries)) }
+func (b block) name() string {
+	path, _ := pipelines.ParsePath(b.input)
+	return path.LastKey()
+}
 
-// beside returns the empty key that is named after the block, and has the block's entries for its siblings.
-func (b block) beside(content any) (key pipelines.Path, found bool) {
-	name, _ := pipelines.ParsePath(b.input)
+// telltale returns a key that a text has if it holds the block: a map's first, or the one above a list.
+func (b block) telltale() string {
+	if entries, ok := b.content.(map[string]any); ok {
+		return slices.Min(lo.Keys(entries))
+	}
+	return b.name()
+}
+
+// beside returns the empty key that is named after the block, and where the block has joined a map or a list above that.
+func (b block) beside(content any) (key, landed pipelines.Path) {
 	model.Walk(content, func(field pipelines.Path, value any) {
-		if found || value != nil || len(field) == 0 || field[len(field)-1] != name[len(name)-1] {
+		if value != nil || len(field) == 0 || field[len(field)-1] != (pipelines.Path{}).Key(b.name())[0] {
 			return
 		}
-		parent, _ := field[:len(field)-1].Get(content)
-		siblings, _ := parent.(map[string]any)
-		if fmt.Sprint(lo.PickByKeys(siblings, lo.Keys(b.entries))) == fmt.Sprint(b.entries) {
-			key, found = slices.Clone(field), true
+		for n := len(field) - 1; n >= 0 && landed == nil; n-- {
+			key = slices.Clone(field)
+			landed = b.placeIn(content, key[:n:n])
 		}
 	})
-	return key, found
+	return key, landed
+}
+
+// placeIn returns the place of the block's first entry or item, if the map or the list at a field has all of them.
+func (b block) placeIn(content any, field pipelines.Path) pipelines.Path {
+	node, _ := field.Get(content)
+	switch own := b.content.(type) {
+	case map[string]any:
+		if entries, _ := node.(map[string]any); fmt.Sprint(lo.PickByKeys(entries, lo.Keys(own))) == fmt.Sprint(own) {
+			return field.Key(b.telltale())
+		}
+	case []any:
+		items, _ := node.([]any)
+		for i := range len(items) - len(own) + 1 {
+			if fmt.Sprint(items[i:i+len(own)]) == fmt.Sprint(own) {
+				return field.Index(i)
+			}
+		}
+	}
+	return nil
 }

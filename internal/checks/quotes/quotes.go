@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"github.com/manifestfuzz/manifestfuzz/internal/check"
 	"github.com/manifestfuzz/manifestfuzz/internal/evidence"
 	"github.com/manifestfuzz/manifestfuzz/internal/judge"
@@ -16,7 +18,7 @@ import (
 	"github.com/manifestfuzz/manifestfuzz/properties"
 )
 
-// Check reads the arguments and images of containers. YAML takes quotes away only around a whole scalar.
+// Check reads the arguments, variables and images of containers. YAML takes quotes away only around a whole scalar.
 var Check = &check.Check{
 	Name:    "quotes",
 	Doc:     "The quotes that a template writes around a value add nothing to an argument, a variable or an image.",
@@ -27,11 +29,17 @@ var Check = &check.Check{
 }
 
 var (
-	quotedFlag = regexp.MustCompile(`^(--?[\w.-]+=)(?:"(.+)"|'(.+)')$`)
-	quotedTag  = regexp.MustCompile(`^([^\s"']+[:/@])(?:"(.+)"|'(.+)')$`)
-	shell      = regexp.MustCompile(`(^|/)(ba|a|da|z)?sh$|\.sh$`)
-	// quotesValue matches a line of a template that puts quotes around what it prints.
-	quotesValue = regexp.MustCompile(`["']\{\{|\bs?quote\b`)
+	quotedFlag  = regexp.MustCompile(`^(--?[\w.-]+=)(?:"(.+)"|'(.+)')$`)
+	quotedTag   = regexp.MustCompile(`^([^\s"']+[:/@])(?:"(.+)"|'(.+)')$`)
+	quotedWhole = regexp.MustCompile(`^(?:"([^"\n]+)"|'([^'\n]+)')$`)
+	neverOpened = regexp.MustCompile(`^([^"'\n]+)["']$`)
+	shell       = regexp.MustCompile(`(^|/)(ba|a|da|z)?sh$|\.sh$`)
+	// These match a line of a template that puts quotes around what it prints, or one behind it.
+	byHand     = regexp.MustCompile(`["']\{\{`)
+	byFunction = regexp.MustCompile(`\bs?quote\b`)
+	closes     = regexp.MustCompile(`\}\}[^{}]*["']\s*$`)
+	// quotesHelper matches one that quotes what a helper prints, as it comes.
+	quotesHelper = regexp.MustCompile(`\binclude [^|}]*\| *s?quote *-?\}\}`)
 )
 
 func inspect(_ context.Context, p *check.Pass, scene check.Scene) (faults []judge.Fault, _ error) {
@@ -39,7 +47,7 @@ func inspect(_ context.Context, p *check.Pass, scene check.Scene) (faults []judg
 		return nil, nil
 	}
 	for _, object := range scene.ChangedFrom(scene.Base) {
-		if !strings.Contains(object.Document.Text, "ontainers:") {
+		if !strings.Contains(object.Document.Text, "ontainers:") && !holdsVariables(object) {
 			continue
 		}
 		model.Walk(object.Content, func(field pipelines.Path, value any) {
@@ -55,8 +63,7 @@ func inspect(_ context.Context, p *check.Pass, scene check.Scene) (faults []judg
 			if !strings.HasSuffix(text, `"`) && !strings.HasSuffix(text, "'") {
 				return
 			}
-			// Quotes in a scalar that has its own are there on purpose.
-			if parts := quotedParts(object, field, text); parts != nil && strings.Contains(object.Document.Text, " "+text) {
+			if parts := strayParts(object, field, text); parts != nil {
 				faults = append(faults, judge.Fault{
 					Kind: properties.ValueChanged, Stage: pipelines.StageYAML, Cause: properties.CauseStrayQuotes,
 					Want: strings.Join(parts[1:], ""), Got: text,
@@ -79,6 +86,29 @@ func isPadded(object judge.Object, field pipelines.Path, text string) bool {
 	return strings.Contains(object.Document.Text, `"\n`+strings.TrimSpace(word)) || strings.Contains(object.Document.Text, "\"\n"+strings.TrimSpace(word))
 }
 
+func holdsVariables(object judge.Object) bool {
+	return object.Kind() == "ConfigMap" || object.Kind() == "Secret"
+}
+
+var variableName = regexp.MustCompile(`^[A-Z][A-Z\d_]*$`)
+
+// strayParts matches a value that holds quotes which YAML was meant to take away.
+func strayParts(object judge.Object, field pipelines.Path, text string) []string {
+	isVariable := len(field) > 2 && field.LastKey() == "value" && field[:len(field)-2].LastKey() == "env" ||
+		holdsVariables(object) && len(field) == 2 && variableName.MatchString(field.LastKey())
+	if parts := quotedWhole.FindStringSubmatch(text); parts != nil && isVariable {
+		return parts
+	}
+	// Quotes in a scalar that has its own are there on purpose.
+	if !strings.Contains(object.Document.Text, " "+text) {
+		return nil
+	}
+	if parts := neverOpened.FindStringSubmatch(text); parts != nil && (isVariable || slices.Contains([]string{"image", "args", "command"}, field.LastKey())) {
+		return parts
+	}
+	return quotedParts(object, field, text)
+}
+
 // quotedParts matches an image, or an argument that no shell reads, whose end is in quotes.
 func quotedParts(object judge.Object, field pipelines.Path, text string) []string {
 	switch field.LastKey() {
@@ -97,6 +127,26 @@ func quotedParts(object judge.Object, field pipelines.Path, text string) []strin
 }
 
 // settle finds the quotes that came with a value, or that stand around a constant which the author runs every day.
-func settle(_ context.Context, _ *check.Pass, _ check.Case, _ judge.Fault, site properties.Site) (evidence.Set, error) {
-	return evidence.Set{}.If(!quotesValue.MatchString(site.Source), evidence.Ours), nil
+func settle(_ context.Context, p *check.Pass, c check.Case, fault judge.Fault, site properties.Site) (evidence.Set, error) {
+	written := layers(site.Source) > 0
+	switch got := judge.Printed(fault.Got); {
+	case quotedWhole.MatchString(got):
+		written = layers(site.Source) > 1 || quotesHelper.MatchString(site.Source) && !isGiven(p, c, got)
+	case neverOpened.MatchString(got):
+		written = closes.MatchString(site.Source)
+	}
+	return evidence.Set{}.If(!written, evidence.Ours), nil
+}
+
+// isGiven reports whether a default or a value of the case holds a text.
+func isGiven(p *check.Pass, c check.Case, text string) (found bool) {
+	model.Walk([]any{map[string]any(p.Inputs.Defaults()), map[string]any(c.Request().Values)}, func(_ pipelines.Path, value any) {
+		found = found || strings.Contains(judge.Printed(value), text)
+	})
+	return found
+}
+
+// layers counts the ways in which a line quotes. An author who takes one way twice means it.
+func layers(line string) int {
+	return lo.Count([]bool{byHand.MatchString(line), byFunction.MatchString(line)}, true)
 }
