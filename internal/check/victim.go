@@ -73,6 +73,10 @@ func (p *Pass) operand(scene pipelines.Values, fault judge.Fault) string {
 	if len(read) != 1 || callsHelper.MatchString(source) || catalogue.Touches(scene, read[0]) {
 		return ""
 	}
+	// A call that fails for any value has only met an unset input on its way.
+	if p.DefaultOf(read[0]) == nil && model.FailsForAnyValue(fault.Message) {
+		return ""
+	}
 	path, _ := pipelines.ParsePath(read[0])
 	for len(path) > 1 && p.DefaultOf(path[:len(path)-1].String()) == nil {
 		path = path[:len(path)-1]

@@ -51,6 +51,11 @@ func TestABlockArrivesInItsPlace(t *testing.T) {
 			manifests: list{barePod + "  imagePullSecrets:\n{{- range .Values.pullSecrets }}\n  - name: {{ . }}{{ end }}"},
 			slip:      "name: registry", want: "high structure-changed Pod pullSecrets", sound: list{"registry"}, unmended: true,
 		},
+		"labels beside their matchLabels": {
+			values:    "monitor: false",
+			manifests: list{object("Secret", "a", ""), when(".Values.monitor", object("ServiceMonitor", "a", "spec:\n  selector:\n    matchLabels:\n    HERE"))},
+			slip:      "app: shop", want: "high field-pruned ServiceMonitor monitor", sound: list{"  app: shop", "matchExpressions: []"},
+		},
 		"a list in Go's notation": {
 			values:    "args: []",
 			manifests: list{barePod + "{{ if len .Values.args }}    args: {{ HERE .Values.args }}{{ end }}"},

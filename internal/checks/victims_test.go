@@ -115,6 +115,11 @@ func TestAFaultOfTheDefaultsNamesTheInputThatItMangles(t *testing.T) {
 			manifests: list{barePod + "{{- if .Values.metrics }}{{ if HERE.enabled }}\n    stdin: true{{ end }}{{ end }}"},
 			slip:      ".Values.monitor", want: "high render-error  metrics", victims: list{"monitor"}, sound: list{"(.Values.monitor)"},
 		},
+		"a root that is lost on the way to an unset input": {
+			values:    "{metrics: false, web: {a: b}}",
+			manifests: list{barePod + "{{- if .Values.metrics }}{{ with .Values.web }}{{ if HERE.Values.stdin }}\n    stdin: true{{ end }}{{ end }}{{ end }}"},
+			want:      "high render-error  metrics", sound: list{"$"},
+		},
 		"a helper that is not there": {
 			values:    "{metrics: false, port: 80}",
 			manifests: list{`{{ define "port" }}{{ . }}{{ end }}` + barePod + "{{- if .Values.metrics }}\n    workingDir: {{ include \"HERE\" .Values.port | quote }}{{ end }}"},
@@ -149,6 +154,12 @@ func TestContentIsSureWhereNameAndDefaultAgree(t *testing.T) {
 			values:    "labels: {}",
 			manifests: list{"apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: a\n  labels:\n{{- range $key, $value := .Values.labels }}\nHERE{{ $key }}: {{ quote $value }}{{ end }}"},
 			slip:      "  ", want: "high field-pruned ConfigMap labels", sound: list{"    "},
+		},
+		"a list, offered as a map, that breaks as either": {
+			values:    "relabelings: {}",
+			manifests: list{object("ServiceMonitor", "a", "spec:\n  endpoints:\n  - port: web\n{{- with .Values.relabelings }}\n    relabelings:\nHERE{{ end }}")},
+			slip:      "      {{ toYaml . | indent 6 }}", want: "high parse-error ServiceMonitor relabelings",
+			sound: list{"{{ toYaml . | indent 6 }}", "      a: b\n{{ toYaml . | indent 6 }}"},
 		},
 		"a map without toYaml": {
 			values:    "nodeSelector: {}",

@@ -211,7 +211,7 @@ func settle(ctx context.Context, p *check.Pass, c check.Case, fault judge.Fault,
 		if err != nil || len(awaited) > 0 || len(p.Content(p.Own(c.Request().Values))) == 0 {
 			return awaited, err
 		}
-		return settleParse(ctx, p, c.Request().Values, fault)
+		return settleParse(ctx, p, c.Request().Values, fault, site)
 	case fault.Evidence.Has(evidence.Refused) && fault.Reason != properties.ReasonUnknownField, fault.Kind == properties.RenderError && lacksValue(fault):
 		return settleAwaited(ctx, p, c, fault, site)
 	}

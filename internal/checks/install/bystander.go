@@ -90,7 +90,7 @@ func isOneLine(p *check.Pass, name string, value any) bool {
 
 // settleParse tries whether our guesses have any part in a parse error. They have none if
 // the templates only paste their plain words into values, where YAML is not expected.
-func settleParse(ctx context.Context, p *check.Pass, given pipelines.Values, fault judge.Fault) (evidence.Set, error) {
+func settleParse(ctx context.Context, p *check.Pass, given pipelines.Values, fault judge.Fault, site properties.Site) (evidence.Set, error) {
 	r, err := p.Render(ctx, pipelines.Request{Values: given})
 	if err != nil || r.Err != nil {
 		return nil, err
@@ -101,6 +101,11 @@ func settleParse(ctx context.Context, p *check.Pass, given pipelines.Values, fau
 	guesses := lo.OmitBy(p.Guesses(given), func(name string, value any) bool {
 		return fault.Stage == pipelines.StageYAML && (isShown(p, name, value) || isOneLine(p, name, value))
 	})
+	if names := guesses.Names(); len(names) == 1 && fault.Stage == pipelines.StageYAML && strings.Contains(site.Source, "indent ") {
+		if anyway, err := takesNoBlock(ctx, p, given, names[0], fault); err != nil || anyway {
+			return evidence.Set{evidence.Regardless}, err
+		}
+	}
 	for name, value := range catalogue.Leaves(guesses) {
 		word := judge.Printed(value)
 		if p.Inputs.PassedThrough(name) || strings.ContainsAny(word, " \n\"'[]{}") ||
@@ -109,6 +114,21 @@ func settleParse(ctx context.Context, p *check.Pass, given pipelines.Values, fau
 		}
 	}
 	return evidence.Set{evidence.Regardless}, nil
+}
+
+// takesNoBlock reports whether a block that the author offers breaks its document both as a map and as a list of two lines.
+func takesNoBlock(ctx context.Context, p *check.Pass, given pipelines.Values, name string, fault judge.Fault) (bool, error) {
+	if !p.Inputs.PassedThrough(name) || model.TypeOf(p.DefaultOf(name))&model.Collections == 0 {
+		return false, nil
+	}
+	entries := map[string]any{"a": "b", "c": "d"}
+	for _, block := range []any{entries, []any{entries, entries}} {
+		r, err := p.Render(ctx, pipelines.Request{Values: given.With(name, block), Loose: true})
+		if err != nil || !slices.ContainsFunc(p.Judge.Inspect(r, nil), func(f judge.Fault) bool { return f.Kind == fault.Kind && f.Key() == fault.Key() }) {
+			return false, err
+		}
+	}
+	return true, nil
 }
 
 // standsForYAML reports whether a word starts a line or an item without being its key, or shows in Go's notation of a list or a map.

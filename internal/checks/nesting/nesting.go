@@ -22,7 +22,7 @@ var Check = &check.Check{
 	Name:    "nesting",
 	Doc:     "A block of yours arrives as YAML, lands under the key that is named after it, and leaves an embedded file whole.",
 	Kinds:   check.Kinds(properties.FieldPruned, properties.StructureChanged, properties.ParseError),
-	Inspect: note,
+	Inspect: inspect,
 	Cases:   cases,
 	Run:     run,
 }
@@ -30,11 +30,15 @@ var Check = &check.Check{
 // unheard holds the inputs of the scenes that change what no schema describes.
 type unheard struct{ sync.Map }
 
-func note(_ context.Context, p *check.Pass, scene check.Scene) ([]judge.Fault, error) {
+func inspect(_ context.Context, p *check.Pass, scene check.Scene) ([]judge.Fault, error) {
 	if scene.Base != nil && slices.ContainsFunc(scene.ChangedFrom(scene.Base), func(o judge.Object) bool { return p.Judge.IsUnserved(o) || len(filesOf(o)) > 0 }) {
 		check.State[unheard](p).Store(fmt.Sprint(scene.Request.Values.Names()), true)
 	}
-	return nil, nil
+	// Where the server knows the kind, it has said so already.
+	if slices.ContainsFunc(scene.Faults, func(f judge.Fault) bool { return f.Kind == properties.FieldPruned }) {
+		return nil, nil
+	}
+	return emptySelectors(scene.Rendering, scene.Base), nil
 }
 
 func cases(_ context.Context, p *check.Pass) (all []check.Case, _ error) {
@@ -63,11 +67,11 @@ func run(ctx context.Context, p *check.Pass, c check.Case) (verdict judge.Verdic
 	if err != nil || r.Err != nil {
 		return verdict, err
 	}
+	if model.TypeOf(c.Value)&model.Collections == 0 || !model.IsTruthy(c.Value) {
+		return judge.Verdict{Faults: emptySelectors(r, nil)}, nil
+	}
 	if part := barePart(p, c.Input.Name, c.Value); part != nil {
 		return judge.Verdict{Faults: inGoNotation(p, r, c, part)}, nil
-	}
-	if model.TypeOf(c.Value)&model.Collections == 0 || !model.IsTruthy(c.Value) {
-		return verdict, nil
 	}
 	b := block{c.Input.Name, c.Value, p.Inputs.Input(c.Input.Name).Uses&model.Ranged != 0}
 	bare := sync.OnceValue(func() (without *judge.Rendering) {
@@ -76,6 +80,9 @@ func run(ctx context.Context, p *check.Pass, c check.Case) (verdict judge.Verdic
 		}
 		return without
 	})
+	if empty := emptySelectors(r, nil); len(empty) > 0 {
+		verdict.Faults = judge.Without(empty, emptySelectors(bare(), nil))
+	}
 	for _, object := range r.ChangedFrom(p.Defaults) {
 		fault := judge.Fault{
 			Kind: properties.FieldPruned, Stage: pipelines.StageYAML, Cause: properties.CauseLayout, Evidence: evidence.Set{evidence.Ordinary},
