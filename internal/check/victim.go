@@ -175,6 +175,8 @@ func (p *Pass) filler(ctx context.Context, r *judge.Rendering, fault judge.Fault
 // else the input without which the document parses: with a plain word for a scalar, and with nothing for a block.
 func (p *Pass) breaker(ctx context.Context, r *judge.Rendering, fault judge.Fault, suspects []pipelines.Input, mentioned map[string]bool) (string, error) {
 	const word = "quokka"
+	// Content of ours may have run into a line that is sound.
+	isBare := len(p.Content(p.Own(r.Request.Values))) == 0
 	for _, name := range lo.Uniq(lo.Map(suspects, func(input pipelines.Input, _ int) string { return p.holder(input.Name) })) {
 		preset := p.DefaultOf(name)
 		if path, _ := pipelines.ParsePath(name); !model.IsScalar(preset) && mentioned[path.LastKey()] {
@@ -182,7 +184,7 @@ func (p *Pass) breaker(ctx context.Context, r *judge.Rendering, fault judge.Faul
 		}
 		plain := lo.Ternary[any](model.IsScalar(preset), word, nil)
 		mended, err := p.Render(ctx, pipelines.Request{Values: r.Request.Values.With(name, plain), Loose: true})
-		if err != nil || mended.Err == nil && mended.Broken() < r.Broken() || fault.Garbles(mended, word) {
+		if err != nil || mended.Err == nil && mended.Broken() < r.Broken() || isBare && fault.Garbles(mended, word) {
 			return name, err
 		}
 	}

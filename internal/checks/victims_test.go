@@ -100,6 +100,11 @@ func TestAFaultOfTheDefaultsNamesTheInputThatItMangles(t *testing.T) {
 			manifests: list{barePod + "{{- if .Values.db }}\n    env:\n    - name: A\n      value: \"{{ .Values.host }}HERE\n    - name: B\n      value: \"{{ .Values.user }}\"{{ end }}"},
 			want:      "high parse-error Pod db", victims: list{"host"}, sound: list{`"`},
 		},
+		"a line that a block has run into": {
+			values:    "{labels: {}, team: blue}",
+			manifests: list{"apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: a\n  labels:\n    {{ with .Values.labels }}{{ toYaml . | nindent 4 }}HERE{{ end }}team: {{ quote .Values.team }}"},
+			want:      "high parse-error ConfigMap labels", sound: list{"\n    "},
+		},
 		"quotes inside quotes": {
 			values:    "host: pg",
 			manifests: list{object("Secret", "a", ""), barePod + "    workingDir: \"{{ .Values.host HERE }}\""},
