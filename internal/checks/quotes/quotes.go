@@ -140,7 +140,7 @@ func settle(_ context.Context, p *check.Pass, c check.Case, fault judge.Fault, s
 
 // isGiven reports whether a default or a value of the case holds a text.
 func isGiven(p *check.Pass, c check.Case, text string) (found bool) {
-	model.Walk([]any{map[string]any(p.Inputs.Defaults()), map[string]any(c.Request().Values)}, func(_ pipelines.Path, value any) {
+	model.Walk([]any{p.Inputs.Defaults(), map[string]any(c.Request().Values)}, func(_ pipelines.Path, value any) {
 		found = found || strings.Contains(judge.Printed(value), text)
 	})
 	return found
