@@ -42,7 +42,7 @@ func tether(dir string, bin binaries) (launchers binaries, cut func(), err error
 	// The server keeps some 80 MB, and more for each definition. GOGC weighs its memory against its speed.
 	// envtest reads the help to look for flags, and none that it seeks in kube-apiserver exists any more.
 	apiServer, apiServerErr := write(bin.apiServer, "exit", "GOGC=70")
-	etcd, etcdErr := write(bin.etcd, `exec "$program" --help`, "ETCD_UNSUPPORTED_ARCH="+runtime.GOARCH)
+	etcd, etcdErr := write(bin.etcd, `exec "$program" --help`, "GOGC=50 ETCD_UNSUPPORTED_ARCH="+runtime.GOARCH)
 	if err := errors.Join(apiServerErr, etcdErr); err != nil {
 		return binaries{}, nil, err
 	}

@@ -41,10 +41,16 @@ func tuneMemory() {
 			os.Exit(run.ExitBroken)
 		}
 		debug.SetGCPercent(gcPercent(live[0].Value.Uint64()))
-		debug.SetMemoryLimit(max(mappedGoal, int64(live[0].Value.Uint64())*3/2))
+		debug.SetMemoryLimit(memoryLimit(live[0].Value.Uint64()))
 		runtime.AddCleanup(new([64]byte), tune, struct{}{})
 	}
 	tune(struct{}{})
+}
+
+// memoryLimit gives way to a heap of live bytes that leaves the collector no room below the goal.
+func memoryLimit(live uint64) int64 {
+	const overhead = 48 << 20
+	return max(mappedGoal, int64(live)*3/2+overhead)
 }
 
 // gcPercent returns the growth that takes a heap of live bytes to the goal.

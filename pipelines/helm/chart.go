@@ -93,7 +93,7 @@ func (p *pipeline) Render(ctx context.Context, req pipelines.Request) (*pipeline
 	var failed *pipelines.Error
 	if req.Exact && !errors.Is(err, instrument.ErrLimit) && (err == nil || errors.As(err, &failed)) {
 		rewrites := err == nil && output.Rewrites
-		if output, err = t.renderExact(r, err); err == nil {
+		if output, err = t.renderExact(ctx, r, err); err == nil {
 			output.Rewrites = rewrites
 		}
 	}

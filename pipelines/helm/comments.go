@@ -142,6 +142,8 @@ func (g *gap) place(s snippet, touchesAbove, touchesBelow bool) {
 		g.offer(above.path, s.value)
 	case touchesAbove && !s.afterProse && above.parent != nil && above.empty():
 		// It hangs on an empty setting, and is no example of the next one just because it has that shape.
+	case below != nil && min(s.hash, above.column) > below.column:
+		// It is the end of the block that closes above the next setting.
 	case below != nil && touchesBelow && below.takes(s.value) && (s.announced || !s.wordy):
 		g.offer(below.path, s.value)
 	}

@@ -89,6 +89,8 @@ func TestExamplesInComments(t *testing.T) {
 		"the next key's":      {"x: []\n# Hosts to serve.\n# - a.example.com\nz: []", `null`},
 		"the last key's":      {"w: {}\n# - name: a\nx: []", `null`},
 		"after a filled key":  {"w: 1\n# - name: a\nx: []", `[[{"name":"a"}]]`},
+		"in the block above":  {"w:\n  a: 1\n  # Or from a Secret:\n  # a:\n  #   name: b\n  # c:\n  #   name: d\nx: {}", `null`},
+		"after a block":       {"w:\n  a: 1\n# For example:\n# - name: a\nx: []", `[[{"name":"a"}]]`},
 		"annotation":          {"w: 1\n# @schema\n# type: object\n# @schema\nx: {}", `null`},
 		"inside a text":       {"w: |\n  # x: 1\nx:", `null`},
 	} {

@@ -1,9 +1,12 @@
 package helm
 
 import (
+	"context"
 	"errors"
+	"runtime"
 
 	"github.com/samber/lo"
+	"golang.org/x/sync/semaphore"
 	"helm.sh/helm/v4/pkg/chart/common/util"
 	chart "helm.sh/helm/v4/pkg/chart/v2"
 	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
@@ -12,10 +15,21 @@ import (
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 )
 
+// exactBudget bounds the text of the charts that are in Helm's engine at once. It parses each anew, into many times its size.
+var (
+	exactBudget = int64(runtime.GOMAXPROCS(0)) << 20
+	exactRoom   = semaphore.NewWeighted(exactBudget)
+)
+
 // renderExact takes the steps of helm template. The fast path has checked the
 // schema, which Helm would compile again and follow onto the network.
 // fast is the fast path's error, whose wording is kept if Helm fails in the same place.
-func (t *target) renderExact(r *release, fast error) (*pipelines.Output, error) {
+func (t *target) renderExact(ctx context.Context, r *release, fast error) (*pipelines.Output, error) {
+	size := min(lo.SumBy(t.files, func(f *file) int64 { return int64(len(f.text)) }), exactBudget)
+	if err := exactRoom.Acquire(ctx, size); err != nil {
+		return nil, err
+	}
+	defer exactRoom.Release(size)
 	given, err := t.allGiven(r)
 	if err != nil {
 		return nil, err
