@@ -59,6 +59,8 @@ type Judge struct {
 	// learned is done once the defaults have shown their secrets.
 	learned sync.Once
 
+	dumps map[Place]bool
+
 	// first is the first rendering that had an output.
 	first atomic.Pointer[Rendering]
 

@@ -42,7 +42,7 @@ func (j *Judge) Trace(ctx context.Context, scene *Rendering, input pipelines.Inp
 			return nil, err
 		}
 		if marked.Err == nil && len(marked.broken) <= len(scene.broken) {
-			return newTrace(scene, marked, marker), nil
+			return j.newTrace(scene, marked, marker), nil
 		}
 	}
 	return &Trace{Reached: true, scene: scene, marked: scene}, nil
@@ -83,7 +83,7 @@ func markers(input pipelines.Input) []any {
 	return append(first, fitting[:min(len(fitting), 1)]...)
 }
 
-func newTrace(scene, marked *Rendering, marker any) *Trace {
+func (j *Judge) newTrace(scene, marked *Rendering, marker any) *Trace {
 	t := &Trace{scene: scene, marked: marked, marker: marker, Reached: marked.count != scene.count}
 	t.reshapes = t.Reached
 	for _, object := range marked.ChangedFrom(scene) {
@@ -95,6 +95,9 @@ func newTrace(scene, marked *Rendering, marker any) *Trace {
 		old, _ := scene.object(object.id)
 		for _, change := range model.Differences(old.Content, object.Content) {
 			t.reshapes = t.reshapes || change.Reshapes()
+			if text, _ := change.New.(string); len(text) >= dumpSize && j.IsDump(Leaf{placeOf(object.id, change.Field), text}) {
+				continue
+			}
 			t.noteDisplaced(change)
 			if !change.HasNew {
 				continue

@@ -36,7 +36,7 @@ func (s *scenery) findNovelties(stages []*stage) {
 	}
 	most := count(s.Defaults)
 	for _, st := range stages {
-		n := novelty{leaves: lo.OmitBy(st.rendering.AddedLines(s.Defaults), func(leaf judge.Leaf, _ bool) bool { return shown[leaf] })}
+		n := novelty{leaves: lo.OmitBy(st.rendering.AddedLines(s.Defaults), func(leaf judge.Leaf, _ bool) bool { return shown[leaf] || s.Judge.IsDump(leaf) })}
 		maps.Copy(shown, n.leaves)
 		var text strings.Builder
 		for leaf := range n.leaves {

@@ -161,7 +161,6 @@ func (s *scenery) inspectScenes(ctx context.Context) error {
 			return err
 		}
 		sc.added, sc.changed = r.Added(base), !r.Refused() && r.Differs(base)
-		sc.places = slices.Clone(lo.UniqMap(lo.Keys(sc.added), func(leaf judge.Leaf, _ int) judge.Place { return leaf.Place }))
 		sc.printers = slices.Clone(lo.Filter(r.Covered(), func(branch, _ int) bool {
 			return !s.Base.Covered.Has(branch) && len(s.Description.Branches[branch].Prints) > 0
 		}))
@@ -171,8 +170,12 @@ func (s *scenery) inspectScenes(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if !s.options.Exhaustive {
+		s.setDumpsAside()
+	}
 	anything := len(base.Objects()) > 0 || s.AsGiven && base.Refused() || len(s.Description.Slips) > 0
 	for i, sc := range slices.Concat([]*scene{s.base}, s.scenes) {
+		sc.places = slices.Clone(lo.UniqMap(lo.Keys(sc.added), func(leaf judge.Leaf, _ int) judge.Place { return leaf.Place }))
 		s.suspect(sc, nil)
 		anything = anything || len(sc.added) > 0 || len(sc.faults) > 0
 		if sc.changed {
