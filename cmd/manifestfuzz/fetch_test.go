@@ -140,14 +140,14 @@ func TestFetchStoresNothingFromABadServer(t *testing.T) {
 	closed := httptest.NewServer(nil)
 	closed.Close()
 	for repository, want := range map[string]string{
-		d.URL + "/slow": "within 300ms|Timeout", host + "/slow": "within 300ms|Timeout", d.URL + "/private": "401", host + "/private": "credential",
+		d.URL + "/slow": "within 300ms", host + "/slow": "within 300ms", d.URL + "/private": "401", host + "/private": "credential",
 		"http://me:wrong-" + password + "@" + host + "/private": "401",
 		d.URL + "/empty": "404", d.URL + "/garbled": "index", d.URL + "/cut": "EOF", host + "/cut": "EOF",
 		d.URL + "/swapped": "digest", d.URL + "/unsigned": "not a chart", closed.URL: "refused",
 	} {
 		dir, run := inFolder(t, d.URL+"/empty", map[string]string{"a.yaml": application(repository)})
 		status, output := run("fetch", "./...", "--plain-http", "--timeout", lo.Ternary(strings.HasSuffix(repository, "slow"), "300ms", "1m"))
-		said := lo.SomeBy(strings.Split(want, "|"), func(part string) bool { return strings.Contains(output, part) })
+		said := strings.Contains(output, want)
 		if stored, _ := os.ReadDir(filepath.Join(dir, ".cache", "charts")); status != 2 || !said || strings.Contains(output, password) || len(stored) > 0 {
 			t.Errorf("%s: status %d, %d files, and no word of %s:\n%s", repository, status, len(stored), want, output)
 		}

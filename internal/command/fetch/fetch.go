@@ -47,6 +47,9 @@ func (f *Fetcher) limited(ctx context.Context) (context.Context, context.CancelF
 	return context.WithTimeoutCause(ctx, f.Timeout, fmt.Errorf("no answer within %s (--timeout)", f.Timeout))
 }
 
+// clientTimeout ends Helm's clients, which take no context. It comes later than ours, whose message names the flag.
+func (f *Fetcher) clientTimeout() time.Duration { return f.Timeout + time.Minute }
+
 // IsFixed reports whether a version always means the same chart.
 func IsFixed(version string) bool {
 	_, err := semver.StrictNewVersion(strings.ReplaceAll(strings.TrimPrefix(version, "v"), "_", "+"))
@@ -57,7 +60,6 @@ func IsFixed(version string) bool {
 func (f *Fetcher) Chart(ctx context.Context, ref localchart.Ref, path string) error {
 	ctx, cancel := f.limited(ctx)
 	defer cancel()
-	// Helm's clients take no context, and end by their own timeouts.
 	pulled := lo.Async2(func() ([]byte, error) { return f.pull(ref) })
 	select {
 	case <-ctx.Done():
@@ -84,7 +86,7 @@ func (f *Fetcher) pull(ref localchart.Ref) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	providers := getter.All(settings, getter.WithTimeout(f.Timeout))
+	providers := getter.All(settings, getter.WithTimeout(f.clientTimeout()))
 	index, err := f.indexes.Do(entry.URL, func() (*repo.IndexFile, error) { return readIndex(entry, providers) })
 	if err != nil {
 		return nil, err
@@ -153,7 +155,7 @@ func readIndex(entry *repo.Entry, providers getter.Providers) (_ *repo.IndexFile
 func (f *Fetcher) pullOCI(ref localchart.Ref, settings *cli.EnvSettings) ([]byte, error) {
 	options := []registry.ClientOption{
 		registry.ClientOptCredentialsFile(settings.RegistryConfig), registry.ClientOptEnableCache(true),
-		registry.ClientOptHTTPClient(&http.Client{Transport: registry.NewTransport(false), Timeout: f.Timeout}),
+		registry.ClientOptHTTPClient(&http.Client{Transport: registry.NewTransport(false), Timeout: f.clientTimeout()}),
 	}
 	if f.PlainHTTP {
 		options = append(options, registry.ClientOptPlainHTTP())
