@@ -249,7 +249,7 @@ func (c comparison) textFault(s sink, actual Object, want string, got any) (Faul
 	case html.UnescapeString(text) == want:
 		fault.Stage, fault.Cause = pipelines.StageRender, properties.CauseEscaped
 		return fault, true
-	case s.encoded && s.whole(c.marker) && !holdsFile(s.field) && strings.TrimSpace(text) != strings.TrimSpace(want) && spells(text, want):
+	case s.encoded && s.whole(c.marker) && !HoldsFile(s.field) && strings.TrimSpace(text) != strings.TrimSpace(want) && spells(text, want):
 		fault.Stage, fault.Cause, fault.Advice = pipelines.StageRender, properties.CauseStrayQuotes, "Encode the text itself, without toYaml."
 		return fault, true
 	case s.encoded, strings.TrimRight(text, "\n") == strings.TrimRight(want, "\n"):

@@ -17,7 +17,7 @@ import (
 func (c comparison) embeddedFault(s sink, got any) (Fault, bool) {
 	value, isText := c.Value.(string)
 	// A value of several lines, or one that is indented, is itself a piece of the file.
-	if !isText || !holdsFile(s.field) || Harmless(value) || strings.Contains(value, "\n") || c.Input.Uses&model.Indented != 0 {
+	if !isText || !HoldsFile(s.field) || Harmless(value) || strings.Contains(value, "\n") || c.Input.Uses&model.Indented != 0 {
 		return Fault{}, false
 	}
 	marked, _ := readYAML(Printed(s.marked))
@@ -59,6 +59,7 @@ func (c comparison) embeddedFault(s sink, got any) (Fault, bool) {
 	return Fault{}, false
 }
 
-func holdsFile(field pipelines.Path) bool {
+// HoldsFile reports whether a field is named as a YAML or JSON file.
+func HoldsFile(field pipelines.Path) bool {
 	return slices.Contains([]string{".yaml", ".yml", ".json"}, path.Ext(field.LastKey()))
 }

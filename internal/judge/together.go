@@ -153,6 +153,6 @@ func (m *marking) explain(change model.Difference) {
 	for _, i := range found {
 		m.shown[i] = m.shown[i] || agrees
 		// A file in a field has a syntax of its own, which the value may break.
-		m.doubted[i] = m.doubted[i] || !agrees || holdsFile(change.Field) && !Harmless(m.inputs[i].Default)
+		m.doubted[i] = m.doubted[i] || !agrees || HoldsFile(change.Field) && !Harmless(m.inputs[i].Default)
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"encoding/base64"
 	"fmt"
 	"maps"
-	"path"
 	"slices"
 	"strings"
 
@@ -25,14 +24,15 @@ func filesOf(object judge.Object) (files []file) {
 		entries, _ := object.Content[holder].(map[string]any)
 		for _, name := range slices.Sorted(maps.Keys(entries)) {
 			text, _ := entries[name].(string)
-			if !slices.Contains([]string{".yaml", ".yml", ".json"}, path.Ext(name)) {
+			field := pipelines.Path{}.Key(holder).Key(name)
+			if !judge.HoldsFile(field) {
 				continue
 			}
 			if object.Kind() == "Secret" && holder == "data" {
 				decoded, _ := base64.StdEncoding.DecodeString(text)
 				text = string(decoded)
 			}
-			files = append(files, file{pipelines.Path{}.Key(holder).Key(name), text})
+			files = append(files, file{field, text})
 		}
 	}
 	return files
