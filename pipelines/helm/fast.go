@@ -266,7 +266,9 @@ func withoutNoValue(text string) string { return strings.ReplaceAll(text, "<no v
 
 // funcs returns the template functions that need the worker's state.
 func (w *worker) funcs() map[string]any {
-	funcs := map[string]any{"include": w.include, "tpl": w.tpl, "lookup": w.lookup, "fromYaml": w.fromYAML}
+	funcs := map[string]any{
+		"include": w.include, "tpl": w.tpl, "lookup": w.lookup, "fromYaml": w.fromYAML, "deepCopy": w.deepCopy, "mustDeepCopy": w.deepCopy,
+	}
 	maps.Copy(funcs, w.keyFuncs())
 	maps.Copy(funcs, w.randomFuncs())
 	maps.Copy(funcs, w.writingFuncs())

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"slices"
 	"strings"
 
 	"github.com/Masterminds/sprig/v3"
@@ -40,8 +39,6 @@ func newFuncs() map[string]any {
 		"toYaml":        toYAML,
 		"fromJson":      func(text string) map[string]any { return decodeMap(fromJSON(text)) },
 		"fromYamlArray": fromYAMLArray,
-		"deepCopy":      deepCopy,
-		"mustDeepCopy":  deepCopy,
 		"required":      required,
 		"fail":          func(message string) (string, error) { return "", refusal(message) },
 		"getHostByName": func(string) string { return "" },
@@ -135,44 +132,6 @@ func fromYAMLArray(text string) []any {
 		return lo.Ternary(err == nil, nil, []any{fmt.Sprint(err)})
 	}
 	return copyValue(list).([]any)
-}
-
-// deepCopy copies what a template can change, which is maps and the lists that hold them.
-// The rest of a scope, with its files and capabilities, takes far longer and is shared.
-func deepCopy(value any) (any, error) {
-	if value == nil {
-		return sprigFuncs["mustDeepCopy"].(func(any) (any, error))(value)
-	}
-	return copyChangeable(value, 0)
-}
-
-func copyChangeable(value any, depth int) (_ any, err error) {
-	if depth > maxDepth {
-		return nil, fmt.Errorf("%w: it copies a map that is nested more than %d deep", instrument.ErrLimit, maxDepth)
-	}
-	switch value := value.(type) {
-	case common.Values:
-		copied, err := copyChangeable(map[string]any(value), depth)
-		entries, _ := copied.(map[string]any)
-		return common.Values(entries), err
-	case map[string]any:
-		copied := maps.Clone(value)
-		for key, item := range value {
-			if copied[key], err = copyChangeable(item, depth+1); err != nil {
-				return nil, err
-			}
-		}
-		return copied, nil
-	case []any:
-		copied := slices.Clone(value)
-		for i, item := range value {
-			if copied[i], err = copyChangeable(item, depth+1); err != nil {
-				return nil, err
-			}
-		}
-		return copied, nil
-	}
-	return value, nil
 }
 
 // throughHelm returns a function that has Helm's engine call its own of that name.

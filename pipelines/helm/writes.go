@@ -77,7 +77,7 @@ func (w *worker) local(dict map[string]any) map[string]any {
 	if w.locals == nil {
 		w.locals = map[unsafe.Pointer]bool{}
 	}
-	if len(w.locals) < maxWrites {
+	if dict != nil && len(w.locals) < maxWrites {
 		w.locals[identity(dict)] = true
 	}
 	return dict

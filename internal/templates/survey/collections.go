@@ -21,7 +21,7 @@ func (w *walker) collection(name string, args []value) (value, bool) {
 		}
 		return w.newRecord(dict, r), true
 	case "list", "tuple":
-		return w.newRecord(list, record{items: args}), true
+		return w.newRecord(list, record{items: args, ordered: args}), true
 	}
 	if len(args) == 0 {
 		return value{}, false
@@ -65,10 +65,14 @@ func (w *walker) collection(name string, args []value) (value, bool) {
 		for _, arg := range args {
 			w.noteUse(arg, model.Ranged)
 		}
-		return w.newRecord(list, record{bases: w.union(args...)}), true
+		return w.newRecord(list, record{bases: w.union(args...), ordered: inOrder(args...)}), true
 	case (name == "append" || name == "push" || name == "prepend") && n == 2:
 		w.noteUse(head, model.Ranged)
-		return w.newRecord(list, record{bases: head, rest: last}), true
+		parts := []value{head, w.newRecord(list, record{ordered: args[1:]})}
+		if name == "prepend" {
+			slices.Reverse(parts)
+		}
+		return w.newRecord(list, record{bases: head, rest: last, ordered: inOrder(parts...)}), true
 	case name == "splitList" && n == 2:
 		return w.split(head, last)
 	case name == "join" && n == 2:
@@ -97,6 +101,17 @@ func (w *walker) collection(name string, args []value) (value, bool) {
 	return value{}, false
 }
 
+// inOrder returns the entries of some lists, one after the other, or nil unless the order of each is known.
+func inOrder(lists ...value) (entries []value) {
+	for _, v := range lists {
+		if len(v.terms) != 1 || v.terms[0].kind != list || v.terms[0].record.ordered == nil {
+			return nil
+		}
+		entries = append(entries, v.terms[0].record.ordered...)
+	}
+	return entries
+}
+
 // split follows a constant that is taken apart, such as the path of an input that a helper looks up.
 func (w *walker) split(separator, whole value) (value, bool) {
 	at, isKnown := separator.text()
@@ -108,7 +123,7 @@ func (w *walker) split(separator, whole value) (value, bool) {
 	for part := range strings.SplitSeq(text, at) {
 		items = append(items, constantOf(part))
 	}
-	return w.newRecord(list, record{items: items}), true
+	return w.newRecord(list, record{items: items, ordered: items}), true
 }
 
 func (w *walker) keys(maps []value) value {

@@ -181,8 +181,8 @@ func (w *walker) item(v value, i int) value {
 			w.read(t.path)
 			w.fact(t.path).uses |= model.Ranged
 			return single(t.below(t.path.Index(i)))
-		case t.kind == list && i >= 0 && i < len(t.record.items):
-			return t.record.items[i]
+		case t.kind == list && i >= 0 && i < len(t.record.ordered):
+			return t.record.ordered[i]
 		}
 		return w.anyItem(single(t))
 	})

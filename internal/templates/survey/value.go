@@ -61,6 +61,8 @@ const (
 type record struct {
 	fields map[string]value
 	items  []value
+	// ordered holds a list's entries in their order, if that is known. Helpers take arguments by their place.
+	ordered []value
 	// rest holds the entries whose key or place is not known.
 	rest value
 	// bases holds the maps that were merged into it.
@@ -206,6 +208,9 @@ func (w *walker) copyWith(v value, copies map[*record]value) value {
 		}
 		for _, item := range r.items {
 			fresh.items = append(fresh.items, w.copyWith(item, copies))
+		}
+		for _, item := range r.ordered {
+			fresh.ordered = append(fresh.ordered, w.copyWith(item, copies))
 		}
 		return copies[r]
 	})
