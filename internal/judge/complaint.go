@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/evidence"
@@ -20,7 +21,7 @@ import (
 // that differ from base. Without a base, the whole rendering is really installed.
 func (j *Judge) Submit(ctx context.Context, r, base *Rendering) ([]Fault, error) {
 	changed := r.ChangedFrom(base)
-	refused, err := j.submitAll(ctx, r, changed)
+	refused, err := j.submitAll(ctx, r, changed, crowdsAmong(changed, lo.Ternary(j.options.AskAlways, nil, base)))
 	if err != nil {
 		return nil, err
 	}
@@ -43,12 +44,16 @@ func (j *Judge) SubmitAbout(ctx context.Context, r *Rendering, about Fault) ([]F
 	}
 	return j.submitAll(ctx, r, slices.DeleteFunc(r.Objects(), func(object Object) bool {
 		return object.id.file != about.Place.File || object.id.kind != about.Place.Object
-	}))
+	}), crowdsAmong(nil, nil))
 }
 
-func (j *Judge) submitAll(ctx context.Context, r *Rendering, objects []Object) ([]Fault, error) {
+func (j *Judge) submitAll(ctx context.Context, r *Rendering, objects []Object, crowds crowds) ([]Fault, error) {
 	var faults []Fault
 	for _, object := range objects {
+		crowd := crowds.of(object)
+		if crowds.isSampled(crowd) {
+			continue
+		}
 		verdict, err := j.submit(ctx, r, object.Content, j.mode())
 		if err != nil {
 			return nil, err
@@ -66,9 +71,13 @@ func (j *Judge) submitAll(ctx context.Context, r *Rendering, objects []Object) (
 		if err != nil {
 			return nil, err
 		}
-		faults = append(faults, refused...)
+		var replaced []Fault
 		if verdict.Accepted() && !verdict.Unserved {
-			faults = slices.Concat(faults, j.replacedNulls(r, object, verdict.Stored), Without(warnings(r, object, verdict), faults))
+			replaced = j.replacedNulls(r, object, verdict.Stored)
+			faults = slices.Concat(faults, replaced, Without(warnings(r, object, verdict), faults))
+		}
+		if faults = append(faults, refused...); len(refused)+len(replaced)+len(verdict.Warnings) == 0 {
+			crowds.passed[crowd]++
 		}
 	}
 	return faults, nil

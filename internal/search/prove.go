@@ -32,6 +32,10 @@ type suspect struct {
 
 func (sus suspect) unheard() bool { return sus.faults[0].Evidence.Has(evidence.Unheard) }
 
+func (sus suspect) has(fault judge.Fault) bool {
+	return slices.ContainsFunc(sus.faults, func(own judge.Fault) bool { return own.Key() == fault.Key() })
+}
+
 // lightened lets go of the files that the suspect's sites do not need, and of all if an earlier one of
 // its rank can show those. The namespace fails for many values, and each rendering is the whole target.
 func (sus suspect) lightened(earlier []suspect) suspect {
@@ -114,19 +118,27 @@ func (s *prover) prove(ctx context.Context, sus suspect) (suspect, bool, error) 
 	if err != nil {
 		return sus, false, err
 	}
-	again := sus.Case
-	sus.unconfirmed = s.sparedLow && s.rank(sus.trial, sus.faults[0]).Then == properties.Low
-	again.Exact = !sus.unconfirmed
-	sus, held, err := s.retry(ctx, sus, again)
+	sus, held, err := s.confirmUnlessLow(ctx, sus)
 	sus.rule = rank.Of(rank.Fault{Kind: sus.faults[0].Kind, Evidence: s.evidence(sus.trial, sus.faults[0])})
 	sus.faults = slices.DeleteFunc(sus.faults, func(f judge.Fault) bool { return f.Evidence.Has(evidence.Unheard) && sus.rule.Then != properties.Low })
 	return sus, held, err
 }
 
+// confirmUnlessLow runs a suspect again. A large target's low ones are spared the unmodified pipeline.
+func (s *prover) confirmUnlessLow(ctx context.Context, sus suspect) (suspect, bool, error) {
+	again := sus.Case
+	sus.unconfirmed = s.sparedLow && s.rank(sus.trial, sus.faults[0]).Then == properties.Low
+	again.Exact = !sus.unconfirmed
+	return s.retry(ctx, sus, again)
+}
+
+// confirm keeps those of a suspect's faults that the unmodified pipeline shows too.
 func (s *prover) confirm(ctx context.Context, sus suspect) (suspect, bool, error) {
 	exact := sus.Case
 	exact.Exact, sus.unconfirmed = true, false
-	return s.retry(ctx, sus, exact)
+	confirmed, held, err := s.retry(ctx, sus, exact)
+	confirmed.faults = slices.DeleteFunc(slices.Clone(confirmed.faults), func(f judge.Fault) bool { return !sus.has(f) })
+	return confirmed, held, err
 }
 
 // otherFaults returns the places that other witnesses hit. An unlikely witness
@@ -160,13 +172,12 @@ func (s *prover) proveScene(ctx context.Context, sus suspect) ([]properties.Find
 		if shrunk.rule = s.rank(shrunk.trial, shrunk.faults[0]); s.ledger.drops(shrunk.rule, sus.last, shrunk.faults[0]) {
 			continue
 		}
-		shrunk, held, err := s.confirm(ctx, shrunk)
+		shrunk, held, err := s.confirmUnlessLow(ctx, shrunk)
 		if err != nil {
 			return nil, err
 		}
 		shrunk.faults = slices.DeleteFunc(slices.Clone(shrunk.faults), func(f judge.Fault) bool {
-			return !held || s.rank(shrunk.trial, f).Then != shrunk.rule.Then ||
-				!slices.ContainsFunc(sus.faults, func(other judge.Fault) bool { return other.Key() == f.Key() })
+			return !held || s.rank(shrunk.trial, f).Then != shrunk.rule.Then || !sus.has(f)
 		})
 		if rest = judge.Without(slices.Clone(rest), shrunk.faults); len(shrunk.faults) == 0 {
 			continue

@@ -37,7 +37,7 @@ func settleAwaited(ctx context.Context, p *check.Pass, c check.Case, fault judge
 	if len(filled) == len(given) {
 		return nil, nil
 	}
-	verdict, err := run(ctx, p, check.Case{Case: judge.Case{Needs: filled, Exact: c.Exact}, About: &fault})
+	verdict, err := run(ctx, p, check.Case{Case: judge.Case{Needs: filled}, About: &fault})
 	remains := slices.ContainsFunc(verdict.Faults, func(f judge.Fault) bool { return f.Key() == fault.Key() || f.Hides() })
 	return evidence.Set{}.If(!remains, evidence.Awaited), err
 }

@@ -53,6 +53,18 @@ func (c *cluster) refuse(o *object, verdict properties.Verdict) {
 
 // install learns from dry runs what an install stores. Only what then changes needs a sandbox.
 func (s step) install(ctx context.Context, v *version, values pipelines.Values) (*cluster, error) {
+	return s.installAsking(ctx, v, values, everyObject)
+}
+
+func everyObject(*object) bool { return true }
+
+// holdsState reports whether an upgrade reads back what the server has made of an object.
+func holdsState(o *object) bool {
+	return o.Kind() == "Secret" || o.Kind() == "Service" || len(o.claims()) > 0
+}
+
+// installAsking takes it that the objects which it does not ask about are stored as they are sent.
+func (s step) installAsking(ctx context.Context, v *version, values pipelines.Values, asks func(*object) bool) (*cluster, error) {
 	first, err := v.render(ctx, pipelines.Request{Values: values, Exact: s.exact})
 	if err != nil {
 		return nil, err
@@ -68,7 +80,7 @@ func (s step) install(ctx context.Context, v *version, values pipelines.Values) 
 		}
 		// A definition is huge, and no sandbox stores one.
 		verdict := properties.Verdict{Stored: o.sent}
-		if !judge.IsDefinition(o.Object.Object) {
+		if !judge.IsDefinition(o.Object.Object) && asks(o) {
 			if verdict, err = s.Judge.DryRun(ctx, first.Rendering, o.Object); err != nil {
 				return nil, err
 			}
@@ -142,7 +154,9 @@ func (s step) ownFaults(ctx context.Context) (judge.Verdict, error) {
 // take returns all the faults of a step. A large case may have faults and a doubt.
 func (s step) take(ctx context.Context) (verdict judge.Verdict, err error) {
 	u := &upgrade{step: s}
-	if u.cluster, err = s.install(ctx, s.from, s.before); err != nil {
+	// An object that changes goes to the server anyway, and a fault is confirmed with all of them.
+	asks := lo.Ternary(s.exact || s.Exhaustive || s.crossesVersions(), everyObject, holdsState)
+	if u.cluster, err = s.installAsking(ctx, s.from, s.before, asks); err != nil {
 		return verdict, err
 	}
 	if u.refusal != "" && (s.exact || u.first.Failure() != nil) {
