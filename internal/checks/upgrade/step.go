@@ -162,7 +162,7 @@ func (s step) take(ctx context.Context) (verdict judge.Verdict, err error) {
 	if u.refusal != "" && (s.exact || u.first.Failure() != nil) {
 		return judge.Verdict{Doubt: "the first install fails: " + u.refusal}, nil
 	}
-	if u.second, err = current(s.Pass).render(ctx, pipelines.Request{Values: s.after, History: u.history(), Exact: s.exact}); err != nil {
+	if u.second, err = current(s.Pass).near(u.first).render(ctx, pipelines.Request{Values: s.after, History: u.history(), Exact: s.exact}); err != nil {
 		return verdict, err
 	}
 	if u.second.Refused() {

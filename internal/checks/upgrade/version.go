@@ -92,6 +92,15 @@ type object struct {
 	held map[string]string
 }
 
+// near returns the version, ready to take over what it can from a state of its own.
+func (v *version) near(s *state) *version {
+	near := *v
+	if s.revision == v.revision && !s.Request.Exact {
+		near.similar = s.Rendering
+	}
+	return &near
+}
+
 func (v *version) render(ctx context.Context, request pipelines.Request) (*state, error) {
 	r, err := v.judge.Render(ctx, request, v.similar)
 	if err != nil {

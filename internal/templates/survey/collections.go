@@ -83,7 +83,7 @@ func (w *walker) collection(name string, args []value) (value, bool) {
 	case slices.Contains([]string{"uniq", "compact", "sortAlpha", "reverse", "rest", "initial", "without", "slice", "toStrings"}, name):
 		w.derive("", args...)
 		w.noteUse(head, model.Ranged)
-		return w.newRecord(list, record{bases: head}), true
+		return w.newRecord(list, record{bases: head, ordered: shortened(name, inOrder(head))}), true
 	case name == "omit" || name == "pick":
 		w.derive("", args[1:]...)
 		w.noteUse(head, model.Keyed)
@@ -110,6 +110,17 @@ func inOrder(lists ...value) (entries []value) {
 		entries = append(entries, v.terms[0].record.ordered...)
 	}
 	return entries
+}
+
+// shortened returns the entries that a function leaves, in their order, or nil if that is not known.
+func shortened(function string, entries []value) []value {
+	switch {
+	case len(entries) > 0 && function == "rest":
+		return entries[1:]
+	case len(entries) > 0 && function == "initial":
+		return entries[:len(entries)-1]
+	}
+	return nil
 }
 
 // split follows a constant that is taken apart, such as the path of an input that a helper looks up.
