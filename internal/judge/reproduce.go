@@ -21,7 +21,7 @@ func (j *Judge) Reproduce(ctx context.Context, request pipelines.Request, fault 
 	if !ok {
 		return "", nil
 	}
-	r, err := j.Render(ctx, request, nil)
+	r, err := j.Render(ctx, request, fault.rendering)
 	if err != nil {
 		return "", err
 	}

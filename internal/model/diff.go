@@ -25,14 +25,14 @@ func Differences(old, new any) []Difference { return sorted(UnsortedDifferences(
 // UnsortedDifferences is [Differences] for a caller that needs no order.
 func UnsortedDifferences(old, new any) []Difference {
 	var d differ
-	d.values(nil, old, new)
+	d.values(make(Path, 0, roomyPath), old, new)
 	return d.found
 }
 
 // WholeListDifferences is like [Differences], but a list that changes its length is one difference.
 func WholeListDifferences(old, new any) []Difference {
 	d := differ{wholeLists: true}
-	d.values(nil, old, new)
+	d.values(make(Path, 0, roomyPath), old, new)
 	return sorted(d.found)
 }
 
@@ -44,6 +44,9 @@ func sorted(found []Difference) []Difference {
 func compareSteps(a, b Step) int {
 	return cmp.Or(cmp.Compare(a.key, b.key), cmp.Compare(a.index, b.index))
 }
+
+// roomyPath lets a differ use one path as a stack, and copy it only where it finds something.
+const roomyPath = 12
 
 type differ struct {
 	wholeLists bool
@@ -67,7 +70,7 @@ func (d *differ) values(path Path, old, new any) {
 			return
 		}
 	}
-	d.found = append(d.found, Difference{Field: path, Old: old, New: new, HasOld: true, HasNew: true})
+	d.found = append(d.found, Difference{Field: append(Path(nil), path...), Old: old, New: new, HasOld: true, HasNew: true})
 }
 
 func (d *differ) maps(path Path, old, new map[string]any) {
@@ -77,7 +80,7 @@ func (d *differ) maps(path Path, old, new map[string]any) {
 		case !ok:
 			d.found = append(d.found, Difference{Field: path.Key(key), Old: was, HasOld: true})
 		case !SameScalar(was, is) && !isShared(was, is):
-			d.values(path.Key(key), was, is)
+			d.values(append(path, Step{key: key}), was, is)
 		}
 	}
 	for key, is := range new {
@@ -95,7 +98,7 @@ func (d *differ) lists(path Path, old, new []any) {
 		case i >= len(old):
 			d.found = append(d.found, Difference{Field: path.Index(i), New: new[i], HasNew: true})
 		case !SameScalar(old[i], new[i]) && !isShared(old[i], new[i]):
-			d.values(path.Index(i), old[i], new[i])
+			d.values(append(path, Step{index: i, kind: indexStep}), old[i], new[i])
 		}
 	}
 }

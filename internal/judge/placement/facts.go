@@ -299,6 +299,9 @@ func (s spot) all(keys string) []spot {
 	}
 	key, rest, _ := strings.Cut(keys, ".")
 	if key != "*" {
+		if s.fields()[key] == nil {
+			return nil
+		}
 		return s.key(key).all(rest)
 	}
 	var found []spot
