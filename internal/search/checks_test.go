@@ -161,6 +161,11 @@ var checks = []struct {
 		"scratch: false\ntrust: false", pod + "{{ if .Values.scratch }}  volumes:\n    - {name: scratch, emptyDir: {}}\n{{ end }}" +
 			"{{ if .Values.trust }}HERE\n    - {name: trust, emptyDir: {}}\n{{ end }}",
 		"  volumes:", "{{ if not .Values.scratch }}  volumes:{{ end }}", nil},
+	{"annotations that have become a label", properties.TypeChanged, properties.High, "annotations",
+		"annotations: {}", configMap + "  labels:\n    app: shop\nHEREannotations:\n{{- with .Values.annotations }}{{ toYaml . | nindent 8 }}{{ end }}\n", "    ", "  ", nil},
+	{"a missing block, and one that the choice names", properties.RenderError, properties.High, "data.mode",
+		"data: {mode: none}", configMap + "{{ if eq .Values.data.mode \"volume\" }}{{ $_ := omit .Values.data.HERE \"a\" }}{{ end }}data: {a: {{ eq .Values.data.mode \"x\" | quote }}}\n",
+		"options", "volume", nil},
 	{"an optional block that is read without a test", properties.RenderError, properties.Medium, "security",
 		"security: {runAsUser: 1000}", pod + "{{ with .Values.security }}      securityContext: {{ toJson . }}{{ end }}\n      args: [{{ HERE | toJson | quote }}]\n",
 		".Values.security.runAsUser", "(.Values.security).runAsUser", nil},

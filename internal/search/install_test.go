@@ -212,3 +212,20 @@ func TestReproduceWorksOnAnEmptyCluster(t *testing.T) {
 		}
 	}
 }
+
+func TestAnObjectOfARemovedAPIIsStillRead(t *testing.T) {
+	const schedule = oldSchedule + "spec:\n  schedule: '@daily'\n{{ if .Values.extra }}  HERE\n{{ end }}"
+	for field, want := range map[string][]properties.Kind{
+		"suspend: true":     {properties.ServerRejected},
+		"backoffLimit: 3":   {properties.FieldPruned, properties.ServerRejected},
+		"suspend: not true": {properties.ServerRejected, properties.TypeChanged},
+	} {
+		var got []properties.Kind
+		for _, finding := range check(t, chartWith(t, strings.Replace(schedule, "HERE", field, 1), nil), search.Options{}) {
+			got = append(got, finding.Kind)
+		}
+		if slices.Sort(got); !slices.Equal(got, want) {
+			t.Errorf("%s: got %v, want %v", field, got, want)
+		}
+	}
+}

@@ -188,3 +188,26 @@ func TestEveryStageAddsItsSites(t *testing.T) {
 		t.Errorf("got %v, want %v", sites, want)
 	}
 }
+
+func TestAFewObjectsStandForACrowd(t *testing.T) {
+	const crowd = `{{ range until 12 }}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: shop-{{ . }}}
+{{ if $.Values.extra }}immutable: {{ if eq . 11 }}HERE{{ else }}true{{ end }}{{ end }}
+{{ end }}`
+	requests := map[string]int{}
+	for last, findings := range map[string]int{"true": 0, "false": 0, "never": 1} {
+		result, err := search.Check(t.Context(), chartWith(t, strings.Replace(crowd, "HERE", last, 1), nil), search.Options{Server: envtest.Shared(t), Checks: ofOneInstall})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if requests[last] = result.Stats.ServerRequests; len(result.Findings) != findings {
+			t.Errorf("with %s in the last object: got %+v", last, result.Findings)
+		}
+	}
+	if requests["true"] >= requests["false"] {
+		t.Errorf("an object that changes as all others do was sent: %v", requests)
+	}
+}

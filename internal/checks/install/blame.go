@@ -117,7 +117,7 @@ func madeUp(p *check.Pass, fault judge.Fault) (facts evidence.Set) {
 // passed-through block does not have.
 func isOurs(inputs *catalogue.Catalogue, own pipelines.Values, fault judge.Fault) bool {
 	wrongType := fault.Reason == properties.ReasonWrongType
-	if wrongType && !model.IsScalar(fault.Got) && slices.ContainsFunc(own.Names(), func(name string) bool {
+	if wrongType && !model.IsScalar(fault.Got) && !amongLabels.MatchString(fault.Place.Field) && slices.ContainsFunc(own.Names(), func(name string) bool {
 		return reflect.DeepEqual(own[name], fault.Got) && strings.HasSuffix("."+name, "."+fault.Field.LastKey())
 	}) {
 		return true
@@ -176,6 +176,9 @@ func fromExample(inputs *catalogue.Catalogue, own pipelines.Values, leaf string)
 	}
 	return false
 }
+
+// amongLabels matches the entries of maps whose keys are free. A block there is no guess of ours, but a key that is indented too far.
+var amongLabels = regexp.MustCompile(`(?i)(labels|annotations|selector)\.`)
 
 // takesAnyText matches the fields in which a number or a boolean only lacks its quotes.
 var takesAnyText = regexp.MustCompile(`(?i)(labels|annotations|selector|data)\.|\.(value|values|args|command)$`)

@@ -13,11 +13,22 @@ import (
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 )
 
-var nullParent = regexp.MustCompile(`<([$\w.]+)\.(\w+)>: nil pointer evaluating`)
+var (
+	nullParent = regexp.MustCompile(`<([$\w.]+)\.(\w+)>: nil pointer evaluating`)
+	nullBlock  = regexp.MustCompile(`\.(\w+)>: wrong type for value; expected map\S+ \{\}; got interface \{\}`)
+)
+
+// isChosen reports whether one of the values is the word for a block's key.
+func isChosen(own pipelines.Values, key string) bool {
+	return lo.SomeBy(lo.Values(own), func(value any) bool { word, _ := value.(string); return strings.EqualFold(word, key) })
+}
 
 // lacksBlock reports whether a template looks into a block that the user is to give: the author shows
 // it in a comment, a chosen word names it, a choice needs a value from it, or it belongs inside our content.
 func lacksBlock(p *check.Pass, own pipelines.Values, message string) bool {
+	if whole := nullBlock.FindStringSubmatch(message); whole != nil {
+		return isChosen(own, whole[1])
+	}
 	match := nullParent.FindStringSubmatch(message)
 	if match == nil || model.FailsForAnyValue(message) {
 		return false
@@ -28,11 +39,9 @@ func lacksBlock(p *check.Pass, own pipelines.Values, message string) bool {
 		if len(p.Inputs.Input(block.String()).Examples)+len(field.Examples) > 0 {
 			return true
 		}
-		for other, value := range lo.Ternary(len(block) > 1, own, nil) {
-			word, _ := value.(string)
-			if strings.EqualFold(word, block.LastKey()) || field.Uses&model.Tested == 0 && isLeftTo(p, block[:len(block)-1].String(), other) {
-				return true
-			}
+		isLeft := func(other string) bool { return field.Uses&model.Tested == 0 && isLeftTo(p, block[:len(block)-1].String(), other) }
+		if len(block) > 1 && (isChosen(own, block.LastKey()) || slices.ContainsFunc(own.Names(), isLeft)) {
+			return true
 		}
 	}
 	return slices.ContainsFunc(p.Content(own).Names(), func(name string) bool {

@@ -21,7 +21,7 @@ func (s subject) drafts(at *site) []draft {
 	switch {
 	case len(s.path) > maxDepth:
 		return nil
-	case scalar, len(s.Enum) > 0, !s.allows(model.Collections), declared == model.String && s.isPrintedWhole():
+	case scalar, len(s.Enum) > 0, !s.allows(model.Collections), declared == model.String && (s.isPrintedWhole() || s.isComparedWithWords()):
 		return s.scalars(at)
 	case model.IsTruthy(s.current):
 		return s.grown(at)
@@ -40,6 +40,11 @@ func (s subject) drafts(at *site) []draft {
 // isPrintedWhole reports whether the templates print a value as text, in which a map would show as Go's map[...].
 func (s subject) isPrintedWhole() bool {
 	return s.has(model.Printed) && !s.has(model.Serialized|model.Keyed) && !s.looped()
+}
+
+// isComparedWithWords reports whether the templates hold a value against a text, which eq refuses to do with a map.
+func (s subject) isComparedWithWords() bool {
+	return slices.ContainsFunc(s.Compared, func(value any) bool { return model.TypeOf(value) == model.String })
 }
 
 // passedOn reports whether the templates print a value without looking inside.

@@ -150,7 +150,7 @@ func Run(ctx context.Context, d *pipelines.Description, try func(pipelines.Value
 }
 
 func (e *explorer) findBase() error {
-	t := &task{explorer: e}
+	t := &task{explorer: e, choosy: true}
 	e.base = t.settle(draft{values: pipelines.Values{}}, nil, baseRepairs)
 	for _, start := range e.description.Starts {
 		if e.base.refused() {
@@ -183,6 +183,8 @@ type task struct {
 	trials []trial
 	// blocked says what stood in the way of the branch that the task is after.
 	blocked string
+	// choosy looks further if the values that end a refusal fail. They are ours, and others may do.
+	choosy bool
 }
 
 // runAll runs work on each job that is still needed when its batch starts.

@@ -155,6 +155,21 @@ func TestBaseMeetsDemands(t *testing.T) {
 	}
 }
 
+func TestBaseTakesAChoiceThatRenders(t *testing.T) {
+	result := search(t, header+`
+  mode: {{ required "which mode?" .mode }}
+{{- if eq .mode "share" }}{{ div 1 0 }}{{ else if eq .mode "own" }}
+  own: yes
+{{- end }}
+`, data{"mode": ""})
+	if got := result.Base.Values["mode"]; got != "own" {
+		t.Errorf("the base chooses %v", got)
+	}
+	if len(result.Failed) != 1 || result.Failed[0].Values["mode"] != "share" {
+		t.Errorf("the failed scenes are %v", result.Failed)
+	}
+}
+
 func TestBaseFillsTheBlockThatARefusalNames(t *testing.T) {
 	result := search(t, header+`
 {{- if not (sha256sum .app.salt.value | ne (sha256sum "")) }}{{ fail "no value for app.salt" }}{{ end }}

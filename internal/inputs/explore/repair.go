@@ -20,8 +20,8 @@ const (
 )
 
 // settle renders a draft, and adds what refusals ask for without breaking the
-// demands to keep. If that does not end the refusals, it returns the last one
-// on its first line of repairs.
+// demands to keep. If nothing renders, it returns the first failure, or else the
+// last refusal on its first line of repairs.
 func (t *task) settle(d draft, keep []demand, budget int) trial {
 	r := t.repair(t.observe(d), keep, &budget, nil)
 	if _, set := r.values[d.last]; set {
@@ -47,10 +47,11 @@ func (t *task) repair(r trial, keep []demand, budget *int, answered []string) tr
 			if next.refused() && slices.Contains(answered, next.err.Error()) && len(t.remedies(next)) >= len(t.remedies(r)) {
 				continue
 			}
-			if next = t.repair(next, append(slices.Clip(keep), want), budget, answered); !next.refused() {
+			switch next = t.repair(next, append(slices.Clip(keep), want), budget, answered); {
+			case next.err == nil, !next.refused() && !t.choosy:
 				return next
-			}
-			if len(stuck.values) == len(r.values) && !bySchema(next.err) {
+			case !stuck.refused():
+			case !next.refused(), len(stuck.values) == len(r.values) && !bySchema(next.err):
 				stuck = next
 			}
 		}
