@@ -20,10 +20,11 @@ type unit struct {
 	reads []model.Path
 }
 
-// A helper is a template that is called with a part's whole scope.
+// A helper is a template that is called with a part's whole scope, or with a dict that has that under a key.
 type helper struct {
-	name string
-	part *part
+	name  string
+	part  *part
+	under string
 }
 
 func (t *target) listUnits(surveyed *survey.Result) {
@@ -31,15 +32,16 @@ func (t *target) listUnits(surveyed *survey.Result) {
 	for i, f := range t.files {
 		if f.runs {
 			reads, all := surveyed.Reads(f.id)
-			t.units[i] = unit{lo.Ternary(all, t.inReachOf(f.part), reads)}
+			t.units[i], f.open = unit{lo.Ternary(all, t.inReachOf(f.part), reads)}, surveyed.IsOpen(f.id)
 		}
 	}
 	for _, p := range t.parts {
 		p.unit, t.units = len(t.units), append(t.units, unit{t.inReachOf(p)})
 	}
+	t.pureUnit, t.units = len(t.units), append(t.units, unit{})
 	parts := lo.KeyBy(t.parts, func(p *part) string { return p.values.String() })
 	for _, h := range surveyed.Helpers {
-		t.helpers[helper{h.Name, parts[h.Values]}], t.units = len(t.units), append(t.units, unit{reads: h.Reads})
+		t.helpers[helper{h.Name, parts[h.Values], h.Under}], t.units = len(t.units), append(t.units, unit{reads: h.Reads})
 	}
 }
 

@@ -60,7 +60,9 @@ type pass struct {
 	// redefined is set while a text that goes through tpl has templates of its own.
 	redefined bool
 	// effects counts the calls that keep an include from being reused.
-	effects  int
+	effects int
+	// codeRuns counts the texts that tpl has run.
+	codeRuns int
 	draws    uint64
 	depth    int
 	included map[helper]*rendered

@@ -129,13 +129,15 @@ func TestCodeInAValueSeesEveryChange(t *testing.T) {
 			`{{ define "code" }}{{ tpl .Values.code . }}{{ end }}`,
 		"templates/a.yaml":           `a: {{ tpl .Values.code . }}`,
 		"templates/b.yaml":           `b: {{ include "code" . }}`,
+		"templates/d.yaml":           `d: {{ range list "conf" }}{{ tpl ($.Files.Get .) $ }}{{ end }} {{ tpl (print "{{ .Values." "block.word }}") . }}`,
+		"conf":                       `{{ .Values.word }} {{ include "unsurveyed" . }}`,
 		"templates/c.yaml":           `c: {{ include "word" . }} {{ tpl .Values.code (dict "Values" .Values.block "Release" .Release) | len }}`,
 		"charts/db/Chart.yaml":       "apiVersion: v2\nname: db\nversion: 1.0.0\n",
 		"charts/db/values.yaml":      "word: a\nname: word\n",
 		"charts/db/templates/a.yaml": `db: {{ include .Values.name . }} {{ .Values.global.word }} {{ .Release.Name }}`,
 	}.write(t))
 	for _, code := range []string{
-		"{{ .Values.word }}", "{{ $.Values.word }}", "{{ with .Values.block }}{{ .word }}{{ end }}", "{{ .Values.extra }}", "{{ .Release.Name }}",
+		"plain", "{{ .Values.word }}", "{{ $.Values.word }}", "{{ with .Values.block }}{{ .word }}{{ end }}", "{{ .Values.extra }}", "{{ .Release.Name }}",
 		`{{ include "word" . }}`, `{{ template "word" $ }}`, `{{ index .Values "word" }}`, `{{ $all := . }}{{ $all.Values.word }}`,
 		`{{ if .Values.block }}{{ include "unsurveyed" . }}{{ end }}`, `{{ tpl "{{ .Values.word }}" . }}`, "{{ with .Subcharts }}{{ .db.Values.word }}{{ end }}",
 	} {
@@ -172,6 +174,40 @@ func TestNoChangeToALargeDocumentLasts(t *testing.T) {
 			req.Exact = true
 			if exact := outcome(t, p, req); fast != exact || !strings.Contains(fast, "a: map[word:old] "+word) {
 				t.Errorf("%s:\nfast  %s\nexact %s", change, fast, exact)
+			}
+		}
+	}
+}
+
+// Each change follows renderings whose calls the cache holds.
+func TestACallWithArgumentsSeesEveryChange(t *testing.T) {
+	for name, helper := range map[string]string{
+		"an argument":           `{{ .value }}`,
+		"the scope":             `{{ .value }} {{ .context.Values.word }} {{ .context.Release.Name }}`,
+		"a key that it is told": `{{ index .context.Values .key }}`,
+		"another helper":        `{{ include "word" .context }}`,
+		"a helper by its name":  `{{ include .key .context }}`,
+		"code in an argument":   `{{ tpl .code .context }}`,
+		"a changed argument":    `{{ $_ := set .result "word" .context.Values.word }}`,
+		"changed values":        `{{ $_ := set .context.Values.block "word" .value }}`,
+		"a changed copy":        `{{ $copy := omit .context.Values.block "x" }}{{ $_ := set $copy "word" .value }}{{ $copy }}`,
+		"the running file":      `{{ .context.Template.Name }}`,
+	} {
+		const call = `{{ $result := dict }}{{ if .Values.early }}{{ $_ := set .Values "word" "early" }}{{ end }}a: {{ .Values.own }} ` +
+			`{{ include "h" (dict "value" .Values.value "key" "word" "code" .Values.code "result" $result "context" $) }} {{ $result }} {{ .Values.block }}`
+		p := helm.Chart(files{
+			"values.yaml":      "own: a\nvalue: a\nword: a\nblock: {word: a}\nearly: false\ncode: '{{ .Values.word }}'\n",
+			"templates/_h.tpl": `{{ define "word" }}{{ .Values.word }}{{ end }}{{ define "h" }}` + helper + `{{ end }}`,
+			"templates/a.yaml": call, "templates/b.yaml": call,
+		}.write(t))
+		for _, changed := range []string{"own", "value", "word", "block.word", "early", "Release.Name"} {
+			for _, own := range []string{"b", "c"} {
+				req := pipelines.Request{Values: pipelines.Values{changed: "other"}.With("own", own)}
+				fast := outcome(t, p, req)
+				req.Exact = true
+				if exact := outcome(t, p, req); fast != exact || !strings.Contains(fast, "a: "+own) {
+					t.Errorf("%s, with %v:\nfast  %s\nexact %s", name, req.Values, fast, exact)
+				}
 			}
 		}
 	}

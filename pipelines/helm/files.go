@@ -30,6 +30,8 @@ type file struct {
 	trees map[string]*parse.Tree
 	// runs is false for a file of helpers.
 	runs bool
+	// open is true if it may run code that the survey has not seen.
+	open bool
 	// slot is the index in the output, or -1.
 	slot int
 	// getsCopies is set once the file has tried to change a map while it had a loan.

@@ -53,12 +53,7 @@ func (w *worker) include(name string, data any) (string, error) {
 	if w.perFile[name] {
 		w.effects++
 	}
-	scope, _ := asMap(data)
-	if w.tracing || w.perFile[name] || identity(scope) != identity(w.scopes[w.file.part.id]) {
-		printed, err := w.capture(name, data)
-		return printed.Text, err
-	}
-	result, err := w.runHelper(helper{name, w.file.part}, data)
+	result, err := w.callHelper(name, data)
 	if err != nil {
 		return "", err
 	}
@@ -67,25 +62,56 @@ func (w *worker) include(name string, data any) (string, error) {
 	return result.text, nil
 }
 
+func (w *worker) callHelper(name string, data any) (*rendered, error) {
+	switch {
+	case w.tracing || w.perFile[name]:
+	case w.isScope(data):
+		return w.runHelper(helper{name: name, part: w.file.part}, data)
+	default:
+		if key, ok := w.callKey(name, data); ok {
+			return w.runCall(key, name, data)
+		}
+	}
+	printed, err := w.capture(name, data)
+	return &rendered{text: printed.Text}, err
+}
+
+// isScope reports whether a value is the dot of the running file.
+func (w *worker) isScope(value any) bool {
+	scope, _ := asMap(value)
+	return identity(scope) == identity(w.scopes[w.file.part.id])
+}
+
+// keysHold reports whether the keys still stand for the values. They learn of a file's writes only at its end.
+func (w *worker) keysHold() bool {
+	return !w.unsure && !w.redefined && len(w.undo) == w.writesBefore && !w.current.isolated
+}
+
+// runApart runs a helper with a record of its own, and reports whether printing was all that it did.
+func (w *worker) runApart(name string, data any) (result *rendered, onlyPrints bool, err error) {
+	covered, effects, outer := w.run.Covered(), w.effects, w.provisos
+	w.provisos = nil
+	printed, err := w.capture(name, data)
+	result = &rendered{text: printed.Text, covered: w.run.Covered(), provisos: w.provisos}
+	w.run.Cover(covered)
+	w.provisos = outer
+	return result, err == nil && w.effects == effects, err
+}
+
 // runHelper reuses the helper's output from earlier in this render, as the labels of every
 // object do, or from a render that agrees in all that the helper reads.
 func (w *worker) runHelper(h helper, data any) (*rendered, error) {
 	if result, ok := w.included[h]; ok {
 		return result, nil
 	}
-	// The keys learn of a file's writes only at its end.
 	i, keyed := w.helpers[h]
-	if keyed = keyed && !w.unsure && !w.redefined && len(w.undo) == w.writesBefore && !w.current.isolated; keyed {
+	if keyed = keyed && w.keysHold(); keyed {
 		if result, ok := w.memo.Get(w.keys[i]); ok && w.meets(result.provisos) {
 			return result, nil
 		}
 	}
-	covered, effects, outer := w.run.Covered(), w.effects, w.provisos
-	w.provisos = nil
-	printed, err := w.capture(h.name, data)
-	result := &rendered{text: printed.Text, covered: w.run.Covered(), provisos: w.provisos}
-	w.run.Cover(covered)
-	if w.provisos = outer; err != nil || w.effects != effects {
+	result, onlyPrints, err := w.runApart(h.name, data)
+	if !onlyPrints {
 		return result, err
 	}
 	w.included[h] = result
@@ -99,6 +125,7 @@ func (w *worker) tpl(text string, data any) (string, error) {
 	if !strings.Contains(text, "{{") {
 		return withoutNoValue(text), nil
 	}
+	w.codeRuns++
 	if strings.Contains(text, "Template") || strings.Contains(text, "template") {
 		// It may ask which file is running.
 		w.effects++
@@ -123,7 +150,7 @@ func (w *worker) tpl(text string, data any) (string, error) {
 		}
 		w.set.parsed.Put(text, t, 16*len(text))
 	}
-	if w.newCode {
+	if w.newCode || w.file.open {
 		w.provide(t.Tree, data)
 	}
 	printed, err := w.nested(func(out io.Writer) error { return t.Execute(out, data) })

@@ -57,9 +57,13 @@ type target struct {
 	description *pipelines.Description
 
 	memo *memo.Cache[uint64, *rendered]
+	// calls is like memo, for the helpers that take arguments.
+	calls *memo.Cache[uint64, *rendered]
 	// units holds one for each of files, in their order, and then those of helpers.
 	units   []unit
 	helpers map[helper]int
+	// pureUnit is the one that reads nothing.
+	pureUnit int
 	// readers holds the units that can read a value, by its name.
 	readers *memo.Cache[string, []int]
 
@@ -87,7 +91,7 @@ type part struct {
 
 func load(path string, s settings) (*target, error) {
 	s.name, s.namespace = cmp.Or(s.name, "rel"), cmp.Or(s.namespace, "apps")
-	t := &target{settings: s, path: path, memo: memo.New[uint64, *rendered](12 << 20), readers: memo.New[string, []int](4 << 20)}
+	t := &target{settings: s, path: path, memo: memo.New[uint64, *rendered](12 << 20), calls: memo.New[uint64, *rendered](callBudget), readers: memo.New[string, []int](4 << 20)}
 	if _, err := common.ParseKubeVersion(t.versionOn(nil)); err != nil {
 		return nil, fmt.Errorf("the Kubernetes version: %w", err)
 	}

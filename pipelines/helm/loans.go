@@ -16,7 +16,7 @@ var errLent = errors.New("a lent document must not be changed")
 func (w *worker) fromYAML(text string) map[string]any {
 	decoded, err := fromYAML(text)
 	if err != nil || len(text) < loanSize || w.file.getsCopies.Load() {
-		return w.local(decodeMap(decoded, err))
+		return w.allLocal(decodeMap(decoded, err))
 	}
 	w.lent = true
 	return decoded

@@ -10,7 +10,7 @@ import (
 )
 
 // A proviso is something that must still be so for an output to be reused. Keys cover
-// what the survey has seen, and provisos what template code in a changed value reads.
+// what the survey has seen, and provisos what other template code reads: that in a changed value, or a file.
 type proviso func(*worker) bool
 
 // unchanged holds while no change reaches a unit.
@@ -25,16 +25,15 @@ func (w *worker) meets(provisos []proviso) bool {
 
 // provide notes what some code is about to read.
 func (w *worker) provide(tree *parse.Tree, data any) {
-	scope, _ := asMap(data)
 	var named mentions
-	if w.redefined || !named.add(tree.Root) || identity(scope) != identity(w.scopes[w.file.part.id]) {
+	if w.redefined || !named.add(tree.Root) || !w.isScope(data) {
 		w.provisos = append(w.provisos, w.unchanged(w.file.part.unit))
 		return
 	}
 	name, namespace := w.current.name, w.current.namespace
 	w.provisos = append(w.provisos, func(w *worker) bool { return w.current.name == name && w.current.namespace == namespace })
 	for _, name := range named.helpers {
-		i, surveyed := w.helpers[helper{name, w.file.part}]
+		i, surveyed := w.helpers[helper{name: name, part: w.file.part}]
 		w.provisos = append(w.provisos, w.unchanged(lo.Ternary(surveyed, i, w.file.part.unit)))
 	}
 	for _, path := range named.values {

@@ -30,6 +30,12 @@ func (w *worker) writingFuncs() map[string]any {
 		"dict": func(pairs ...any) map[string]any {
 			return w.local(sprigFuncs["dict"].(func(...any) map[string]any)(pairs...))
 		},
+		"pick": func(dict map[string]any, keys ...string) map[string]any {
+			return w.local(sprigFuncs["pick"].(func(map[string]any, ...string) map[string]any)(dict, keys...))
+		},
+		"omit": func(dict map[string]any, keys ...string) map[string]any {
+			return w.local(sprigFuncs["omit"].(func(map[string]any, ...string) map[string]any)(dict, keys...))
+		},
 		"set": func(dict map[string]any, key string, value any) (map[string]any, error) {
 			if err := w.admit(dict, value); err != nil {
 				return nil, err
@@ -81,6 +87,12 @@ func (w *worker) local(dict map[string]any) map[string]any {
 		w.locals[identity(dict)] = true
 	}
 	return dict
+}
+
+// allLocal is like local, for a document whose inner maps are new too.
+func (w *worker) allLocal(document map[string]any) map[string]any {
+	eachMap(document, make([]step, 0, 16), func(_ []step, dict map[string]any) bool { return w.local(dict) != nil })
+	return document
 }
 
 // maxWrites bounds the log of one render.

@@ -39,7 +39,9 @@ func lacksBlock(p *check.Pass, own pipelines.Values, message string) bool {
 		if len(p.Inputs.Input(block.String()).Examples)+len(field.Examples) > 0 {
 			return true
 		}
-		isLeft := func(other string) bool { return field.Uses&model.Tested == 0 && isLeftTo(p, block[:len(block)-1].String(), other) }
+		isLeft := func(other string) bool {
+			return field.Uses&model.Tested == 0 && isLeftTo(p, block[:len(block)-1].String(), other)
+		}
 		if len(block) > 1 && (isChosen(own, block.LastKey()) || slices.ContainsFunc(own.Names(), isLeft)) {
 			return true
 		}

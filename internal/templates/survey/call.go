@@ -24,6 +24,8 @@ type call struct {
 	refusal *Refusal
 	// lost is true if it runs a template that the survey cannot see.
 	lost bool
+	// open is true if it runs text that is no template of the source, or calls one that the source lacks.
+	open bool
 	// writes is true if it changes a dict of its caller's.
 	writes  bool
 	running bool
@@ -48,7 +50,7 @@ func (w *walker) include(name, arg value) value {
 			return w.lose(arg)
 		}
 		for _, name := range slices.Sorted(maps.Keys(w.Trees)) {
-			if strings.HasPrefix(name, t.prefix) && strings.HasSuffix(name, t.suffix) {
+			if rest, ok := strings.CutPrefix(name, t.prefix); ok && strings.HasSuffix(rest, t.suffix) {
 				outputs = append(outputs, w.run(w.Trees[name], arg))
 			}
 		}
@@ -58,15 +60,23 @@ func (w *walker) include(name, arg value) value {
 
 // lose notes that a template runs which may do anything with its argument.
 func (w *walker) lose(arg value) value {
-	result := w.derive("a template that is made at run time", arg)
+	result := w.derive(madeAtRunTime, arg)
 	w.frame.lost = true
 	return single(term{kind: derived, reason: result.reason, foreign: true})
 }
 
+// leaveOpen notes that code runs which only the engine gets to see.
+func (w *walker) leaveOpen() value {
+	w.frame.open = true
+	return single(term{kind: derived, reason: madeAtRunTime, foreign: true})
+}
+
+const madeAtRunTime Unknown = "a template that is made at run time"
+
 // run runs a template, unless it has run with the same argument before.
 func (w *walker) run(tree *parse.Tree, arg value) value {
 	if tree == nil || tree.Root == nil {
-		return w.lose(arg)
+		return w.leaveOpen()
 	}
 	key, caller := callKey{tree, w.fingerprint(arg)}, w.frame
 	c := w.calls[key]
@@ -80,7 +90,7 @@ func (w *walker) run(tree *parse.Tree, arg value) value {
 		c = newCall(&formula{op: opOr})
 		w.calls[key] = c
 		w.frame = &frame{
-			call: c, caller: caller, tree: tree, here: always, born: w.clock, loops: caller.loops,
+			call: c, caller: caller, tree: tree, here: always, born: w.clock, loopStart: caller.loopStart,
 			variables: []variable{{name: "$", value: arg}},
 		}
 		c.running = true
@@ -126,7 +136,7 @@ func (w *walker) tpl(text, arg value) value {
 		}
 		whole := w.derive("tpl", single(t))
 		if whole.foreign {
-			w.lose(arg)
+			w.leaveOpen()
 		}
 		outputs := []value{single(t)}
 		for _, s := range whole.sources {

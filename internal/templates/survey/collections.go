@@ -151,12 +151,14 @@ func (w *walker) keys(maps []value) value {
 // change notes that a map is changed in place. It reports whether the survey
 // sees every later use of the map.
 func (w *walker) change(target value) (followed bool) {
-	followed = w.frame.loops == 0
+	followed = true
 	for _, t := range target.terms {
 		if t.record == nil {
 			followed = false
 			continue
 		}
+		// A loop's body runs once here, and its next round would see an older map changed.
+		followed = followed && t.record.born >= w.frame.loopStart
 		if t.record.born == 0 {
 			w.dotChanges++
 		}

@@ -72,27 +72,31 @@ type Result struct {
 }
 
 type effects struct {
-	reads []model.Path
-	all   bool
+	reads     []model.Path
+	all, open bool
 }
 
 // Run surveys the templates. It leaves the trees as they are.
 func Run(source Source) *Result {
-	r := Skim(source)
+	w := newWalker(source)
+	r := w.skim()
 	r.solveAll()
+	r.Helpers = append(r.Helpers, w.listDictHelpers()...)
 	return r
 }
 
 // Skim is like [Run], but works out a way only when it is asked for, and gives the inputs none.
-// The ways are often most of the work.
-func Skim(source Source) *Result {
-	w := newWalker(source)
+// The ways are often most of the work. It leaves out the helpers that take a dict.
+func Skim(source Source) *Result { return newWalker(source).skim() }
+
+func (w *walker) skim() *Result {
+	source := w.Source
 	calls := make([]*call, len(source.Entries))
 	for i, entry := range source.Entries {
 		calls[i] = w.enter(entry)
 	}
 	result := &Result{
-		Helpers:  w.listHelpers(),
+		Helpers:  w.listHelpers(w.helpers),
 		defaults: source.Defaults,
 		charts:   w.charts,
 		facts:    w.facts,
@@ -113,7 +117,7 @@ func Skim(source Source) *Result {
 	}
 	for i, entry := range source.Entries {
 		result.effects[entry.Name] = w.effectsOf(calls[i])
-		result.lost = result.lost || result.effects[entry.Name].all
+		result.lost = result.lost || result.effects[entry.Name].all || result.effects[entry.Name].open
 	}
 	if !result.lost {
 		w.addGlobals(w.used)
@@ -130,12 +134,18 @@ func (r *Result) Prints(body *parse.ListNode) []string { return r.prints[body] }
 // If all is true, every change counts.
 //
 // Of the text that goes through tpl, the survey knows only the defaults. While
-// any changed input holds "{{", in a key or a value, callers must assume that
-// every entry reads everything. What one entry writes into the inputs for the
+// any changed input holds "{{", in a key or a value, or if the entry [Result.IsOpen],
+// callers must find out for themselves what such text reads. What one entry writes into the inputs for the
 // others is not counted either.
 func (r *Result) Reads(entry string) (prefixes []model.Path, all bool) {
 	e, ok := r.effects[entry]
 	return e.reads, e.all || !ok
+}
+
+// IsOpen reports whether an entry may hand code to tpl that the survey has not seen, such as a file's.
+func (r *Result) IsOpen(entry string) bool {
+	e, ok := r.effects[entry]
+	return e.open || !ok
 }
 
 // effectsOf sums up a call and all the calls below it.
@@ -145,7 +155,7 @@ func (w *walker) effectsOf(top *call) effects {
 	seen := map[*call]bool{top: true}
 	for queue := []*call{top}; len(queue) > 0; queue = queue[1:] {
 		c := queue[0]
-		sum.all = sum.all || c.lost
+		sum.all, sum.open = sum.all || c.lost, sum.open || c.open
 		maps.Copy(reads, c.reads)
 		for _, callee := range c.callees {
 			if !seen[callee] {
@@ -155,7 +165,7 @@ func (w *walker) effectsOf(top *call) effects {
 		}
 	}
 	if _, whole := reads[""]; whole || sum.all {
-		return effects{all: true}
+		return effects{all: true, open: true}
 	}
 	w.addGlobals(reads)
 	sum.reads = outermost(reads)

@@ -101,6 +101,8 @@ func TestWays(t *testing.T) {
 		{`{{ if and .Values.a (not .Values.b) }}{{ else }}HERE{{ end }}`, "!a | b"},
 		{`{{ range .Values.env }}{{ if eq .kind "x" }}HERE{{ end }}{{ end }}`, "env & env[*].kind=x"},
 		{`{{ range $k, $v := .Values.m }}{{ if and $.Values.a (eq $k "web") }}HERE{{ end }}{{ end }}`, "m & a & m.web set & which item is meant"},
+		{`{{ if index (rest (concat (list .Values.a) (list .Values.b .Values.c))) 1 }}HERE{{ end }}`, "c"},
+		{`{{ if index (append (initial (list .Values.a .Values.b)) .Values.c) 1 }}HERE{{ end }}`, "c"},
 		{`{{ range list "a" "b" }}{{ if index $.Values . "on" }}HERE{{ end }}{{ end }}`, "a.on | b.on"},
 		{`{{ $on := false }}{{ if .Values.a }}{{ $on = true }}{{ end }}{{ if $on }}HERE{{ end }}`, "a"},
 		{`{{ if eq (default "x" .Values.a) "y" }}HERE{{ end }}`, "a & a=y"},
@@ -146,7 +148,11 @@ func TestReads(t *testing.T) {
 		{`{{ index .Values .Values.k }}`, "all"},
 		{`{{ toYaml . }}`, "all"},
 		{`{{ tpl .Values.greeting . }}`, "greeting name"},
-		{`{{ tpl (.Files.Get "f") . }}`, "all"},
+		{`{{ tpl (.Files.Get "f") . }}{{ .Values.a }}`, "a open"},
+		{`{{ range .Values.l }}{{ (merge (dict) $).Values.a }}{{ end }}`, "a l"},
+		{`{{ $d := dict }}{{ range .Values.l }}{{ $d.k }}{{ $_ := merge $d $.Values.m }}{{ end }}`, "l m"},
+		{`{{ define "a.b" }}{{ .Values.no }}{{ end }}{{ define "a.x.b" }}{{ .Values.yes }}{{ end }}{{ include (printf "a.%s.b" .Values.k) . }}`, "k yes"},
+		{`{{ include "missing" . }}`, "open"},
 		{`{{ include .Values.helper . }}`, "all"},
 		{`{{ include (print $.Template.BasePath "/b.yaml") . | sha256sum }}`, "fromB"},
 		{`{{ include "db.port" .Subcharts.db }}`, "db.port"},
@@ -170,6 +176,8 @@ func TestReads(t *testing.T) {
 		}
 		if all {
 			names = []string{"all"}
+		} else if result.IsOpen(entry) {
+			names = append(names, "open")
 		}
 		if got := strings.Join(names, " "); got != c.reads {
 			t.Errorf("%s\n got %q\nwant %q", c.text, got, c.reads)

@@ -33,7 +33,7 @@ type walker struct {
 
 	frame                    *frame
 	steps, clock, dotChanges int
-	helpers                  map[helperKey]*call
+	helpers, dictHelpers     map[helperKey]*call
 }
 
 type branch struct {
@@ -50,11 +50,12 @@ type frame struct {
 	tree      *parse.Tree
 	variables []variable
 	// path holds the conditions of the enclosing branches, and here their conjunction.
-	path  []*formula
-	here  *formula
-	body  *branch
-	loops int
-	born  int
+	path []*formula
+	here *formula
+	body *branch
+	// loopStart is the first age of a record that the innermost running loop has made, or zero outside any.
+	loopStart int
+	born      int
 }
 
 type variable struct {
@@ -66,17 +67,18 @@ type variable struct {
 
 func newWalker(source Source) *walker {
 	w := &walker{
-		helpers:  map[helperKey]*call{},
-		Source:   source,
-		logic:    &logic{defaults: source.Defaults, known: map[model.Condition]*formula{}},
-		facts:    map[string]*fact{},
-		branches: map[*parse.ListNode]*branch{},
-		dots:     map[string]value{},
-		calls:    map[callKey]*call{},
-		parsed:   map[string]*parse.Tree{},
-		places:   map[*parse.Tree]map[parse.Node]place{},
-		numbers:  map[any]int{},
-		used:     map[string]model.Path{},
+		helpers:     map[helperKey]*call{},
+		dictHelpers: map[helperKey]*call{},
+		Source:      source,
+		logic:       &logic{defaults: source.Defaults, known: map[model.Condition]*formula{}},
+		facts:       map[string]*fact{},
+		branches:    map[*parse.ListNode]*branch{},
+		dots:        map[string]value{},
+		calls:       map[callKey]*call{},
+		parsed:      map[string]*parse.Tree{},
+		places:      map[*parse.Tree]map[parse.Node]place{},
+		numbers:     map[any]int{},
+		used:        map[string]model.Path{},
 	}
 	w.findCharts()
 	return w
@@ -172,7 +174,8 @@ func (w *walker) loop(dot value, node *parse.RangeNode) value {
 		}
 	}
 	var pieces []value
-	w.frame.loops++
+	outerStart := w.frame.loopStart
+	w.frame.loopStart = w.clock + 1
 	for _, e := range w.entries(collection) {
 		scope := len(w.frame.variables)
 		for i, name := range node.Pipe.Decl {
@@ -185,7 +188,7 @@ func (w *walker) loop(dot value, node *parse.RangeNode) value {
 		pieces = append(pieces, w.union(w.branch(e.item, node.List, e.when), constantOf("").given(not(e.when))))
 		w.leaveScope(scope)
 	}
-	w.frame.loops--
+	w.frame.loopStart = outerStart
 	if node.ElseList != nil {
 		pieces = append(pieces, w.branch(dot, node.ElseList, not(w.truthy(collection))))
 	}
@@ -289,7 +292,7 @@ func (w *walker) bind(name string, v value, assign bool) {
 		return
 	}
 	w.passThrough(v)
-	if f.loops > 0 {
+	if f.loopStart > 0 {
 		// The body runs once here, so what a later round does with v goes unseen.
 		w.derive("", v)
 	}
