@@ -140,6 +140,11 @@ func (p *Pass) asJSON(scene pipelines.Values, fault judge.Fault, site properties
 	return read[0][1]
 }
 
+// showsAsChoice reports whether a refused value is the default of an input that takes no marker, but only the target's own words.
+func showsAsChoice(input pipelines.Input, trace *judge.Trace, fault judge.Fault) bool {
+	return !trace.HasSinks() && input.Uses&model.Printed != 0 && input.Default == judge.Printed(fault.Got) && slices.Contains(input.Compared, input.Default)
+}
+
 // filler returns the input that shows in the field of a fault, or the block that holds all which do
 // and little else. A name and a port that meet in one field do not make their whole component a victim.
 func (p *Pass) filler(ctx context.Context, r *judge.Rendering, fault judge.Fault, suspects []pipelines.Input) (string, error) {
@@ -154,7 +159,7 @@ func (p *Pass) filler(ctx context.Context, r *judge.Rendering, fault judge.Fault
 		if err != nil {
 			return "", err
 		}
-		if !trace.ShowsAt(fault) || model.IsEmpty(input.Default) && !model.IsScalar(fault.Got) {
+		if !trace.ShowsAt(fault) && !showsAsChoice(input, trace, fault) || model.IsEmpty(input.Default) && !model.IsScalar(fault.Got) {
 			continue
 		}
 		path, _ := pipelines.ParsePath(p.holder(input.Name))

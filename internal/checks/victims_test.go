@@ -24,6 +24,11 @@ func TestAFaultOfTheDefaultsNamesTheInputThatItMangles(t *testing.T) {
 			manifests: list{barePod + "{{ if .Values.debug }}    env: [{name: A, value: {{ .Values.port HERE }} }]{{ end }}"},
 			want:      "high type-changed Pod debug", victims: list{"port"}, sound: list{"| quote"},
 		},
+		"one of the target's own words": {
+			values:    `version: "3.11"`,
+			manifests: list{`{{ if ne .Values.version "3.11" }}{{ fail "no" }}{{ end }}` + "\n" + barePod + "    env: [{name: A, value: {{ .Values.version HERE }} }]"},
+			want:      "high type-changed Pod", victims: list{"version"}, sound: list{"| quote"},
+		},
 		"a bare number that is the template's own": {
 			values:    "port: 8080",
 			manifests: list{barePod + "    ports: [{containerPort: {{ .Values.port }} }]\n    env: [{name: A, value: HERE}]"},

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/search"
+	"github.com/manifestfuzz/manifestfuzz/properties"
 )
 
 // In each, HERE is replaced: once by the author's word, and once by one that says nothing.
@@ -20,6 +21,23 @@ func TestWhatTheAuthorWroteBeatsAGuess(t *testing.T) {
 		for word, want := range map[string]bool{c.said: false, c.unsaid: true} {
 			if findings := check(t, chart(t, strings.Replace(c.values, "HERE", word, 1), c.template), search.Options{Seed: 1}); len(findings) > 0 != want {
 				t.Errorf("%s, with %q: got %+v", name, word, findings)
+			}
+		}
+	}
+}
+
+func TestOurOwnValuesAreNotBlamed(t *testing.T) {
+	for name, c := range map[string]struct{ values, template string }{
+		"an empty map that stands for a number": {"terminationGracePeriodSeconds: {}",
+			pod + "{{ if .Values.terminationGracePeriodSeconds }}  terminationGracePeriodSeconds: {{ .Values.terminationGracePeriodSeconds }}{{ end }}\n"},
+		"a count that gets its unit": {"", pod + "      resources:\n        limits:\n          cpu: {{ .Values.cpuLimMillicores | default 1000 }}m\n"},
+		"manifests as text":          {"resources: {}", "{{ range $name, $text := .Values.resources }}\n---\n{{ $text }}\n{{ end }}"},
+		"the start of a digest": {"tag: v1",
+			pod + "      workingDir: /{{ if eq (substr 0 7 (toString .Values.tag)) \"sha256:\" }}{{ .Values.tag }}{{ end }}\n"},
+	} {
+		for _, finding := range check(t, chart(t, c.values+"\na: b", reached+c.template), search.Options{Seed: 1}) {
+			if finding.Severity == properties.High && finding.Kind != properties.ValueDropped {
+				t.Errorf("%s: got %+v", name, finding)
 			}
 		}
 	}

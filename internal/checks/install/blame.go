@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/samber/lo"
 
@@ -132,7 +133,7 @@ func isOurs(inputs *catalogue.Catalogue, own pipelines.Values, fault judge.Fault
 			// A default of false often means "not set", for a number or an address.
 			return true
 		case value == input.Default || slices.Contains(input.Compared, value):
-		case wrongType && isText && value == strings.TrimSpace(judge.Printed(fault.Got)):
+		case wrongType && isText && isWithUnit(strings.TrimSpace(judge.Printed(fault.Got)), judge.Printed(value)):
 			return true
 		case fault.Reason != properties.ReasonUnknownField, fromExample(inputs, own, name):
 		case isBuiltFromKey(inputs, name, fault.Field.LastKey()):
@@ -143,6 +144,12 @@ func isOurs(inputs *catalogue.Catalogue, own pipelines.Values, fault judge.Fault
 		}
 	}
 	return false
+}
+
+// isWithUnit reports whether a text is a value, with any unit that the template puts after it.
+func isWithUnit(text, value string) bool {
+	unit, starts := strings.CutPrefix(text, value)
+	return starts && len(unit) <= len("Mi") && strings.TrimFunc(unit, unicode.IsLetter) == ""
 }
 
 // liesInBlock reports whether an input is printed with a block, whatever else a helper may seem to do with it.

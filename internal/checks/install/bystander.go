@@ -95,7 +95,7 @@ func settleParse(ctx context.Context, p *check.Pass, given pipelines.Values, fau
 	if err != nil || r.Err != nil {
 		return nil, err
 	}
-	if wrapsItems(p.Content(p.Own(given)), r) {
+	if content := p.Content(p.Own(given)); wrapsItems(content, r) || isWholeDocument(content, r) {
 		return evidence.Set{evidence.Ours}, nil
 	}
 	guesses := lo.OmitBy(p.Guesses(given), func(name string, value any) bool {

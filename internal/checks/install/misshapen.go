@@ -9,6 +9,7 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/check"
+	"github.com/manifestfuzz/manifestfuzz/internal/inputs/catalogue"
 	"github.com/manifestfuzz/manifestfuzz/internal/judge"
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
@@ -32,6 +33,14 @@ func isMisshapen(p *check.Pass, own pipelines.Values, message string) bool {
 	}
 	// A default of false may stand for a list that is not set.
 	return len(content) > 0 && missingField.MatchString(message) || len(own) > 0 && strings.HasSuffix(message, "iterate over true")
+}
+
+// isWholeDocument reports whether a word of ours stands where the template wants the text of a manifest.
+func isWholeDocument(content pipelines.Values, r *judge.Rendering) bool {
+	words := lo.Values(catalogue.Leaves(content))
+	return slices.ContainsFunc(r.Output.Files, func(f pipelines.File) bool {
+		return slices.ContainsFunc(pipelines.Split(f.Text), func(part pipelines.Part) bool { return slices.Contains(words, any(strings.TrimSpace(part.Text))) })
+	})
 }
 
 // wrapsItems reports whether the template writes the key of our items itself, so that the list takes bare values.

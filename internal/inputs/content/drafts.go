@@ -72,7 +72,7 @@ func (s subject) block(at *site) []draft {
 		sh, trusted = s.shapeFor(landed)
 	}
 	if sh != nil && sh.kind()&model.Collections == 0 && declared&model.Collections != 0 {
-		if landed.field != "" && s.allows(sh.kind()) {
+		if (landed.field != "" || trusted == evident) && s.allows(sh.kind()) {
 			return []draft{{value: sh.first(s), trust: plausible, source: "well-known field"}}
 		}
 		sh = nil

@@ -205,6 +205,8 @@ func (w *walker) equals(t term, c any) *formula {
 		return not(w.truthy(single(t)))
 	case t.kind == length:
 		return and(w.truthy(single(t)), w.logic.unknown("a length"))
+	case t.reason == "substr":
+		return w.guess(t, model.Contains, c)
 	case t.inner != nil:
 		return some(*t.inner, func(inner term) *formula { return w.equals(inner, c) })
 	}
