@@ -161,6 +161,9 @@ var checks = []struct {
 		"scratch: false\ntrust: false", pod + "{{ if .Values.scratch }}  volumes:\n    - {name: scratch, emptyDir: {}}\n{{ end }}" +
 			"{{ if .Values.trust }}HERE\n    - {name: trust, emptyDir: {}}\n{{ end }}",
 		"  volumes:", "{{ if not .Values.scratch }}  volumes:{{ end }}", nil},
+	{"an end that stays behind", properties.ParseError, properties.High, "existingSecret",
+		`existingSecret: ""`, configMap + "---\n# The secret.\n{{ if eq .Values.existingSecret \"\" }}\napiVersion: v1\nkind: Secret\nmetadata: {name: shop}\nHERE\n",
+		"{{ end }}...", "...{{ end }}", nil},
 	{"annotations that have become a label", properties.TypeChanged, properties.High, "annotations",
 		"annotations: {}", configMap + "  labels:\n    app: shop\nHEREannotations:\n{{- with .Values.annotations }}{{ toYaml . | nindent 8 }}{{ end }}\n", "    ", "  ", nil},
 	{"a missing block, and one that the choice names", properties.RenderError, properties.High, "data.mode",

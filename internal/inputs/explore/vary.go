@@ -62,6 +62,9 @@ func (e *explorer) worthVarying(in model.Input) bool {
 		return in.Uses&shown != 0 && !path[len(path)-1].Wildcard() && !e.hasContent(path)
 	case isSwitch(in):
 		return true
+	case in.Default == "" && in.Uses == model.Tested:
+		// It may only leave a branch out, and then no way to another sets it.
+		return true
 	case !model.IsScalar(in.Default):
 		return in.Uses&shown != 0
 	}
