@@ -162,7 +162,7 @@ var checks = []struct {
 			"{{ if .Values.trust }}HERE\n    - {name: trust, emptyDir: {}}\n{{ end }}",
 		"  volumes:", "{{ if not .Values.scratch }}  volumes:{{ end }}", nil},
 	{"an end that stays behind", properties.ParseError, properties.High, "existingSecret",
-		`existingSecret: ""`, configMap + "---\n# The secret.\n{{ if eq .Values.existingSecret \"\" }}\napiVersion: v1\nkind: Secret\nmetadata: {name: shop}\nHERE\n",
+		`existingSecret: ""`, configMap + "---\n" + `{{ if eq .Values.existingSecret "" }}{apiVersion: v1, kind: Secret, metadata: {name: shop}}{{ "\n" }}HERE`,
 		"{{ end }}...", "...{{ end }}", nil},
 	{"annotations that have become a label", properties.TypeChanged, properties.High, "annotations",
 		"annotations: {}", configMap + "  labels:\n    app: shop\nHEREannotations:\n{{- with .Values.annotations }}{{ toYaml . | nindent 8 }}{{ end }}\n", "    ", "  ", nil},
