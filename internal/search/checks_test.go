@@ -161,9 +161,6 @@ var checks = []struct {
 		"scratch: false\ntrust: false", pod + "{{ if .Values.scratch }}  volumes:\n    - {name: scratch, emptyDir: {}}\n{{ end }}" +
 			"{{ if .Values.trust }}HERE\n    - {name: trust, emptyDir: {}}\n{{ end }}",
 		"  volumes:", "{{ if not .Values.scratch }}  volumes:{{ end }}", nil},
-	{"an end that stays behind", properties.ParseError, properties.High, "existingSecret",
-		`existingSecret: ""`, configMap + "---\n" + `{{ if eq .Values.existingSecret "" }}{apiVersion: v1, kind: Secret, metadata: {name: shop}}{{ "\n" }}HERE`,
-		"{{ end }}...", "...{{ end }}", nil},
 	{"annotations that have become a label", properties.TypeChanged, properties.High, "annotations",
 		"annotations: {}", configMap + "  labels:\n    app: shop\nHEREannotations:\n{{- with .Values.annotations }}{{ toYaml . | nindent 8 }}{{ end }}\n", "    ", "  ", nil},
 	{"a missing block, and one that the choice names", properties.RenderError, properties.High, "data.mode",
@@ -375,6 +372,16 @@ func TestASwitchMayNeedTextBesideIt(t *testing.T) {
 		findings := check(t, pipeline, search.Options{})
 		if slices.ContainsFunc(findings, func(f properties.Finding) bool { return f.Input == "pinned" }) != fails {
 			t.Errorf("%s: got %+v", node, findings)
+		}
+	}
+}
+
+func TestATextThatOnlyLeavesABranchOutIsSet(t *testing.T) {
+	const secret = configMap + "---\n{{ if eq .Values.existingSecret \"\" }}\napiVersion: v1\nkind: Secret\nmetadata: {name: shop}\n"
+	for end, want := range map[string]int{"{{ end }}...\n": 1, "...\n{{ end }}": 0} {
+		findings := check(t, chart(t, `existingSecret: ""`, secret+end), search.Options{})
+		if len(findings) != want || want > 0 && (findings[0].Kind != properties.ParseError || findings[0].Input != "existingSecret") {
+			t.Errorf("ending in %q: got %+v", end, findings)
 		}
 	}
 }
