@@ -84,12 +84,14 @@ func (s *scenery) explore(ctx context.Context) (release func(), err error) {
 	description := *s.Description
 	description.Starts = slices.Concat(description.Starts, s.options.Starts)
 	var definitions definitionSet
+	tried := 0
 	s.explored, err = explore.Run(ctx, &description, func(values pipelines.Values) (explore.Outcome, error) {
 		r, err := s.Render(ctx, pipelines.Request{Values: values})
 		if err != nil {
 			return explore.Outcome{}, err
 		}
 		definitions.add(r)
+		s.progress("ways to its branches", &tried, 0)
 		return explore.Outcome{Covered: model.BranchSetOf(r.Covered()...), Objects: r.Plain(), Err: r.Failure()}, nil
 	}, explore.Options{Workers: s.options.Workers, Space: s.Space, Seed: s.Seed, SpareBorrowed: s.options.SpareBorrowed})
 	if err != nil {

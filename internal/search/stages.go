@@ -33,6 +33,8 @@ type line struct {
 	cores *semaphore.Weighted
 	// stages is changed only by the last stage, as it starts the next.
 	stages []*stage
+	// tried counts the batches.
+	tried int
 }
 
 // buildStages merges each scene into the first stage that takes it, or opens a new one.
@@ -83,6 +85,7 @@ func (l *line) build(ctx context.Context, queue <-chan applicant) error {
 			for _, a := range refused {
 				rest <- a
 			}
+			l.progress("features together", &l.tried, 0)
 			size = lo.Ternary(len(refused) == 0, min(2*size, mergeBatch), max(size/2, 1))
 			return err
 		})

@@ -39,7 +39,7 @@ func (w *workers) each(ctx context.Context, step string, n int, work func(contex
 	return group.Wait()
 }
 
-// progress counts one more piece of a step's work. A step without a name is not shown.
+// progress counts one more piece of a step's work. A step without a name is not shown, and a total of zero is unknown.
 func (w *workers) progress(step string, done *int, total int) {
 	w.callback.Lock()
 	defer w.callback.Unlock()
