@@ -15,7 +15,7 @@ const heapGoal = 224 << 20
 
 // mappedGoal also counts the holes in the heap, and the pages that it has yet to give back.
 // With the program's code and the server, a run then takes about 800 MB at most.
-const mappedGoal = 352 << 20
+const mappedGoal = 360 << 20
 
 // heapLimit is the live data at which the run gives up. A template's functions can
 // build data of any size, and cannot be stopped.

@@ -134,7 +134,7 @@ func newSearch(pipeline pipelines.Pipeline, options Options) (*Search, error) {
 		// Where the code prints text, awkward values are for the check that knows what they should become.
 		pass.Space = whole.New(data, inputs.Domain, func(value any) bool { return data.Encoded || judge.Harmless(value) })
 	}
-	return &Search{prover: &prover{&scenery{Pass: pass, workers: newWorkers(&options), ledger: ledger}}, started: started}, nil
+	return &Search{prover: &prover{&scenery{Pass: pass, workers: &workers{options: &options}, ledger: ledger}}, started: started}, nil
 }
 
 // Close gives back what the search holds on the server.

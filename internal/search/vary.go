@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/samber/lo"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/check"
 	"github.com/manifestfuzz/manifestfuzz/internal/judge"
@@ -14,12 +13,8 @@ import (
 	"github.com/manifestfuzz/manifestfuzz/properties"
 )
 
-const (
-	// rolesAtOnce bounds the traces that one round holds in memory.
-	rolesAtOnce = 128
-	// roundsAtOnce lets the next round use the cores while one waits for its slowest input.
-	roundsAtOnce = 2
-)
+// rolesAtOnce bounds the traces that are held in memory.
+const rolesAtOnce = 128
 
 // varyInputs traces each input, and runs the cases that the checks propose for it.
 func (s *Search) varyInputs(ctx context.Context, checks []*check.Check) error {
@@ -39,43 +34,23 @@ func (s *Search) varyInputs(ctx context.Context, checks []*check.Check) error {
 	if err := s.findSway(ctx, roles); err != nil {
 		return err
 	}
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(roundsAtOnce)
-	done, recorded := 0, make(chan struct{})
-	close(recorded)
+	done := 0
 	for some := range slices.Chunk(roles, rolesAtOnce) {
-		earlier, own := recorded, make(chan struct{})
-		recorded = own
-		group.Go(func() error {
-			defer close(own)
-			findings, err := s.varyRound(ctx, checks, some, func() { s.progress("inputs", &done, len(roles)) })
-			<-earlier
-			s.recordAll(findings)
-			return err
+		inquiries := lo.Times(len(some), func(int) *inquiry { return &inquiry{Search: s} })
+		err := s.each(ctx, "", len(some), func(ctx context.Context, i int) error {
+			return s.traceRole(ctx, some[i], func(traced check.Traced) error { return inquiries[i].add(ctx, s.variations(checks, traced)) })
 		})
+		if err == nil {
+			err = s.screen(ctx, inquiries)
+		}
+		if err == nil {
+			err = s.conclude(ctx, inquiries, func() { s.progress("inputs", &done, len(roles)) })
+		}
+		if err != nil {
+			return err
+		}
 	}
-	return group.Wait()
-}
-
-// varyRound is for inputs whose trials may share renderings. It returns what it has found even if it fails.
-func (s *Search) varyRound(ctx context.Context, checks []*check.Check, roles []role, done func()) ([]properties.Finding, error) {
-	inquiries := lo.Times(len(roles), func(int) *inquiry { return &inquiry{Search: s} })
-	err := s.each(ctx, "", len(roles), func(ctx context.Context, i int) error {
-		return s.traceRole(ctx, roles[i], func(traced check.Traced) error { return inquiries[i].add(ctx, s.variations(checks, traced)) })
-	})
-	if err == nil {
-		err = s.screen(ctx, inquiries)
-	}
-	if err != nil {
-		return nil, err
-	}
-	return s.conclude(ctx, inquiries, done)
-}
-
-func (s *Search) recordAll(findings []properties.Finding) {
-	for _, finding := range findings {
-		s.Record(finding)
-	}
+	return nil
 }
 
 func (s *Search) variations(checks []*check.Check, traced check.Traced) (plan []*planned) {
@@ -102,8 +77,7 @@ func (s *Search) runOwnCases(ctx context.Context, checks []*check.Check) error {
 		plans = lo.Filter(plans, func(plan []*planned, _ int) bool { return s.mine(model.Spread(s.Inputs.Family(plan[0].Input.Name))) })
 		inquiries := lo.Map(plans, func(plan []*planned, _ int) *inquiry { return &inquiry{Search: s, waiting: plan} })
 		done := 0
-		findings, err := s.conclude(ctx, inquiries, func() { s.progress(c.Name, &done, len(plans)) })
-		if s.recordAll(findings); err != nil {
+		if err := s.conclude(ctx, inquiries, func() { s.progress(c.Name, &done, len(plans)) }); err != nil {
 			return err
 		}
 	}
@@ -119,13 +93,18 @@ func (s *Search) plan(c *check.Check, cases []check.Case) (plan []*planned) {
 	return plan
 }
 
-// conclude ends the inquiries, and returns the findings in their order.
-func (s *Search) conclude(ctx context.Context, inquiries []*inquiry, done func()) ([]properties.Finding, error) {
+// conclude ends the inquiries, and records the findings in their order.
+func (s *Search) conclude(ctx context.Context, inquiries []*inquiry, done func()) error {
 	err := s.each(ctx, "", len(inquiries), func(ctx context.Context, i int) error {
 		defer done()
 		return inquiries[i].conclude(ctx)
 	})
-	return lo.FlatMap(inquiries, func(q *inquiry, _ int) []properties.Finding { return q.findings }), err
+	for _, q := range inquiries {
+		for _, finding := range q.findings {
+			s.Record(finding)
+		}
+	}
+	return err
 }
 
 // Try judges one value, with each check that takes any. Each fault comes back as a

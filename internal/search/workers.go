@@ -12,23 +12,16 @@ type workers struct {
 	options *Options
 	// callback is held during each call of the caller's functions.
 	callback sync.Mutex
-	// seats holds a token for each piece of work that runs.
-	seats chan struct{}
 }
 
-func newWorkers(options *Options) *workers {
-	// One more than the cores keeps them busy while a worker waits for the server.
-	return &workers{options: options, seats: make(chan struct{}, options.Workers+1)}
-}
-
-// each calls work for 0 to n-1 on all workers, and reports the progress as step. Work must not call it.
+// each calls work for 0 to n-1 on all workers, and reports the progress as step.
 func (w *workers) each(ctx context.Context, step string, n int, work func(context.Context, int) error) error {
 	group, ctx := errgroup.WithContext(ctx)
+	// One more than the cores keeps them busy while a worker waits for the server.
+	group.SetLimit(w.options.Workers + 1)
 	done := 0
 	for i := range n {
-		w.seats <- struct{}{}
 		group.Go(func() error {
-			defer func() { <-w.seats }()
 			if err := work(ctx, i); err != nil {
 				return err
 			}
