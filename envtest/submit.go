@@ -75,7 +75,9 @@ func (p *plane) judgeBuiltIn(ctx context.Context, sub submission) (properties.Ve
 		return p.judge(ctx, sub)
 	}
 	if verdict, refused := known.refuses(at[string](sub.object, "apiVersion"), at[string](sub.object, "kind")); refused {
-		return verdict, nil
+		misread, err := typeComplaints(sub)
+		verdict.Complaints = append(misread, verdict.Complaints...)
+		return verdict, err
 	}
 	return p.judgeMetadata(ctx, sub)
 }

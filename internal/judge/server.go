@@ -78,9 +78,6 @@ func (j *Judge) submit(ctx context.Context, r *Rendering, content map[string]any
 	if j.options.Server == nil {
 		return verdict, nil
 	}
-	if verdict, err = withOldTypes(ctx, verdict, content, mode); err != nil {
-		return verdict, err
-	}
 	if verdict.Unserved && verdict.Has(properties.ReasonUnknownAPI) {
 		// No server has the kind. That is a fault only if the document is meant for one.
 		if verdict.Unserved = j.description.Installer.Name == ""; verdict.Unserved {

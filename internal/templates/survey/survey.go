@@ -90,14 +90,13 @@ func Run(source Source) *Result {
 func Skim(source Source) *Result { return newWalker(source).skim() }
 
 func (w *walker) skim() *Result {
-	source := w.Source
-	calls := make([]*call, len(source.Entries))
-	for i, entry := range source.Entries {
+	calls := make([]*call, len(w.Entries))
+	for i, entry := range w.Entries {
 		calls[i] = w.enter(entry)
 	}
 	result := &Result{
 		Helpers:  w.listHelpers(w.helpers),
-		defaults: source.Defaults,
+		defaults: w.Defaults,
 		charts:   w.charts,
 		facts:    w.facts,
 		ways:     &solver{logic: w.logic, branches: w.branches, solved: map[*parse.ListNode][][]model.Condition{}},
@@ -115,7 +114,7 @@ func (w *walker) skim() *Result {
 			result.patterns[stem] = append(result.patterns[stem], f)
 		}
 	}
-	for i, entry := range source.Entries {
+	for i, entry := range w.Entries {
 		result.effects[entry.Name] = w.effectsOf(calls[i])
 		result.lost = result.lost || result.effects[entry.Name].all || result.effects[entry.Name].open
 	}
@@ -135,8 +134,8 @@ func (r *Result) Prints(body *parse.ListNode) []string { return r.prints[body] }
 //
 // Of the text that goes through tpl, the survey knows only the defaults. While
 // any changed input holds "{{", in a key or a value, or if the entry [Result.IsOpen],
-// callers must find out for themselves what such text reads. What one entry writes into the inputs for the
-// others is not counted either.
+// callers must find out for themselves what such text reads. What one entry writes into
+// the inputs for the others is not counted either.
 func (r *Result) Reads(entry string) (prefixes []model.Path, all bool) {
 	e, ok := r.effects[entry]
 	return e.reads, e.all || !ok
