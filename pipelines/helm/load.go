@@ -59,7 +59,7 @@ type target struct {
 	memo *memo.Cache[uint64, *rendered]
 	// calls is like memo, for the helpers that take arguments.
 	calls *memo.Cache[uint64, *rendered]
-	// units holds one for each of files, in their order, and then those of helpers.
+	// units holds one for each of files, in their order, and then those of parts, pureUnit and helpers.
 	units   []unit
 	helpers map[helper]int
 	// pureUnit is the one that reads nothing.

@@ -63,13 +63,11 @@ func sortedKeys(calls map[helperKey]*call) []helperKey {
 func (w *walker) listDictHelpers() []Helper {
 	apart := newWalker(w.Source)
 	for _, key := range sortedKeys(w.dictHelpers) {
-		top := newCall(always)
-		apart.frame, apart.steps = &frame{call: top, here: always}, 0
+		w.dictHelpers[key] = apart.start()
 		apart.run(w.Trees[key.name], apart.newRecord(dict, record{
 			fields: map[string]value{key.under: apart.chartDot(pathOf(key.values), w.Entries[0])},
 			rest:   single(term{kind: derived, reason: "an argument"}),
 		}))
-		w.dictHelpers[key] = top
 	}
 	return apart.listHelpers(w.dictHelpers)
 }

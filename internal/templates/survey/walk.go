@@ -84,10 +84,16 @@ func newWalker(source Source) *walker {
 	return w
 }
 
-// enter runs an entry, and notes what it prints.
-func (w *walker) enter(entry Entry) *call {
+// start returns a call that no other makes, and that has all its steps left.
+func (w *walker) start() *call {
 	top := newCall(always)
 	w.frame, w.steps = &frame{call: top, here: always}, 0
+	return top
+}
+
+// enter runs an entry, and notes what it prints.
+func (w *walker) enter(entry Entry) *call {
+	top := w.start()
 	output := w.include(constantOf(entry.Name), w.dotOf(entry))
 	for _, s := range w.derive("", output).sources {
 		w.notePrinted(s)
