@@ -81,6 +81,17 @@ func TestWhoseFaultASceneShows(t *testing.T) {
 			manifests: list{barePod + "    args:\n    - serve\n{{- if .Values.verbose }}\nHERE- --verbose\n{{- end }}"},
 			slip:      "     ", want: "high value-changed Pod verbose", sound: list{"    ", "    - |\n      - a\n        "},
 		},
+		"a separator that runs into the last value": {
+			values:    "{extra: false, other: false}",
+			manifests: list{object("ConfigMap", "a", "data:\n  a: b\n{{- if .Values.extra }}\n  c: d{{ else }}\n{{ end HERE\n---\n")},
+			slip:      "-}}", want: "high value-changed ConfigMap extra", sound: list{"}}", "}}\n  e: |\n    f---\n    g", "}}\n  e: f---\n  g: h", "}}\n  e: END-----"},
+		},
+		"a separator that runs two documents into one": {
+			values: "extra: false",
+			manifests: list{"{{ if .Values.extra }}" + object("Secret", "a", "stringData:\n  a: b") + "{{- end HERE\n---\n" +
+				object("ConfigMap", "b", "")},
+			slip: "-}}", want: "high structure-changed ConfigMap extra", sound: list{"}}"},
+		},
 		"a list of no known shape whose key runs into the item above": {
 			values: "allowed: []",
 			manifests: list{object("ClusterRole", "a", "rules:\n- apiGroups: ['']\n  verbs: [get]\n  resources:\n  - secrets\n"+

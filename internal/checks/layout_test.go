@@ -56,6 +56,12 @@ func TestABlockArrivesInItsPlace(t *testing.T) {
 			manifests: list{object("Secret", "a", ""), when(".Values.monitor", object("ServiceMonitor", "a", "spec:\n  selector:\n    matchLabels:\n    HERE"))},
 			slip:      "app: shop", want: "high field-pruned ServiceMonitor monitor", sound: list{"  app: shop", "matchExpressions: []"},
 		},
+		"a key beside the one that holds it in the values": {
+			values: "sensor: {nodeSelector: {}}",
+			manifests: list{object("Cluster", "a", "spec:\n  sensor:\n{{- with .Values.sensor.nodeSelector }}\n"+
+				"  HERE: {{ toJson . }}{{ end }}")},
+			slip: "nodeSelector", want: "high field-pruned Cluster sensor.nodeSelector", sound: list{"  nodeSelector", "sensorNodes"},
+		},
 		"a list in Go's notation": {
 			values:    "args: []",
 			manifests: list{barePod + "{{ if len .Values.args }}    args: {{ HERE .Values.args }}{{ end }}"},
@@ -76,6 +82,12 @@ func TestQuotesStayOutOfValues(t *testing.T) {
 			manifests: list{barePod + "    args:\n    - HERE"},
 			slip:      `--name={{ quote .Values.name }}`, want: "medium value-changed Pod", victims: list{"name"},
 			sound: list{`"--name={{ .Values.name }}"`, `{{ .Values.own }}`, `'--name="{{ .Values.name }}"'`, "--name={{ quote .Values.name }}\n    command: [/run.sh]"},
+		},
+		"in a flag, by a helper": {
+			values:    "{hour: 4, own: '\"a\"'}",
+			manifests: list{"{{ define `cron` }}{{ HERE }}{{ end }}\n" + barePod + "    args:\n    - --cron={{ template `cron` . }}"},
+			slip:      "printf `0 %v * * *` .Values.hour | quote", want: "medium value-changed Pod", victims: list{"hour"},
+			sound: list{"printf `0 %v * * *` .Values.hour", ".Values.own"},
 		},
 		"by hand and by function": {
 			values:    "{name: shop, own: '\"a\"'}",

@@ -73,8 +73,9 @@ func (j *Judge) repeatsAndDrifts(r, base *Rendering) []Fault {
 	for _, object := range r.ChangedFrom(base) {
 		old, _ := base.object(object.id)
 		renamed = renamed || old.Name() != object.Name() || old.Namespace() != object.Namespace()
+		_, fused := object.fusion()
 		for _, duplicate := range object.Document.Duplicates {
-			if !duplicate.Field.HasPrefix(object.Item) {
+			if fused || !duplicate.Field.HasPrefix(object.Item) {
 				continue
 			}
 			field := duplicate.Field[len(object.Item):]

@@ -33,8 +33,8 @@ type Object struct {
 	pipelines.Object
 	id objectID
 	at position
-	// stepped returns the [steppedItems] of its document, which many renderings share.
-	stepped func() []itemPair
+	// runOns returns those of its document, which many renderings share.
+	runOns func() []runOn
 }
 
 // objectID pairs the objects of two renderings. Names will not do, since inputs change them.
@@ -162,8 +162,8 @@ func (f *decodedFile) add(object pipelines.Object, at position) {
 		}
 		f.index[id] = len(f.objects)
 	}
-	stepped := sync.OnceValue(func() []itemPair { return steppedItems(object.Document.Text) })
-	f.objects = append(f.objects, Object{Object: object, id: id, at: at, stepped: stepped})
+	runOns := sync.OnceValue(func() []runOn { return runOnsIn(object.Document.Text) })
+	f.objects = append(f.objects, Object{Object: object, id: id, at: at, runOns: runOns})
 }
 
 // find returns the index of an object. Most files have just one, and so the first is not in the map.

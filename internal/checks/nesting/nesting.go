@@ -38,7 +38,12 @@ func inspect(_ context.Context, p *check.Pass, scene check.Scene) ([]judge.Fault
 	if slices.ContainsFunc(scene.Faults, func(f judge.Fault) bool { return f.Kind == properties.FieldPruned }) {
 		return nil, nil
 	}
-	return emptySelectors(scene.Rendering, scene.Base), nil
+	return emptyKeys(scene.Rendering, scene.Base), nil
+}
+
+// emptyKeys finds the keys whose content has landed beside them, by the names alone.
+func emptyKeys(r, base *judge.Rendering) []judge.Fault {
+	return append(emptySelectors(r, base), emptyParents(r, base)...)
 }
 
 func cases(_ context.Context, p *check.Pass) (all []check.Case, _ error) {
@@ -68,7 +73,7 @@ func run(ctx context.Context, p *check.Pass, c check.Case) (verdict judge.Verdic
 		return verdict, err
 	}
 	if model.TypeOf(c.Value)&model.Collections == 0 || !model.IsTruthy(c.Value) {
-		return judge.Verdict{Faults: emptySelectors(r, nil)}, nil
+		return judge.Verdict{Faults: emptyKeys(r, nil)}, nil
 	}
 	if part := barePart(p, c.Input.Name, c.Value); part != nil {
 		return judge.Verdict{Faults: inGoNotation(p, r, c, part)}, nil
@@ -80,8 +85,8 @@ func run(ctx context.Context, p *check.Pass, c check.Case) (verdict judge.Verdic
 		}
 		return without
 	})
-	if empty := emptySelectors(r, nil); len(empty) > 0 {
-		verdict.Faults = judge.Without(empty, emptySelectors(bare(), nil))
+	if empty := emptyKeys(r, nil); len(empty) > 0 {
+		verdict.Faults = judge.Without(empty, emptyKeys(bare(), nil))
 	}
 	for _, object := range r.ChangedFrom(p.Defaults) {
 		fault := judge.Fault{

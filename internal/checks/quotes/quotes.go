@@ -40,6 +40,7 @@ var (
 	closes     = regexp.MustCompile(`\}\}[^{}]*["']\s*$`)
 	// quotesHelper matches one that quotes what a helper prints, as it comes.
 	quotesHelper = regexp.MustCompile(`\binclude [^|}]*\| *s?quote *-?\}\}`)
+	callsHelper  = regexp.MustCompile(`\{\{-? *(include|template) `)
 )
 
 func inspect(_ context.Context, p *check.Pass, scene check.Scene) (faults []judge.Fault, _ error) {
@@ -128,12 +129,14 @@ func quotedParts(object judge.Object, field pipelines.Path, text string) []strin
 
 // settle finds the quotes that came with a value, or that stand around a constant which the author runs every day.
 func settle(_ context.Context, p *check.Pass, c check.Case, fault judge.Fault, site properties.Site) (evidence.Set, error) {
-	written := layers(site.Source) > 0
+	var written bool
 	switch got := judge.Printed(fault.Got); {
 	case quotedWhole.MatchString(got):
 		written = layers(site.Source) > 1 || quotesHelper.MatchString(site.Source) && !isGiven(p, c, got)
 	case neverOpened.MatchString(got):
 		written = closes.MatchString(site.Source)
+	default:
+		written = layers(site.Source) > 0 || callsHelper.MatchString(site.Source) && !isGiven(p, c, got[strings.IndexAny(got+`"`, `"'`):])
 	}
 	return evidence.Set{}.If(!written, evidence.Ours), nil
 }

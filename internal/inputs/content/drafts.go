@@ -94,10 +94,10 @@ func (s subject) block(at *site) []draft {
 		return []draft{{value: sh.first(s).([]any)[0], trust: min(trusted, plausible), source: "well-known field"}}
 	}
 	if declared != 0 && declared != sh.kind() {
-		if !s.allows(sh.kind()) || !landed.whole && landed.rendered {
+		// Authors write {} for a list, but only a rendering can bear that out.
+		if !s.allows(sh.kind()) || !landed.whole && landed.rendered || landed.field.json() == declared {
 			return s.freeForm(landed)
 		}
-		// Authors write {} for a list, but only a rendering can bear that out.
 		trusted = min(trusted, plausible)
 	}
 	if !s.has(model.Serialized) && !s.looped() && !landed.whole {

@@ -67,6 +67,7 @@ func TestFirstCandidate(t *testing.T) {
 		{"the field decides, not the name", pod + "      env: {{ toJson .extra }}", "{extra: []}", "extra", "[{name: EXTRA_A, value: extra-a-value}]", true},
 		{"a well-known name in another field", pod + "      args: {{ toJson .resources }}", "{resources: []}", "resources", "[--resources-a]", true},
 		{"a map written for a list", pod + "      env: {{ toJson .env }}", "{env: {}}", "env", "[{name: ENV_A, value: env-a-value}]", true},
+		{"a map that fills one item of a list", pod + "  volumes:\n  - name: data\n{{- with .backend }}\n    {{ toYaml . | nindent 4 }}{{ end }}", "{backend: {}}", "backend", "{emptyDir: {}}", true},
 		{"variables as a map", pod + "      env:\n{{- range $k, $v := .env }}\n      - name: {{ $k }}\n        value: {{ quote $v }}\n{{- end }}", "{env: {}}", "env", "{ENV_A: env-a}", true},
 		{"secrets as names", pod + "  imagePullSecrets:\n{{- range .pullSecrets }}\n  - name: {{ . }}\n{{- end }}", "{pullSecrets: []}", "pullSecrets", "[pull-secrets-a]", true},
 		{"secrets as objects", pod + "  imagePullSecrets: {{ toJson .pullSecrets }}", "{pullSecrets: []}", "pullSecrets", "[{name: pull-secrets-a}]", true},
