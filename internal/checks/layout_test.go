@@ -58,7 +58,7 @@ func TestABlockArrivesInItsPlace(t *testing.T) {
 		},
 		"a key beside the one that holds it in the values": {
 			values: "sensor: {nodeSelector: {}}",
-			manifests: list{object("Cluster", "a", "spec:\n  sensor:\n{{- with .Values.sensor.nodeSelector }}\n"+
+			manifests: list{object("Cluster", "a", "spec:\n  sensor: \n{{- with .Values.sensor.nodeSelector }}\n"+
 				"  HERE: {{ toJson . }}{{ end }}")},
 			slip: "nodeSelector", want: "high field-pruned Cluster sensor.nodeSelector", sound: list{"  nodeSelector", "sensorNodes"},
 		},

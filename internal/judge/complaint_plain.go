@@ -63,7 +63,7 @@ func complainsOf(verdict properties.Verdict, reason properties.Reason, at func(p
 
 var (
 	placeholder = regexp.MustCompile(`\{\{.*\}\}|\{\w+\}|\$[{(]?[A-Za-z_]|<[^<>]+>|__\w+__|%\w+%|%[sdv]|@\w+@|\.\.\.$|^\[.*\]$|` +
-		`^[A-Z0-9]+(_[A-Z0-9]+)+$|^[A-Z]+([.-][A-Z]+)+$|(?i:placeholder|base64[-_ ]encoded|(change|replace)[-_ ]?(me|this|with)|\byour[-_ ]|[-_ ]here$|\bx{3,}\b)`)
+		`^[A-Z0-9]+(_[A-Z0-9]+)+$|^[A-Z]+([.-][A-Z]+)+$|[a-z]-[A-Z]{4,}\b|\b[A-Z]{4,}-[a-z]|(?i:placeholder|base64[-_ ]encoded|(change|replace)[-_ ]?(me|this|with)|\byour[-_ ]|[-_ ]here$|\bx{3,}\b)`)
 	meantToFail = regexp.MustCompile(`(?i)(^|[^a-z])(invalid|bad|malformed|error|broken)([^a-z]|$)`)
 )
 
@@ -80,12 +80,22 @@ func (j *Judge) excuse(object Object, verdict properties.Verdict, fault Fault) e
 	case sample && verdict.Unserved && fault.Reason != properties.ReasonWrongType:
 		return evidence.ToolsOwn
 	case fault.Reason == properties.ReasonUnknownField:
-	case j.allows(pipelines.Placeholders) && HoldsPlaceholder(refused):
+	case j.allows(pipelines.Placeholders) && (HoldsPlaceholder(refused) || isPartOfPlaceholder(refused, object, verdict)):
 		return evidence.Placeholder
 	case sample && fault.Kind == properties.ServerRejected && verdict.Has(properties.ReasonMissing) && !j.isCustom(object) && !IsDefinition(object.Object):
 		return evidence.Incomplete
 	}
 	return ""
+}
+
+// isPartOfPlaceholder reports whether a text shows what it is in another refused field, as HOSTNAME does in wipe-HOSTNAME.
+func isPartOfPlaceholder(refused any, object Object, verdict properties.Verdict) bool {
+	word, _ := refused.(string)
+	return word != "" && complainsOf(verdict, properties.ReasonInvalid, func(field pipelines.Path) bool {
+		other, _ := field.Get(object.Content)
+		text, _ := other.(string)
+		return strings.Contains(text, word) && HoldsPlaceholder(text)
+	})
 }
 
 // HoldsPlaceholder reports whether a decoded value looks meant to be replaced.

@@ -132,10 +132,16 @@ func TestVerdictIsHelms(t *testing.T) {
 func TestEachInstallerIsAskedItsOwnWay(t *testing.T) {
 	const flux = "---\napiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: a\n  annotations:\n    kustomize.toolkit.fluxcd.io/prune: disabled\n"
 	variable := account + "  name: shop-${SUFFIX:=a}\n"
+	onNode := func(name, node string) string {
+		return "---\napiVersion: v1\nkind: Pod\nmetadata: {name: " + name + "}\nspec: {nodeName: " + node + ", containers: [{name: a, image: a}]}\n"
+	}
 	for name, test := range map[string]struct {
 		pipeline pipelines.Pipeline
 		want     properties.Severity
 	}{
+		"a script fills in more":           {envsubst.Dir(folder(t, map[string]string{"a.yaml": variable + onNode("wipe-HOSTNAME", "HOSTNAME")})), properties.Low},
+		"but not a slip beside it":         {envsubst.Dir(folder(t, map[string]string{"a.yaml": variable + onNode("wipe-HOSTNAME", "Node1")})), properties.High},
+		"Flux does not":                    {envsubst.Dir(folder(t, map[string]string{"a.yaml": flux + variable + onNode("wipe-HOSTNAME", "a")})), properties.High},
 		"Flux applies":                     {envsubst.Dir(folder(t, map[string]string{"a.yaml": flux + variable + doubledEnv})), properties.High},
 		"a create only warns":              {crd.Dir(folder(t, map[string]string{"a.yaml": doubledEnv})), properties.Low},
 		"a removed version in plain YAML":  {crd.Dir(folder(t, map[string]string{"a.yaml": oldSchedule})), properties.High},

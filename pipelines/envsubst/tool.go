@@ -52,7 +52,11 @@ var (
 	}
 
 	// textFilter substitutes in the files as they are written, and takes what is unset for empty.
-	textFilter = &tool{name: "envsubst", command: []string{"flux", "envsubst"}, demands: func([]*use) []demand { return nil }}
+	// It is one step of a script, whose other steps may fill in more.
+	textFilter = &tool{
+		name: "envsubst", command: []string{"flux", "envsubst"}, demands: func([]*use) []demand { return nil },
+		installer: pipelines.Installer{Leeway: pipelines.Placeholders},
+	}
 )
 
 // fluxDemands wants the variable of each expression, at any depth, that has no default.

@@ -45,7 +45,7 @@ func emptyParents(r, base *judge.Rendering) (faults []judge.Fault) {
 
 // standsBelow reports whether a text has one key right below another that has nothing on its line.
 func standsBelow(text, upper, lower string) bool {
-	for _, rest, found := strings.Cut(text, " "+upper+":\n"); found; _, rest, found = strings.Cut(rest, " "+upper+":\n") {
+	for _, rest, found := strings.Cut(text, " "+upper+":"); found; _, rest, found = strings.Cut(rest, " "+upper+":") {
 		if strings.HasPrefix(strings.TrimSpace(rest), lower+":") {
 			return true
 		}
