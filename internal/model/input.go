@@ -114,6 +114,8 @@ const (
 	Versioned
 	// Indented inputs are printed as text through indent or nindent.
 	Indented
+	// Rewritten inputs go through a regular expression, and so are expected to have some format.
+	Rewritten
 )
 
 // A Branch is the body of an if, else, with or range.

@@ -76,6 +76,8 @@ func TestFirstCandidate(t *testing.T) {
 		{"a list of words grows by a word", custom + "  a: '{{ range .buckets }}{{ . }},{{ end }}'", "{buckets: [1, b]}", "buckets", "[1, b, buckets-a]", true},
 		{"a number written as empty text", pod + "  activeDeadlineSeconds: {{ .deadline }}", "{deadline: ''}", "deadline", "20", true},
 		{"a word from a fixed set", pod + "      imagePullPolicy: {{ .pull }}", "{pull: ''}", "pull", "Always", true},
+		{"a word where lines are rewritten as YAML", head + "  labels:\n    a: b\n{{- with .conf }}{{ regexReplaceAll `=` . `: ` | nindent 4 }}{{ end }}", "{conf: ''}", "conf", "", false},
+		{"a word that is cleaned", head + "  labels:\n    a: b{{ regexReplaceAll `_` .team `-` }}", "{team: ''}", "team", "team-a", true},
 		{"a switch", pod + "{{- if .debug }}\n      tty: true\n{{- end }}", "{}", "debug", "true", true},
 		{"a block as text", pod + "      resources:\n{{- .sizing | nindent 8 }}", "{sizing: ''}", "sizing", `"limits:\n  cpu: 900m\n  memory: 900Mi\n"`, true},
 		{"a list grows", pod + "      args: {{ toJson .args }}", "{args: [run]}", "args", "[run, --args-a]", true},

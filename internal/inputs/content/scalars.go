@@ -97,7 +97,7 @@ func (s subject) trustInScalar() trust {
 	if slices.Contains(s.Keys, "apiVersion") || slices.Contains(s.Keys, "kind") {
 		return guess
 	}
-	if s.has(model.Serialized|model.Indented|model.Versioned|model.Ranged|model.Keyed) || len(s.fields()) > 0 || s.Uses == 0 {
+	if s.has(model.Serialized|model.Indented|model.Rewritten|model.Versioned|model.Ranged|model.Keyed) || len(s.fields()) > 0 || s.Uses == 0 {
 		return plausible
 	}
 	return plain

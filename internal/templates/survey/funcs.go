@@ -125,6 +125,8 @@ func (w *walker) conversion(name string, args []value) (value, bool) {
 		for _, arg := range args {
 			w.noteUse(arg, model.Counted)
 		}
+	case "regexReplaceAll", "regexReplaceAllLiteral", "regexFind", "regexFindAll", "regexSplit":
+		w.noteUse(args[min(1, len(args)-1)], model.Rewritten)
 	case "semver":
 		w.noteUse(last, model.Versioned)
 	case "toString", "lower", "upper", "title", "trim", "trimAll", "trimPrefix", "trimSuffix", "trunc",
