@@ -66,20 +66,28 @@ func (r *Rendering) Places() map[Place]bool {
 }
 
 func walkLeaves(object Object, field pipelines.Path, node any, visit func(Leaf)) {
+	walkBelow(object, append(make([]byte, 0, 256), unindexed(field)...), node, visit)
+}
+
+// walkBelow builds the places in one buffer.
+func walkBelow(object Object, field []byte, node any, visit func(Leaf)) {
 	switch node := node.(type) {
 	case map[string]any:
+		if len(field) > 0 {
+			field = append(field, '.')
+		}
 		for key, child := range node {
 			// A definition's schema is huge, and takes no inputs.
 			if key != "openAPIV3Schema" {
-				walkLeaves(object, field.Key(key), child, visit)
+				walkBelow(object, append(field, key...), child, visit)
 			}
 		}
 	case []any:
 		for _, child := range node {
-			walkLeaves(object, field, child, visit)
+			walkBelow(object, field, child, visit)
 		}
 	default:
-		leaf := Leaf{Place: placeOf(object.id, field), Value: Printed(node)}
+		leaf := Leaf{Place: Place{File: object.id.file, Object: object.id.kind, Field: string(field)}, Value: Printed(node)}
 		if object.id.kind == "Secret" {
 			if decoded, err := base64.StdEncoding.DecodeString(leaf.Value); err == nil {
 				leaf.Value = string(decoded)

@@ -204,7 +204,7 @@ func (g Gap) ClosesIn(other Wiring) bool {
 
 // Spare reports whether the holder does no harm without the port: it only watches, or has another that resolves.
 func (g Gap) Spare() bool {
-	return strings.HasSuffix(g.holder.kind, "Monitor") || slices.ContainsFunc(g.holder.references(), func(ref reference) bool {
+	return strings.HasSuffix(g.holder.kind, "Monitor") || g.holder.refers(func(ref reference) bool {
 		return ref.rule == g.ref.rule && ref.port != nil && ref.container == nil && g.in.resolve(g.holder, ref) != nil
 	})
 }

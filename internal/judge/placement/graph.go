@@ -22,6 +22,11 @@ type node struct {
 
 func (n *node) references() []reference { return slices.Concat(n.inFields(), n.inTexts(), n.extra) }
 
+// refers reports whether any of the references passes a test.
+func (n *node) refers(test func(reference) bool) bool {
+	return slices.ContainsFunc(n.inFields(), test) || slices.ContainsFunc(n.extra, test) || slices.ContainsFunc(n.inTexts(), test)
+}
+
 // fieldReferences leaves out those in texts, which take long to find.
 func (n *node) fieldReferences() []reference { return append(slices.Clip(n.inFields()), n.extra...) }
 

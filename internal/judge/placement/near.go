@@ -58,16 +58,15 @@ func (g Gap) mayMean(n *node) bool {
 	if mistyped(name, g.Name) {
 		return true
 	}
-	for _, holder := range g.in.nodes {
-		if holder.workload != g.holder.workload && g.Target == "ServiceAccount" {
-			continue
-		}
-		if slices.ContainsFunc(holder.references(), func(ref reference) bool {
-			return ref.kind == g.Target && ref.name == name && (g.Target != "Service" || ref.rule == g.ref.rule)
-		}) {
-			return false
-		}
+	namesIt := func(ref reference) bool {
+		return ref.kind == g.Target && ref.name == name && (g.Target != "Service" || ref.rule == g.ref.rule)
 	}
+	return g.resembles(name) && !slices.ContainsFunc(g.in.nodes, func(holder *node) bool {
+		return (holder.workload == g.holder.workload || g.Target != "ServiceAccount") && holder.refers(namesIt)
+	})
+}
+
+func (g Gap) resembles(name string) bool {
 	if g.Target == "Secret" || g.Target == "ConfigMap" {
 		// Users bring these under names that start like the target's own, and programs read theirs through the API.
 		return strings.HasSuffix(name, "-"+g.Name) || strings.HasSuffix(g.Name, "-"+name) || strings.HasPrefix(name, g.Name+"-")
@@ -134,7 +133,7 @@ func (g Gap) fits(n *node) bool {
 	ports := lo.Filter(g.holder.references(), func(ref reference, _ int) bool { return ref.rule == g.ref.rule && ref.port != nil })
 	return len(ports) > 0 && lo.EveryBy(ports, func(ref reference) bool { return hasPort(n.ports, ref.port) }) &&
 		!slices.ContainsFunc(g.in.byKind[g.holder.kind], func(other *node) bool {
-			return slices.ContainsFunc(other.references(), func(ref reference) bool { return ref.rule == g.ref.rule && ref.picks(n) })
+			return other.refers(func(ref reference) bool { return ref.rule == g.ref.rule && ref.picks(n) })
 		})
 }
 
@@ -156,7 +155,7 @@ func (g Gap) mayBeMade() (found bool) {
 			found = found || strings.Contains(text, g.Name) && slices.Contains(strings.FieldsFunc(text, outsideName), g.Name) &&
 				path.LastKey() != "name" && !strings.Contains(strings.ToLower(path.Field()), "labels") && !strings.Contains(path.Field(), "elector") &&
 				path.LastKey() != "serviceAccountName" &&
-				!slices.ContainsFunc(n.references(), func(ref reference) bool { return slices.Equal(ref.field, path) })
+				!n.refers(func(ref reference) bool { return slices.Equal(ref.field, path) })
 		})
 	}
 	return found || g.in.hasOperand()
