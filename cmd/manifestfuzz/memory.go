@@ -34,23 +34,25 @@ func tuneMemory() {
 	stderr := os.Stderr
 	var tune func(struct{})
 	tune = func(struct{}) {
-		live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-		metrics.Read(live)
-		if live[0].Value.Uint64() > heapLimit {
+		samples := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/memory/classes/heap/unused:bytes"}}
+		metrics.Read(samples)
+		live, holes := samples[0].Value.Uint64(), samples[1].Value.Uint64()
+		if live > heapLimit {
 			_, _ = fmt.Fprintf(stderr, "manifestfuzz: the target needs more than the limit of %d GiB of memory; if its size explains that, set GOMEMLIMIT\n", heapLimit>>30)
 			os.Exit(run.ExitBroken)
 		}
-		debug.SetGCPercent(gcPercent(live[0].Value.Uint64()))
-		debug.SetMemoryLimit(memoryLimit(live[0].Value.Uint64()))
+		debug.SetGCPercent(gcPercent(live))
+		debug.SetMemoryLimit(memoryLimit(live, holes))
 		runtime.AddCleanup(new([64]byte), tune, struct{}{})
 	}
 	tune(struct{}{})
 }
 
 // memoryLimit gives way to a heap of live bytes that leaves the collector no room below the goal.
-func memoryLimit(live uint64) int64 {
+// Holes count against Go's limit as data does.
+func memoryLimit(live, holes uint64) int64 {
 	const overhead = 48 << 20
-	return max(mappedGoal, int64(live)*3/2+overhead)
+	return max(mappedGoal, int64(live*3/2+max(overhead, holes)))
 }
 
 // gcPercent returns the growth that takes a heap of live bytes to the goal.
