@@ -17,6 +17,7 @@ import (
 	"github.com/manifestfuzz/manifestfuzz/internal/checks/pods"
 	"github.com/manifestfuzz/manifestfuzz/internal/checks/references"
 	"github.com/manifestfuzz/manifestfuzz/internal/checks/releases"
+	"github.com/manifestfuzz/manifestfuzz/internal/checks/roundtrip"
 	"github.com/manifestfuzz/manifestfuzz/internal/checks/selectors"
 	"github.com/manifestfuzz/manifestfuzz/internal/search"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
@@ -451,5 +452,46 @@ func TestYourOwnValuesGetNoOtherName(t *testing.T) {
 		if found := shown(t, chart, search.Options{Server: envtest.Shared(t), Checks: []*check.Check{pods.Check, releases.Check}, AsGiven: asGiven}); len(found) != want {
 			t.Errorf("as given: %v; got %+v", asGiven, found)
 		}
+	}
+}
+
+// Each chart has features that all go into one stage, where one must not hide the fault of another.
+func TestFeaturesThatShareAStage(t *testing.T) {
+	runTwins(t, placement.Check, map[string]twin{
+		"two others that are given one word": {
+			values: "{job: {enabled: false, name: ''}, a: {pullPolicy: ''}, b: {pullPolicy: ''}}",
+			manifests: list{
+				barePod + "{{ with .Values.a.pullPolicy }}    imagePullPolicy: {{ . }}{{ end }}\n" +
+					"  - name: b\n    image: b\n{{ with .Values.b.pullPolicy }}    imagePullPolicy: {{ . }}{{ end }}",
+				when(".Values.job.enabled", object("ConfigMap", "{{ .Values.job.name | default `job` }}", "")),
+				when(".Values.job.enabled", web("volumes: [{name: a, configMap: {name: HERE }}]")),
+			},
+			slip: "job", want: "high dangling-reference Deployment job.name", sound: list{"{{ .Values.job.name | default `job` }}"},
+		},
+	})
+	runTwins(t, roundtrip.Check, map[string]twin{
+		"another that the server refuses": {
+			values: "{web: {enabled: false, extra: false, grace: 5}}",
+			manifests: list{object("Secret", "a", ""), when(".Values.web.enabled",
+				web("{{ if .Values.web.extra }}hostname: Not_Legal, {{ end }}{{ HERE }}terminationGracePeriodSeconds: {{ int .Values.web.grace }}{{ end }}"))},
+			slip: "if .Values.web.grace", want: "high value-dropped Deployment web.grace", sound: list{"if true"},
+		},
+	})
+}
+
+func TestFeaturesOfOneComponentShareAStage(t *testing.T) {
+	var values, data string
+	for i := range 40 {
+		values += fmt.Sprintf(", f%d: false", i)
+		data += fmt.Sprintf("\n  f%d: {{ if .Values.part.f%[1]d }}a{{ else }}b{{ end }}", i)
+	}
+	chart := twin{values: "part: {enabled: false" + values + "}", manifests: list{when(".Values.part.enabled", object("ConfigMap", "a", "data:"+data))}}.chart(t, "")
+	s, err := search.Open(t.Context(), chart, search.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer s.Close()
+	if len(s.Scenes) < 40 || len(s.Stages) > 2 {
+		t.Errorf("%d scenes make %d stages, want one with the component's defaults and one with its features", len(s.Scenes), len(s.Stages))
 	}
 }

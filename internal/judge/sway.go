@@ -51,15 +51,20 @@ func loses(scene, marked *Rendering, leaves map[Leaf]bool) bool {
 
 // AddedLines is like [Rendering.Added], with a leaf for each new line of a text.
 func (r *Rendering) AddedLines(base *Rendering) map[Leaf]bool {
-	added := map[Leaf]bool{}
-	eachLine := func(leaves map[Leaf]bool, visit func(Leaf)) {
-		for leaf := range leaves {
-			for line := range strings.SplitSeq(leaf.Value, "\n") {
-				visit(Leaf{leaf.Place, line})
-			}
+	added := Lines(r.Added(base))
+	for line := range Lines(base.Added(r)) {
+		delete(added, line)
+	}
+	return added
+}
+
+// Lines returns a leaf for each line of the leaves.
+func Lines(leaves map[Leaf]bool) map[Leaf]bool {
+	lines := make(map[Leaf]bool, len(leaves))
+	for leaf := range leaves {
+		for line := range strings.SplitSeq(leaf.Value, "\n") {
+			lines[Leaf{leaf.Place, line}] = true
 		}
 	}
-	eachLine(r.Added(base), func(line Leaf) { added[line] = true })
-	eachLine(base.Added(r), func(line Leaf) { delete(added, line) })
-	return added
+	return lines
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/samber/lo"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/evidence"
 	"github.com/manifestfuzz/manifestfuzz/internal/inputs/explore"
@@ -35,11 +36,16 @@ func (s *scenery) mergeScenes(ctx context.Context) error {
 	if s.Defaults.Err == nil {
 		s.stages = []*stage{{Scene: s.Base, rendering: s.Defaults}}
 	}
-	s.merged = s.worthMerging()
-	stages, err := s.buildStages(ctx, s.merged)
-	if err != nil {
-		return err
+	// The server says nothing more of an object that it refuses, so such a scene would silence all in its stage.
+	refused, taken := lo.FilterReject(s.scenes, func(sc *scene, _ int) bool { return sc.isRefused() })
+	s.merged = s.worthMerging(slices.Concat(taken, refused))
+	l := &line{scenery: s, cores: semaphore.NewWeighted(int64(s.options.Workers))}
+	for _, scenes := range lo.PartitionBy(s.merged, (*scene).isRefused) {
+		if err := l.run(ctx, scenes); err != nil {
+			return err
+		}
 	}
+	stages := l.stages
 	for _, st := range stages {
 		for _, broken := range st.broken {
 			s.suspect(broken, nil)
@@ -49,7 +55,7 @@ func (s *scenery) mergeScenes(ctx context.Context) error {
 		sc.added = nil
 	}
 	merged := lo.Map(stages, func(st *stage, _ int) *scene { return &scene{Scene: st.Scene} })
-	err = s.each(ctx, "stages", len(stages), func(ctx context.Context, i int) error { return s.inspect(ctx, merged[i], stages[i].rendering) })
+	err := s.each(ctx, "stages", len(stages), func(ctx context.Context, i int) error { return s.inspect(ctx, merged[i], stages[i].rendering) })
 	s.findNovelties(stages)
 	for i, st := range stages {
 		st.keep, st.broken = nil, nil
@@ -59,14 +65,21 @@ func (s *scenery) mergeScenes(ctx context.Context) error {
 	return err
 }
 
+// isRefused reports whether the server refuses something in the scene, and not in the base.
+func (sc *scene) isRefused() bool {
+	return slices.ContainsFunc(sc.faults, func(f judge.Fault) bool { return f.Reason != "" && !f.Evidence.Has(evidence.Warned) })
+}
+
 // worthMerging returns the sound scenes that show a branch or a field which no
-// earlier one shows.
-func (s *scenery) worthMerging() []*scene {
+// earlier one shows. Each keeps only what it is first to show: many scenes turn one
+// component on, and if all stood for its defaults, none could change them.
+func (s *scenery) worthMerging(scenes []*scene) []*scene {
 	covered := slices.Clone(s.Base.Covered)
 	s.basePlaces = s.Defaults.Places()
 	places := maps.Clone(s.basePlaces)
 	var worthy []*scene
-	for _, sc := range s.scenes {
+	shown := map[judge.Leaf]bool{}
+	for _, sc := range scenes {
 		if sc.Apart || len(sc.added)+len(sc.printers) == 0 && !sc.looksAlike || s.OnOtherCluster(sc.Values) || slices.ContainsFunc(sc.faults, judge.Fault.Hides) {
 			continue
 		}
@@ -74,7 +87,10 @@ func (s *scenery) worthMerging() []*scene {
 		for _, place := range sc.places {
 			places[place] = true
 		}
+		printers := lo.Reject(sc.printers, func(branch, _ int) bool { return covered.Has(branch) })
 		if covered.Join(sc.Covered) || len(places) > before {
+			sc.printers, sc.added = printers, lo.OmitBy(judge.Lines(sc.added), func(leaf judge.Leaf, _ bool) bool { return shown[leaf] })
+			maps.Copy(shown, sc.added)
 			worthy = append(worthy, sc)
 		}
 	}
@@ -122,11 +138,11 @@ func (s *scenery) mergeInto(ctx context.Context, st *stage, scenes ...*scene) (b
 	}
 	files := r.ChangedFiles(st.rendering)
 	for _, sc := range scenes {
-		for _, place := range sc.places {
-			files[place.File] = true
+		for leaf := range sc.added {
+			files[leaf.Place.File] = true
 		}
 	}
-	shown := r.AddedIn(s.Defaults, files)
+	shown := judge.Lines(r.AddedIn(s.Defaults, files))
 	lost := func(leaves map[judge.Leaf]bool) bool {
 		for leaf := range leaves {
 			if files[leaf.Place.File] && !shown[leaf] {

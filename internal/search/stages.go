@@ -13,8 +13,9 @@ import (
 
 const (
 	// mergeTries bounds the stages that one scene is tried in. Those that no stage
-	// has taken get as many tries again with each other.
-	mergeTries = 6
+	// has taken get as many tries again with each other, for some rounds.
+	mergeTries  = 6
+	mergeRounds = 4
 	// mergeBatch bounds the scenes that are tried together.
 	mergeBatch = 16
 )
@@ -37,18 +38,16 @@ type line struct {
 	tried int
 }
 
-// buildStages merges each scene into the first stage that takes it, or opens a new one.
-func (s *scenery) buildStages(ctx context.Context, scenes []*scene) ([]*stage, error) {
-	group, ctx := errgroup.WithContext(ctx)
-	l := &line{scenery: s, group: group, cores: semaphore.NewWeighted(int64(s.options.Workers))}
+// run adds stages for some scenes. Each goes into the first of those that takes it, or opens a new one.
+func (l *line) run(ctx context.Context, scenes []*scene) error {
+	l.group, ctx = errgroup.WithContext(ctx)
 	all := make(chan applicant, len(scenes))
 	for _, sc := range scenes {
 		all <- applicant{scene: sc}
 	}
 	close(all)
-	group.Go(func() error { return l.build(ctx, all) })
-	err := group.Wait()
-	return l.stages, err
+	l.group.Go(func() error { return l.build(ctx, all) })
+	return l.group.Wait()
 }
 
 // build makes a stage of the first scene, and adds those that go with it.
@@ -66,7 +65,7 @@ func (l *line) build(ctx context.Context, queue <-chan applicant) error {
 		st.rendering, err = l.Render(ctx, pipelines.Request{Values: first.Values})
 		return err
 	})
-	tries := lo.Ternary(first.tries < mergeTries, mergeTries, 2*mergeTries)
+	tries := min(first.tries/mergeTries+1, mergeRounds) * mergeTries
 	// The batches grow while they succeed.
 	for size := 1; err == nil; {
 		var batch []applicant

@@ -11,6 +11,7 @@ import (
 	"github.com/manifestfuzz/manifestfuzz/internal/check"
 	"github.com/manifestfuzz/manifestfuzz/internal/evidence"
 	"github.com/manifestfuzz/manifestfuzz/internal/judge"
+	"github.com/manifestfuzz/manifestfuzz/internal/memo"
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 	"github.com/manifestfuzz/manifestfuzz/properties"
@@ -31,11 +32,24 @@ func hardwired(ctx context.Context, p *check.Pass, c check.Case, trace *judge.Tr
 	if model.TypeOf(block.Default) == model.Map && !p.Inputs.IsUnread(block) {
 		return false, nil
 	}
-	others := lo.Filter(p.Inputs.Scalars(c.Request().Values), func(input pipelines.Input, _ int) bool {
-		return input.Name != c.Input.Name && mayFill(input, judge.Printed(f.Got), f)
-	})
-	mended, err := anyMends(ctx, p, c, trace, f, others)
-	return !mended, err
+	try := func() (bool, error) {
+		others := lo.Filter(p.Inputs.Scalars(c.Request().Values), func(input pipelines.Input, _ int) bool {
+			return input.Name != c.Input.Name && mayFill(input, judge.Printed(f.Got), f)
+		})
+		mended, err := anyMends(ctx, p, c, trace, f, others)
+		return !mended, err
+	}
+	// The search meets the same reference in many stages. A finding's own case is tried by itself.
+	if c.Trace == nil {
+		return try()
+	}
+	return check.State[memo.Once[wire, bool]](p).Do(wire{c.Input.Name, judge.Printed(f.Got), f.Place}, try)
+}
+
+// A wire is a reference that stays behind when an input changes.
+type wire struct {
+	input, got string
+	place      judge.Place
 }
 
 // grantsOnlyInDefault reports whether rights stay in the namespace that the author happened to

@@ -3,6 +3,7 @@ package placement
 
 import (
 	"context"
+	"fmt"
 	"reflect"
 	"slices"
 	"strings"
@@ -61,9 +62,7 @@ func run(ctx context.Context, p *check.Pass, c check.Case) (judge.Verdict, error
 	if err != nil {
 		return judge.Verdict{}, err
 	}
-	if isContrived(p, c.Needs) {
-		faults = slices.DeleteFunc(faults, func(f judge.Fault) bool { return f.Kind == properties.DanglingReference })
-	}
+	faults = slices.DeleteFunc(faults, func(f judge.Fault) bool { return isContrived(p, c.Needs, f) })
 	follows, err := ownOverrides(ctx, p, c, faults)
 	if err != nil {
 		return judge.Verdict{}, err
@@ -79,10 +78,13 @@ func run(ctx context.Context, p *check.Pass, c check.Case) (judge.Verdict, error
 	return judge.Verdict{Faults: faults}, nil
 }
 
-// isContrived reports whether we gave two inputs one name, to reach a branch. Names that meet there meet by our doing.
-func isContrived(p *check.Pass, needs pipelines.Values) bool {
+// isContrived reports whether a reference held only by a name that we gave to two inputs, to reach a branch.
+func isContrived(p *check.Pass, needs pipelines.Values, f judge.Fault) bool {
+	if f.Kind != properties.DanglingReference {
+		return false
+	}
 	names := lo.Filter(lo.Values(p.Content(p.Own(needs))), func(value any, _ int) bool { return model.TypeOf(value) == model.String })
-	return len(lo.FindDuplicates(names)) > 0
+	return slices.ContainsFunc(lo.FindDuplicates(names), func(name any) bool { return strings.Contains(fmt.Sprint(f.Got, " ", f.Want), judge.Printed(name)) })
 }
 
 // ownOverrides returns a test for the objects that stay behind because their
