@@ -86,6 +86,14 @@ func TestScenesThatNobodyWouldSet(t *testing.T) {
 			},
 			slip: "gateway", want: "high name-collision ConfigMap envoy.enabled", sound: list{"proxy"},
 		},
+		"two sorts of one thing that bring one object": {
+			values: "{internalIssuer: {enabled: false}, HERE: {enabled: false}}",
+			manifests: list{
+				when(".Values.internalIssuer.enabled", object("ConfigMap", "tls", "data: {a: b}")),
+				when(".Values.HERE.enabled", object("ConfigMap", "tls", "data: {c: d}")),
+			},
+			slip: "proxy", want: "high name-collision ConfigMap proxy.enabled", sound: list{"publicIssuer"}, unmended: true,
+		},
 		"a tag that takes the helpers away": {
 			values:    "HERE: {common: true}",
 			manifests: list{object("ConfigMap", "a", `{{ if not .Values.HERE.common }}{{ include "common.name" . }}{{ end }}`)},

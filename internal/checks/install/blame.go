@@ -53,10 +53,10 @@ var switchWord = regexp.MustCompile(`\.(enabled?|create)$`)
 // sortLength is how many letters two names must end in alike to name sorts of one thing.
 const sortLength = 5
 
-// areRivals reports whether two switches that each write the one scalar are named as sorts of
-// one thing, as s3Gateway and nasGateway are. Any other two features are meant to work together.
+// areRivals reports whether two switches that each write the one scalar, or make the one object, are named as
+// sorts of one thing, as s3Gateway and nasGateway are. Any other two features are meant to work together.
 func areRivals(own pipelines.Values, fault judge.Fault) bool {
-	return fault.Evidence.Has(evidence.OneValue) && len(lo.FindDuplicates(lo.FilterMap(own.Names(), func(name string, _ int) ([2]string, bool) {
+	return (fault.Evidence.Has(evidence.OneValue) || fault.Kind == properties.NameCollision) && len(lo.FindDuplicates(lo.FilterMap(own.Names(), func(name string, _ int) ([2]string, bool) {
 		path, _ := pipelines.ParsePath(switchWord.ReplaceAllString(name, ""))
 		key := strings.ToLower(path.LastKey())
 		return [2]string{path[:len(path)-1].String(), key[max(len(key)-sortLength, 0):]}, own[name] == true
