@@ -52,7 +52,7 @@ func (p *Pass) differs(ctx context.Context, request pipelines.Request, control, 
 }
 
 // Control returns two renderings of a request, which differ only where an exact one is random.
-// Those of the user's own values are made once.
+// Those of the base are made once.
 func (p *Pass) Control(ctx context.Context, request pipelines.Request) (control, again *judge.Rendering, err error) {
 	twice := func() (pair [2]*judge.Rendering, err error) {
 		if pair[0], err = p.Render(ctx, request); err != nil || !request.Exact {
@@ -63,7 +63,7 @@ func (p *Pass) Control(ctx context.Context, request pipelines.Request) (control,
 	}
 	var pair [2]*judge.Rendering
 	switch {
-	case !p.AsGiven || len(request.Values) > 0 || request.Loose || request.Via != "":
+	case len(request.Values) != len(p.Base.Values) || len(p.Own(request.Values)) > 0 || request.Loose || request.Via != "":
 		pair, err = twice()
 	case request.Exact:
 		pair, err = State[memo.Once[struct{}, [2]*judge.Rendering]](p).Do(struct{}{}, twice)

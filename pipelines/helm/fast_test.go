@@ -7,6 +7,8 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/samber/lo"
+
 	"github.com/manifestfuzz/manifestfuzz/internal/memo"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 	"github.com/manifestfuzz/manifestfuzz/pipelines/helm"
@@ -209,6 +211,23 @@ func TestACallWithArgumentsSeesEveryChange(t *testing.T) {
 					t.Errorf("%s, with %v:\nfast  %s\nexact %s", name, req.Values, fast, exact)
 				}
 			}
+		}
+	}
+}
+
+func TestALongListIsWrittenAsHelmWritesIt(t *testing.T) {
+	p := helm.Chart(files{"Chart.yaml": chartYAML, "values.yaml": "list: []", "templates/a.yaml": `a: {{ toYaml .Values.list | quote }}`}.write(t))
+	items := []any{
+		"a", "", nil, 1.5, "wait...", "two\nlines\n", "kept\n\n", "\n", " led\nby a space", strings.Repeat("long words ", 20), []any{}, []any{"a", []any{"b"}},
+		map[string]any{}, map[string]any{"name": "a", "value": "kept\n\n"}, map[string]any{"a": map[string]any{"b": strings.Repeat("long words ", 20)}},
+	}
+	random := rand.New(rand.NewSource(1))
+	for range 200 {
+		list := lo.Times(6+random.Intn(6), func(int) any { return items[random.Intn(len(items))] })
+		req := pipelines.Request{Values: pipelines.Values{"list": list}}
+		fast := outcome(t, p, req)
+		if req.Exact = true; fast != outcome(t, p, req) || !strings.Contains(fast, `a: "- `) {
+			t.Fatalf("fast  %s\nexact %s", fast, outcome(t, p, req))
 		}
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 
 	"github.com/Masterminds/sprig/v3"
@@ -68,10 +69,21 @@ func required(message string, value any) (any, error) {
 
 var yamlTexts = memo.New[uint64, string](4 << 20)
 
+const longList = 8
+
+// standsAlone reports whether an item's YAML would not be the same before another: it has failed, or ends the document.
+func standsAlone(text string) bool { return text == "" || strings.HasSuffix(text, "...") }
+
 func toYAML(value any) string {
 	key, plain := hashValue(value, 0)
 	if text, ok := yamlTexts.Get(key); ok && plain {
 		return text
+	}
+	// A long list, as of variables, mostly has the items that it had last time.
+	if items, _ := value.([]any); plain && len(items) >= longList {
+		if texts := lo.Map(items, func(_ any, i int) string { return toYAML(items[i : i+1]) }); !slices.ContainsFunc(texts, standsAlone) {
+			return strings.Join(texts, "\n")
+		}
 	}
 	data, err := yaml.Marshal(value)
 	if err != nil {

@@ -56,7 +56,7 @@ func unreadFaults(ctx context.Context, p *check.Pass, c check.Case) ([]judge.Fau
 	}
 	// A target that does not render shows no effect of anything.
 	request := pipelines.Request{Values: c.Needs, Exact: c.Exact}
-	if r, err := p.Render(ctx, request); err != nil || r.Err != nil {
+	if r, _, err := p.Control(ctx, request); err != nil || r.Err != nil {
 		return nil, err
 	}
 	if effect, err := p.HasEffect(ctx, request, c.Input.Name, c.Value); err != nil || effect {

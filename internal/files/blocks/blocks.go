@@ -16,8 +16,7 @@ import (
 )
 
 const (
-	// budget counts the text of the remembered blocks. Their values take a few times more.
-	budget = 12 << 20
+	budget = 10 << 20
 	// maxDepth reaches below an environment variable in a CronJob.
 	maxDepth = 12
 )
@@ -34,6 +33,15 @@ type Decoder struct {
 type block struct {
 	key   string
 	value any
+	// size is roughly its memory, without that of the smaller blocks which it shares.
+	size int
+}
+
+// shell returns the size of a map or a list whose parts are blocks.
+func shell(value any) int {
+	items, _ := value.([]any)
+	fields, _ := value.(map[string]any)
+	return 16*len(items) + 40*max(len(fields), 8)
 }
 
 // New returns a decoder that leaves each smallest block to decode, which must refuse duplicate keys.
@@ -102,7 +110,7 @@ func (d *Decoder) block(text string, indent, depth int, read func(string, int, i
 	b, ok := d.known.Get(digest)
 	if !ok {
 		if b, ok = read(text, indent, depth+1); ok {
-			d.known.Put(digest, b, len(text))
+			d.known.Put(digest, b, b.size)
 		}
 	}
 	return b, ok
@@ -116,13 +124,13 @@ func (d *Decoder) entry(text string, indent, depth int) (block, bool) {
 		if value, ok := d.nested(body, inner, depth); ok {
 			// YAML reads keys such as on and 010 as something else.
 			named, ok := d.block(head, indent, depth, d.entry)
-			return block{named.key, value}, ok
+			return block{named.key, value, shell(value)}, ok
 		}
 	}
 	decoded, err := d.decode(text)
 	fields, _ := decoded.(map[string]any)
 	for key, value := range fields {
-		return block{key, value}, err == nil && len(fields) == 1
+		return block{key, value, len(text)}, err == nil && len(fields) == 1
 	}
 	return block{}, false
 }
@@ -138,7 +146,7 @@ func (d *Decoder) item(text string, indent, depth int) (block, bool) {
 	head, _, _ := strings.Cut(text[indent+1:], "\n")
 	if key, _, isEntry := strings.Cut(head+" ", ": "); isEntry && isWord(strings.TrimPrefix(key, " ")) && depth < maxDepth {
 		if fields, ok := d.mapping(text[:indent]+" "+text[indent+1:], indent+2, depth); ok {
-			return block{value: fields}, true
+			return block{value: fields, size: shell(fields)}, true
 		}
 	}
 	decoded, err := d.decode(text)
@@ -146,5 +154,5 @@ func (d *Decoder) item(text string, indent, depth int) (block, bool) {
 	if err != nil || len(items) != 1 {
 		return block{}, false
 	}
-	return block{value: items[0]}, true
+	return block{value: items[0], size: len(text)}, true
 }
