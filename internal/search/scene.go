@@ -84,13 +84,14 @@ func (s *scenery) explore(ctx context.Context) (release func(), err error) {
 	description := *s.Description
 	description.Starts = slices.Concat(description.Starts, s.options.Starts)
 	var definitions definitionSet
+	definitions.add(s.Defaults, nil)
 	tried := 0
 	s.explored, err = explore.Run(ctx, &description, func(values pipelines.Values) (explore.Outcome, error) {
 		r, err := s.Render(ctx, pipelines.Request{Values: values})
 		if err != nil {
 			return explore.Outcome{}, err
 		}
-		definitions.add(r)
+		definitions.add(r, s.Defaults)
 		s.progress("ways to its branches", &tried, 0)
 		return explore.Outcome{Covered: model.BranchSetOf(r.Covered()...), Objects: r.Plain(), Err: r.Failure()}, nil
 	}, explore.Options{Workers: s.options.Workers, Space: s.Space, Seed: s.Seed, SpareBorrowed: s.options.SpareBorrowed})
@@ -124,10 +125,11 @@ type definition struct {
 	inputs int
 }
 
-func (d *definitionSet) add(r *judge.Rendering) {
+// add passes over those that are the same in known, which may be nil.
+func (d *definitionSet) add(r, known *judge.Rendering) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	for _, object := range r.Objects() {
+	for _, object := range r.ChangedFrom(known) {
 		if !judge.IsDefinition(object.Object) {
 			continue
 		}

@@ -31,9 +31,10 @@ func (t *target) installer() pipelines.Installer {
 }
 
 var (
-	metadata    = model.Path{}.Key("metadata")
-	prefixField = metadata.Key("generateName")
-	hookField   = metadata.Key("annotations").Key(helmrelease.HookAnnotation)
+	metadata         = model.Path{}.Key("metadata")
+	prefixField      = metadata.Key("generateName")
+	annotationsField = metadata.Key("annotations")
+	hookField        = annotationsField.Key(helmrelease.HookAnnotation)
 
 	installEvents = []helmrelease.HookEvent{helmrelease.HookPreInstall, helmrelease.HookPostInstall}
 	laterEvents   = []helmrelease.HookEvent{

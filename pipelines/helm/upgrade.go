@@ -19,8 +19,9 @@ func (t *target) fate(req pipelines.Request, object pipelines.Object) pipelines.
 		return pipelines.Fate{Skipped: upgrades, Phase: -2}
 	}
 	annotation := func(key string) string {
-		value, _ := metadata.Key("annotations").Key(key).Get(object.Content)
-		return text(value)
+		value, _ := annotationsField.Get(object.Content)
+		entries, _ := value.(map[string]any)
+		return text(entries[key])
 	}
 	events := eventsOf(object)
 	if events == nil {

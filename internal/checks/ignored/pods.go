@@ -35,9 +35,13 @@ type pod struct {
 
 func podsOf(r *judge.Rendering) (pods []pod) {
 	for _, object := range r.Objects() {
-		path, _ := pipelines.ParsePath(podPaths[object.Kind()])
+		keys, isWorkload := podPaths[object.Kind()]
+		if !isWorkload {
+			continue
+		}
+		path, _ := pipelines.ParsePath(keys)
 		node, _ := path.Get(object.Content)
-		if spec, ok := node.(map[string]any); ok && len(path) > 0 {
+		if spec, ok := node.(map[string]any); ok {
 			pods = append(pods, pod{object, path, spec})
 		}
 	}

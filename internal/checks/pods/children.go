@@ -27,10 +27,8 @@ const (
 	minute = "29000000"
 )
 
-func path(keys string) (p pipelines.Path) {
-	for key := range strings.SplitSeq(keys, ".") {
-		p = p.Key(key)
-	}
+func path(keys string) pipelines.Path {
+	p, _ := pipelines.ParsePath(keys)
 	return p
 }
 
