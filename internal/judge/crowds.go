@@ -2,6 +2,7 @@ package judge
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -39,3 +40,15 @@ func (c crowds) of(object Object) string {
 }
 
 func (c crowds) isSampled(crowd string) bool { return crowd != "" && c.passed[crowd] >= crowdSample }
+
+var plainWords = regexp.MustCompile(`[a-z0-9]+(-+[a-z0-9]+)*`)
+
+// nameLimits are the lengths at which Kubernetes refuses the names of some kinds.
+var nameLimits = []int{52, 63, 253}
+
+// formOfName returns all that the rules for names go by: the first letter, where the dots
+// and other signs stand, and the limits that it passes. Objects of one form are a crowd too.
+func formOfName(name string) string {
+	passed, _ := slices.BinarySearch(nameLimits, len(name))
+	return fmt.Sprintf("%.1s %s %d", name, plainWords.ReplaceAllString(name, "a"), passed)
+}

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"github.com/manifestfuzz/manifestfuzz/internal/evidence"
 	"github.com/manifestfuzz/manifestfuzz/internal/inputs/choose"
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
@@ -84,14 +86,18 @@ func (h hearing) aboutValue(ctx context.Context, marked Object, complaints []pro
 }
 
 // signature is equal for objects of which the server would say the same.
-func (h hearing) signature(id objectID) string {
+func (h hearing) signature(id objectID) string { return h.signatureWith(id, "") }
+
+// signatureWith lets a text, unless it is empty, stand for the object's name.
+func (h hearing) signatureWith(id objectID, name string) string {
 	var text strings.Builder
 	for _, s := range h.sinksOf(id) {
 		field := unindexed(s.field)
 		if !strings.HasPrefix(field, "metadata.") || field == "metadata.name" {
 			text.WriteString(id.kind)
 		}
-		text.WriteString(field + "=" + Printed(s.marked) + "\n")
+		value := lo.Ternary(field == "metadata.name" && name != "", name, Printed(s.marked))
+		text.WriteString(field + "=" + value + "\n")
 	}
 	return text.String()
 }
@@ -264,11 +270,11 @@ func (h hearing) decideAlone(fault Fault) (Fault, bool) {
 // sees that a name which is built from a legal value is not legal itself.
 func (h hearing) refusals(ctx context.Context, faulty map[objectID]bool) ([]Fault, error) {
 	var faults []Fault
-	accepted := map[string]bool{}
+	accepted, alike := map[string]bool{}, map[string]int{}
 	for _, marked := range h.objects() {
 		object, exists := h.actual.object(marked.id)
-		signature := h.signature(marked.id)
-		shortCut := accepted[signature] || !h.validated(marked.id) || h.onlyNamespaces(marked.id)
+		signature, form := h.signature(marked.id), h.signatureWith(marked.id, formOfName(object.Name()))
+		shortCut := accepted[signature] || alike[form] >= crowdSample || !h.validated(marked.id) || h.onlyNamespaces(marked.id)
 		if !exists || faulty[marked.id] || h.actual.isBroken(marked.File) || shortCut && !h.judge.options.AskAlways {
 			continue
 		}
@@ -276,7 +282,9 @@ func (h hearing) refusals(ctx context.Context, faulty map[objectID]bool) ([]Faul
 		if err != nil {
 			return nil, err
 		}
-		accepted[signature] = len(answer.complaints) == 0
+		if accepted[signature] = len(answer.complaints) == 0; accepted[signature] {
+			alike[form]++
+		}
 		for _, complaint := range answer.complaints {
 			s, atSink := h.sinkAt(marked.id, complaint)
 			if !h.known() || h.usersOwn(s, atSink) {

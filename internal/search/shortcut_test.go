@@ -211,3 +211,19 @@ metadata: {name: shop-{{ . }}}
 		t.Errorf("an object that changes as all others do was sent: %v", requests)
 	}
 }
+
+func TestAFewNamesStandForTheirForm(t *testing.T) {
+	const crowd = `{{ range list "a" "b" "c" "d" "e" "HERE" }}
+---
+apiVersion: batch/v1
+kind: Job
+metadata: {name: "x{{ $.Release.Name | replace "." "-" }}-{{ . }}"}
+spec: {template: {spec: {restartPolicy: Never, containers: [{name: a, image: a}]}}}
+{{ end }}`
+	for last, findings := range map[string]int{"f": 0, "a-name-that-is-too-long": 1} {
+		options := search.Options{Server: envtest.Shared(t), Checks: ofOneInstall}
+		if result, err := search.Check(t.Context(), chartWith(t, strings.Replace(crowd, "HERE", last, 1), nil), options); err != nil || len(result.Findings) != findings {
+			t.Errorf("with %s in the last name: got %+v, %v", last, result, err)
+		}
+	}
+}

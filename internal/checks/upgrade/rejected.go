@@ -14,6 +14,7 @@ import (
 	"github.com/manifestfuzz/manifestfuzz/internal/check"
 	"github.com/manifestfuzz/manifestfuzz/internal/evidence"
 	"github.com/manifestfuzz/manifestfuzz/internal/judge"
+	"github.com/manifestfuzz/manifestfuzz/internal/memo"
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 	"github.com/manifestfuzz/manifestfuzz/properties"
@@ -64,11 +65,27 @@ func (u *upgrade) isWorthSending(o *object) bool {
 		return false
 	case old == nil:
 		return o.claimsPort()
+	case !u.exact && !u.Exhaustive && !u.crossesVersions() && freeKinds(u.Pass)[o.ref.kind]:
+		return false
 	}
 	return u.exact || slices.ContainsFunc(u.changes(old, o), func(change string) bool {
 		_, taken := check.State[memory](u.Pass).taken.Load(change)
 		return !taken || u.Exhaustive || u.crossesVersions() && o.claimsPort()
 	})
+}
+
+// freeKinds returns the target's custom kinds in which any field may change. Only a rule that reads oldSelf can forbid that.
+func freeKinds(p *check.Pass) map[string]bool {
+	kinds, _ := check.State[memo.Once[struct{}, map[string]bool]](p).Do(struct{}{}, func() (map[string]bool, error) {
+		kinds := map[string]bool{}
+		for _, o := range p.Defaults.Plain() {
+			if judge.IsDefinition(o) {
+				kinds[model.DefinedKind(o.Content)] = !strings.Contains(o.Document.Text, "oldSelf")
+			}
+		}
+		return kinds, nil
+	})
+	return kinds
 }
 
 // apply really stores the objects that change, and applies their second state over them.

@@ -332,3 +332,15 @@ func TestYourOwnValuesAcrossABump(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyARuleFreezesACustomField(t *testing.T) {
+	for rule, want := range map[string]int{"self == oldSelf": 1, "self == self": 0} {
+		definition := "crds:" + object("CustomResourceDefinition", "things.example.com", "", `spec: {group: example.com, scope: Namespaced, names: {kind: Thing, plural: things},
+  versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, properties: {spec: {type: object,
+    properties: {chart: {type: string, maxLength: 20, x-kubernetes-validations: [{rule: `+rule+`}]}}}}}}}]}`)
+		thing := `{apiVersion: example.com/v1, kind: Thing, metadata: {name: a}, spec: {chart: "{{ .Chart.Version }}"}}`
+		if found := find(t, chart(t, "1.0.0", []string{definition, thing}), options(t, "")).Findings; len(found) != want {
+			t.Errorf("%s: got %+v", rule, found)
+		}
+	}
+}
