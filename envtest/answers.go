@@ -12,8 +12,8 @@ import (
 	"github.com/manifestfuzz/manifestfuzz/properties"
 )
 
-// answerBudget is how many bytes of questions have their answers kept.
-const answerBudget = 6 << 20
+// answerBudget is how many bytes of questions have their answers kept. Those take over twice as much.
+const answerBudget = 3 << 20
 
 // answers remembers the latest verdicts.
 type answers struct {

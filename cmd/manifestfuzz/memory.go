@@ -15,7 +15,7 @@ const heapGoal = 224 << 20
 
 // mappedGoal also counts the holes in the heap, and the pages that it has yet to give back.
 // With the program's code and the server, a run then takes about 800 MB at most.
-const mappedGoal = 360 << 20
+const mappedGoal = 350 << 20
 
 // heapLimit is the live data at which the run gives up. A template's functions can
 // build data of any size, and cannot be stopped.
@@ -52,7 +52,7 @@ func tuneMemory() {
 // Holes count against Go's limit as data does.
 func memoryLimit(live, holes uint64) int64 {
 	const overhead = 48 << 20
-	return max(mappedGoal, int64(live*3/2+max(overhead, holes)))
+	return max(mappedGoal, int64(live*7/5+max(overhead, holes)))
 }
 
 // gcPercent returns the growth that takes a heap of live bytes to the goal.

@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	budget = 10 << 20
+	budget = 8 << 20
 	// maxDepth reaches below an environment variable in a CronJob.
 	maxDepth = 12
 )
