@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/samber/lo"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -48,13 +49,20 @@ func (j *Judge) SubmitAbout(ctx context.Context, r *Rendering, about Fault) ([]F
 }
 
 func (j *Judge) submitAll(ctx context.Context, r *Rendering, objects []Object, crowds crowds) ([]Fault, error) {
+	verdicts := lo.Map(objects, func(o Object, _ int) func() (properties.Verdict, error) {
+		return sync.OnceValues(func() (properties.Verdict, error) { return j.submit(ctx, r, o.Content, j.mode()) })
+	})
+	// Without crowds all are sent, so a second core can start on them from the other end.
+	if crowds.base == nil && len(objects) > crowdSample {
+		defer askBackward(verdicts)()
+	}
 	var faults []Fault
-	for _, object := range objects {
+	for i, object := range objects {
 		crowd := crowds.of(object)
 		if crowds.isSampled(crowd) {
 			continue
 		}
-		verdict, err := j.submit(ctx, r, object.Content, j.mode())
+		verdict, err := verdicts[i]()
 		if err != nil {
 			return nil, err
 		}

@@ -196,6 +196,13 @@ func (r *Rendering) emptied() *Rendering {
 // Objects returns those of the documents that could be decoded.
 func (r *Rendering) Objects() []Object { return r.ChangedFrom(nil) }
 
+// HasKind reports whether any object is of a kind.
+func (r *Rendering) HasKind(kind string) bool {
+	return slices.ContainsFunc(r.files, func(f *decodedFile) bool {
+		return slices.ContainsFunc(f.objects, func(o Object) bool { return o.id.kind == kind })
+	})
+}
+
 // nth returns one of [Rendering.Objects].
 func (r *Rendering) nth(i int) Object {
 	slot := 0

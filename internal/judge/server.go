@@ -112,3 +112,16 @@ func ownComplaints(verdict properties.Verdict) []properties.Complaint {
 		return c.Reason == properties.ReasonCluster
 	})
 }
+
+// askBackward works out verdicts that keep their result, from the last one on, until one fails.
+func askBackward(verdicts []func() (properties.Verdict, error)) (wait func()) {
+	var group sync.WaitGroup
+	group.Go(func() {
+		for _, verdict := range slices.Backward(verdicts) {
+			if _, err := verdict(); err != nil {
+				return
+			}
+		}
+	})
+	return group.Wait
+}

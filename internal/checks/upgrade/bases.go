@@ -68,7 +68,7 @@ func outlineOf(ctx context.Context, p *check.Pass, values pipelines.Values) (out
 	if err != nil {
 		return outline{}, err
 	}
-	return outline{shapesOf(current(p).stateOf(r, p.Defaults)), slices.ContainsFunc(r.Plain(), func(o pipelines.Object) bool { return o.Kind() == "Secret" })}, nil
+	return outline{shapesOf(current(p).stateOf(r, p.Defaults)), r.HasKind("Secret")}, nil
 }
 
 func shapesOf(s *state) []shape {
