@@ -81,9 +81,13 @@ func (w *walker) collection(name string, args []value) (value, bool) {
 		text.truth = w.truthy(last)
 		return single(text), true
 	case slices.Contains([]string{"uniq", "compact", "sortAlpha", "reverse", "rest", "initial", "without", "slice", "toStrings"}, name):
-		w.derive("", args...)
+		// To drop an end of a list that is spelled out reads none of its entries.
+		left := shortened(name, inOrder(head))
+		if left == nil {
+			w.derive("", args...)
+		}
 		w.noteUse(head, model.Ranged)
-		return w.newRecord(list, record{bases: head, ordered: shortened(name, inOrder(head))}), true
+		return w.newRecord(list, record{bases: head, ordered: left}), true
 	case name == "omit" || name == "pick":
 		w.derive("", args[1:]...)
 		w.noteUse(head, model.Keyed)
