@@ -29,6 +29,8 @@ type scenery struct {
 	ledger *ledger
 	// sparedLow is true if [Options.SpareLow] took effect.
 	sparedLow bool
+	// repeats holds the inputs of a huge target that others stand for.
+	repeats map[string]bool
 
 	explored *explore.Result
 	// base is the scene of Defaults.
@@ -94,7 +96,7 @@ func (s *scenery) explore(ctx context.Context) (release func(), err error) {
 		definitions.add(r, s.Defaults)
 		s.progress("ways to its branches", &tried, 0)
 		return explore.Outcome{Covered: model.BranchSetOf(r.Covered()...), Objects: r.Plain(), Err: r.Failure()}, nil
-	}, explore.Options{Workers: s.options.Workers, Space: s.Space, Seed: s.Seed, SpareBorrowed: s.options.SpareBorrowed})
+	}, explore.Options{Workers: s.options.Workers, Space: s.Space, Seed: s.Seed, SpareBorrowed: s.options.SpareBorrowed, Unvaried: s.repeats})
 	if err != nil {
 		return nil, err
 	}

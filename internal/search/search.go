@@ -118,8 +118,8 @@ func newSearch(pipeline pipelines.Pipeline, options Options) (*Search, error) {
 	if options.Checks == nil {
 		options.Checks = checks.All
 	}
-	options.SpareBorrowed = options.SpareBorrowed && !options.Exhaustive && !options.AsGiven && len(description.Inputs) > hugeTarget &&
-		slices.ContainsFunc(description.Inputs, func(input pipelines.Input) bool { return input.Borrowed })
+	isHuge := !options.Exhaustive && !options.AsGiven && len(description.Inputs) > hugeTarget
+	options.SpareBorrowed = options.SpareBorrowed && isHuge && slices.ContainsFunc(description.Inputs, func(input pipelines.Input) bool { return input.Borrowed })
 	ledger := newLedger()
 	pass := &check.Pass{
 		Description: description, Inputs: inputs, Server: options.Server, Seed: options.Seed, AsGiven: options.AsGiven, Reached: ledger.hasReached,
@@ -134,7 +134,11 @@ func newSearch(pipeline pipelines.Pipeline, options Options) (*Search, error) {
 		// Where the code prints text, awkward values are for the check that knows what they should become.
 		pass.Space = whole.New(data, inputs.Domain, func(value any) bool { return data.Encoded || judge.Harmless(value) })
 	}
-	return &Search{prover: &prover{&scenery{Pass: pass, workers: &workers{options: &options}, ledger: ledger}}, started: started}, nil
+	sc := &scenery{Pass: pass, workers: &workers{options: &options}, ledger: ledger}
+	if isHuge {
+		sc.repeats = repeats(inputs, description.Inputs)
+	}
+	return &Search{prover: &prover{sc}, started: started}, nil
 }
 
 // Close gives back what the search holds on the server.

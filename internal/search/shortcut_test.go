@@ -227,3 +227,25 @@ spec: {template: {spec: {restartPolicy: Never, containers: [{name: a, image: a}]
 		}
 	}
 }
+
+func TestAHugeChartSparesTheKeysThatItRepeats(t *testing.T) {
+	for keys, want := range map[int][]string{2000: {"a.password", "b.password", "d.password", "e.password"}, 10: {"a.password", "b.password", "c.password", "d.password", "e.password"}} {
+		values := "a: {password: secret}\nb: {password: secret}\nc: {}\nd: {password: secret}\ne: {}\nsettings:\n"
+		for i := range keys {
+			values += fmt.Sprintf("  key%d: a\n", i)
+		}
+		template := "{{ define `line` }}{{ with .password }}{{ . }}{{ else }}none{{ end }}{{ end }}" + configMap + "data:\n  e: {{ with .Values.e.password }}{{ . }}{{ else }}none{{ end }}\n"
+		for _, part := range []string{"a", "b", "c", "d"} {
+			template += fmt.Sprintf("  %s: {{ include `line` .Values.%[1]s }}\n", part)
+		}
+		pipeline := helm.Chart(folder(t, map[string]string{"Chart.yaml": chartFile, "values.yaml": values, "templates/all.yaml": template}))
+		result, err := search.Check(t.Context(), pipeline, search.Options{Server: envtest.Shared(t), Checks: ofOneInstall, SpareLow: true})
+		if err != nil {
+			t.Fatal(err)
+		}
+		got := lo.Uniq(lo.Map(result.Findings, func(f properties.Finding, _ int) string { return f.Input }))
+		if slices.Sort(got); !slices.Equal(got, want) || strings.Contains(fmt.Sprint(result.Notes), "1 that repeat") != (keys == 2000) {
+			t.Errorf("with %d keys: got %v, and the notes %q", keys, got, result.Notes)
+		}
+	}
+}

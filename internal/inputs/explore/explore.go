@@ -50,6 +50,8 @@ type Options struct {
 	Seed  int64
 	// SpareBorrowed leaves the borrowed inputs and branches alone.
 	SpareBorrowed bool
+	// Unvaried holds the inputs that get a value only on the way to a branch.
+	Unvaried map[string]bool
 }
 
 // A Result is what a search found.
@@ -85,7 +87,8 @@ type explorer struct {
 	maker       *content.Maker
 	workers     int
 	// spares is [Options.SpareBorrowed].
-	spares bool
+	spares   bool
+	unvaried map[string]bool
 
 	// Tasks only read the rest; it changes between batches.
 	base   trial
@@ -122,6 +125,7 @@ func Run(ctx context.Context, d *pipelines.Description, try func(pipelines.Value
 		description: d,
 		workers:     max(opt.Workers, 1),
 		spares:      opt.SpareBorrowed,
+		unvaried:    opt.Unvaried,
 		result:      Result{Covered: make([]bool, len(d.Branches)), Why: map[int]string{}},
 		reached:     make([]*draft, len(d.Branches)),
 		trusted:     make([]bool, len(d.Branches)),

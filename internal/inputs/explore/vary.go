@@ -56,7 +56,7 @@ func gatesOf(branches []model.Branch) map[model.Step][]model.Condition {
 func (e *explorer) worthVarying(in model.Input) bool {
 	path := pathOf(in.Name)
 	switch {
-	case len(path) == 0 || in.Ambient || e.spares && in.Borrowed:
+	case len(path) == 0 || in.Ambient || e.spares && in.Borrowed || e.unvaried[in.Name]:
 		return false
 	case slices.ContainsFunc(path, model.Step.Wildcard):
 		return in.Uses&shown != 0 && !path[len(path)-1].Wildcard() && !e.hasContent(path)
