@@ -21,7 +21,7 @@ func (s subject) drafts(at *site) []draft {
 	switch {
 	case len(s.path) > maxDepth:
 		return nil
-	case scalar, len(s.Enum) > 0, !s.allows(model.Collections), declared == model.String && (s.isPrintedWhole() || s.isComparedWithWords()):
+	case scalar, len(s.Enum) > 0, !s.allows(model.Collections), declared == model.String && (s.isPrintedWhole() || s.isComparedWithWords()), declared == 0 && s.fillsText():
 		return s.scalars(at)
 	case model.IsTruthy(s.current):
 		return s.grown(at)
@@ -40,6 +40,13 @@ func (s subject) drafts(at *site) []draft {
 // isPrintedWhole reports whether the templates print a value as text, in which a map would show as Go's map[...].
 func (s subject) isPrintedWhole() bool {
 	return s.has(model.Printed) && !s.has(model.Serialized|model.Keyed) && !s.looped()
+}
+
+// fillsText reports whether the templates print a value as it is into a field that takes text.
+// They may also serialize it, as for a checksum.
+func (s subject) fillsText() bool {
+	return s.has(model.Printed) && !s.looped() && len(s.fields()) == 0 &&
+		slices.ContainsFunc(s.printedUnder(), func(keys model.Path) bool { return typeUnder(keys) == "string" })
 }
 
 // isComparedWithWords reports whether the templates hold a value against a text, which eq refuses to do with a map.
@@ -93,8 +100,8 @@ func (s subject) block(at *site) []draft {
 	case s.isItem() && sh.kind() == model.List && declared != model.List && !landed.whole:
 		return []draft{{value: sh.first(s).([]any)[0], trust: min(trusted, plausible), source: "well-known field"}}
 	}
-	if declared != 0 && declared != sh.kind() {
-		// Authors write {} for a list, but only a rendering can bear that out.
+	if declared != 0 && declared != sh.kind() && !s.isShownAs(sh) {
+		// Authors write {} for a list, but only their example or a rendering can bear that out.
 		if !s.allows(sh.kind()) || !landed.whole && landed.rendered || landed.field.json() == declared {
 			return s.freeForm(landed)
 		}

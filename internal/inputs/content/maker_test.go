@@ -78,6 +78,7 @@ func TestFirstCandidate(t *testing.T) {
 		{"a word from a fixed set", pod + "      imagePullPolicy: {{ .pull }}", "{pull: ''}", "pull", "Always", true},
 		{"a word where lines are rewritten as YAML", head + "  labels:\n    a: b\n{{- with .conf }}{{ regexReplaceAll `=` . `: ` | nindent 4 }}{{ end }}", "{conf: ''}", "conf", "", false},
 		{"a word that is cleaned", head + "  labels:\n    a: b{{ regexReplaceAll `_` .team `-` }}", "{team: ''}", "team", "team-a", true},
+		{"a name that also goes into a checksum", pod + "      args:\n      - --as={{ .account }}\n# {{ toYaml .account | sha256sum }}{{ fail `no` }}\n  serviceAccountName: {{ .account }}", "{account: null}", "account", "account-a", false},
 		{"a switch", pod + "{{- if .debug }}\n      tty: true\n{{- end }}", "{}", "debug", "true", true},
 		{"a block as text", pod + "      resources:\n{{- .sizing | nindent 8 }}", "{sizing: ''}", "sizing", `"limits:\n  cpu: 900m\n  memory: 900Mi\n"`, true},
 		{"a list grows", pod + "      args: {{ toJson .args }}", "{args: [run]}", "args", "[run, --args-a]", true},
@@ -132,6 +133,11 @@ func TestSureCandidatesShowFaults(t *testing.T) {
 			about: "a loop loses the root", defaults: "{files: {}, Chart: {Name: a}}", name: "files",
 			broken: head + "  labels:\n{{- range $k, $v := .files }}\n    {{ $k }}: {{ upper .Chart.Name }}-{{ $v.text }}\n{{- end }}",
 			sound:  head + "  labels:\n{{- range $k, $v := .files }}\n    {{ $k }}: {{ upper $.Chart.Name }}-{{ $v.text }}\n{{- end }}",
+		},
+		{
+			about: "a list that the author writes as {} and shows in an example", defaults: "{volumeMounts: {}}", name: "volumeMounts", example: "[{name: a, mountPath: /a}]",
+			broken: pod + "{{- with .volumeMounts }}\n      volumeMounts:\n{{- toYaml . | nindent 4 }}{{ end }}",
+			sound:  pod + "{{- with .volumeMounts }}\n      volumeMounts:\n{{- toYaml . | nindent 8 }}{{ end }}",
 		},
 		{
 			about: "the author's example is for a container", defaults: "{securityContext: {}}", name: "securityContext", example: "{readOnlyRootFilesystem: true}",

@@ -69,7 +69,8 @@ func (t *task) complete(broken trial) (trial, bool) {
 	for _, in := range t.description.Inputs {
 		want := demand{model.Condition{Input: in.Name, Test: model.Truthy}, pathOf(in.Name)}
 		isUsed := func(way []model.Condition) bool { return !needsLookup(way) && len(t.unmet(broken.draft, way)) == 0 }
-		if in.Ambient || in.Uses&(model.Printed|model.Serialized) != model.Printed || model.TypeOf(in.Default)&^model.String != 0 ||
+		isText := in.Uses&(model.Printed|model.Serialized) == model.Printed || strings.Contains(broken.err.Error(), "."+in.Name+">")
+		if in.Ambient || !isText || model.TypeOf(in.Default)&^model.String != 0 ||
 			slices.ContainsFunc(want.path, model.Step.Wildcard) || t.met(filled, want) || !slices.ContainsFunc(in.Ways, isUsed) {
 			continue
 		}
