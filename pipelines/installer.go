@@ -39,6 +39,8 @@ const (
 	Completed
 	// Samples may be alternatives, patches, or another tool's files.
 	Samples
+	// ForOlderClusters may use an API that the server no longer has.
+	ForOlderClusters
 )
 
 // An Objection is an installer's own reason not to install an object.

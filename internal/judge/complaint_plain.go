@@ -73,6 +73,8 @@ func (j *Judge) excuse(object Object, verdict properties.Verdict, fault Fault) e
 	refused, _ := fault.Field.Get(object.Content)
 	sample := j.allows(pipelines.Samples)
 	switch {
+	case j.allows(pipelines.ForOlderClusters) && fault.Reason == properties.ReasonUnknownAPI:
+		return evidence.OtherCluster
 	case j.allows(pipelines.Completed) && (fault.Reason == properties.ReasonMissing || strings.Contains(fault.Server, "Not found")):
 		return evidence.Incomplete
 	case sample && meantToFail.MatchString(object.File):

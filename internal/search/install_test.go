@@ -3,6 +3,7 @@ package search_test
 import (
 	"encoding/hex"
 	"errors"
+	"fmt"
 	"maps"
 	"math/rand"
 	"slices"
@@ -232,6 +233,34 @@ func TestAnObjectOfARemovedAPIIsStillRead(t *testing.T) {
 		}
 		if slices.Sort(got); !slices.Equal(got, want) {
 			t.Errorf("%s: got %v, want %v", field, got, want)
+		}
+	}
+}
+
+func TestAChartForOlderClustersIsToldOfOne(t *testing.T) {
+	const template = reached + `{{ if semverCompare "<1.21" .Capabilities.KubeVersion.Version }}` + oldSchedule + "{{ end }}" + account + "  name: Bad_Name\n"
+	chart := func(needs string, options ...helm.Option) pipelines.Pipeline {
+		return helm.Chart(folder(t, map[string]string{
+			"Chart.yaml": "{apiVersion: v2, name: shop, version: 1.0.0, kubeVersion: '" + needs + "'}", "values.yaml": "a: b", "templates/a.yaml": template,
+		}), options...)
+	}
+	result, err := search.Check(t.Context(), chart("< 1.21"), search.Options{Server: envtest.Shared(t), Checks: ofOneInstall})
+	if err != nil {
+		t.Fatal(err)
+	}
+	severities := map[string]properties.Severity{}
+	for _, f := range result.Findings {
+		if f.Input == "" {
+			severities[f.Sites[0].Object] = f.Severity
+		}
+	}
+	if want := (map[string]properties.Severity{"ServiceAccount": properties.High, "CronJob": properties.Low}); !maps.Equal(severities, want) ||
+		!strings.Contains(fmt.Sprint(result.Notes), "told of 1.20.0") {
+		t.Errorf("got %v, and the notes %q", severities, result.Notes)
+	}
+	for name, pipeline := range map[string]pipelines.Pipeline{"a newer one": chart("> 1.99"), "the user's own": chart("< 1.21", helm.KubeVersion(envtest.DefaultVersion))} {
+		if _, err := search.Check(t.Context(), pipeline, search.Options{Server: envtest.Shared(t)}); err == nil || !strings.Contains(err.Error(), "--kube-version") {
+			t.Errorf("%s: got %v", name, err)
 		}
 	}
 }

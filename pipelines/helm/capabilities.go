@@ -2,6 +2,7 @@ package helm
 
 import (
 	"cmp"
+	"fmt"
 	"reflect"
 	"regexp"
 	"slices"
@@ -9,6 +10,7 @@ import (
 	"sync"
 
 	"helm.sh/helm/v4/pkg/chart/common"
+	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/util/version"
 	"k8s.io/client-go/kubernetes/scheme"
@@ -21,8 +23,26 @@ import (
 // defaultKubeVersion is what a chart is told where there is no server to ask.
 const defaultKubeVersion = "1.34.3"
 
-// versionOn returns the cluster's version, unless the user has asked for another.
+// findOlderVersion picks the newest version that the chart admits, if it refuses ours and the user has named none.
+// A deployment fails on its cluster for that, and so gets no other.
+func (t *target) findOlderVersion() error {
+	need, ours := t.chart.Metadata.KubeVersion, version.MustParseGeneric(defaultKubeVersion)
+	if need == "" || t.kubeVersion != "" || t.deployed != nil || chartutil.IsCompatibleRange(need, defaultKubeVersion) {
+		return nil
+	}
+	for minor := ours.Minor() - 1; minor > 0 && t.olderVersion == ""; minor-- {
+		if older := fmt.Sprintf("1.%d.0", minor); chartutil.IsCompatibleRange(need, older) {
+			t.olderVersion = older
+		}
+	}
+	return nil
+}
+
+// versionOn returns the cluster's version, unless the user has asked for another, or the chart does.
 func (t *target) versionOn(cluster *pipelines.Cluster) string {
+	if t.olderVersion != "" && (cluster == nil || !chartutil.IsCompatibleRange(t.chart.Metadata.KubeVersion, cluster.Version)) {
+		return t.olderVersion
+	}
 	if cluster != nil && (t.kubeVersion == "" || strings.HasPrefix(cluster.Version, strings.TrimPrefix(t.kubeVersion, "v")+".")) {
 		return cluster.Version
 	}

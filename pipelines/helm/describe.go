@@ -30,6 +30,11 @@ func (t *target) describe() error {
 	t.description = &pipelines.Description{Kind: "helm", Name: t.chart.Name(), Deliveries: []string{viaFile, viaSet}, Installer: t.installer()}
 	t.description.Given, t.description.Public = t.secrets, t.publicText()
 	t.description.OwnText = t.description.Public
+	if t.olderVersion != "" {
+		t.description.Installer.Leeway |= pipelines.ForOlderClusters
+		t.notef("the chart needs Kubernetes %s, so it is told of %s, and an API that the server lacks ranks low; --kube-version picks a server that fits",
+			t.chart.Metadata.KubeVersion, t.olderVersion)
+	}
 	winners := t.definitions(func(*part) bool { return true })
 	source := survey.Source{Trees: map[string]*parse.Tree{}, Defaults: asInput(t.defaults).(map[string]any)}
 	for name, f := range winners {

@@ -45,6 +45,8 @@ type target struct {
 	outputs []*file
 	// crdFiles holds the names of the outputs that come from crds/.
 	crdFiles map[string]bool
+	// olderVersion is the Kubernetes version for a chart that refuses the default one, or "".
+	olderVersion string
 	// asksForAPIs is true if a template may read .Capabilities.APIVersions.
 	asksForAPIs bool
 	// quotedAPIs returns the texts in the templates that look like an API version.
@@ -101,7 +103,7 @@ func load(path string, s settings) (*target, error) {
 	if err := lo.Ternary(s.deployed == nil, t.readGiven, t.takeDeployed)(); err != nil {
 		return nil, err
 	}
-	for _, step := range []func() error{t.readChart, t.dropReplaced, t.findParts, t.parse, t.findAPIs, lo.Ternary(s.preview, t.skim, t.describe)} {
+	for _, step := range []func() error{t.readChart, t.findOlderVersion, t.dropReplaced, t.findParts, t.parse, t.findAPIs, lo.Ternary(s.preview, t.skim, t.describe)} {
 		if err := step(); err != nil {
 			return nil, fmt.Errorf("%s: %w", path, secret.New(t.secrets, path+t.publicText()).Error(err))
 		}

@@ -67,7 +67,7 @@ func (t *target) release(req pipelines.Request) (*release, error) {
 	}
 	if need := t.chart.Metadata.KubeVersion; need != "" {
 		if ok, _ := inRange(need, version.String()); !ok {
-			return nil, pipelines.Refuse("Chart.yaml: the chart needs Kubernetes %s, not %s", need, version.Version)
+			return nil, pipelines.Refuse("Chart.yaml: the chart needs Kubernetes %s, not %s (--kube-version names another)", need, version.Version)
 		}
 	}
 	if r.version = version; req.Cluster != nil {
