@@ -83,6 +83,16 @@ func TestQuotesStayOutOfValues(t *testing.T) {
 			slip:      `--name={{ quote .Values.name }}`, want: "medium value-changed Pod", victims: list{"name"},
 			sound: list{`"--name={{ .Values.name }}"`, `{{ .Values.own }}`, `'--name="{{ .Values.name }}"'`, "--name={{ quote .Values.name }}\n    command: [/run.sh]"},
 		},
+		"in a flag that has quotes of its own": {
+			values:    "name: shop",
+			manifests: list{barePod + "    args:\n    - '--name={{ .Values.name HERE }}'"},
+			slip:      "| quote", want: "medium value-changed Pod", victims: list{"name"}, sound: list{"", "| toJson"},
+		},
+		"in a variable and again where it is printed": {
+			values:    "{name: shop, own: '\"a\"'}",
+			manifests: list{"{{ $name := .Values.HERE }}" + barePod + "    env:\n    - name: A\n      value: {{ $name | quote }}"},
+			slip:      "name | quote", want: "medium value-changed Pod", victims: list{"name"}, sound: list{"name", "own"},
+		},
 		"in a flag, by a helper": {
 			values:    "{hour: 4, own: '\"a\"'}",
 			manifests: list{"{{ define `cron` }}{{ HERE }}{{ end }}\n" + barePod + "    args:\n    - --cron={{ template `cron` . }}"},

@@ -38,8 +38,10 @@ var (
 	byHand     = regexp.MustCompile(`["']\{\{`)
 	byFunction = regexp.MustCompile(`\bs?quote\b`)
 	closes     = regexp.MustCompile(`\}\}[^{}]*["']\s*$`)
-	// quotesHelper matches one that quotes what a helper prints, as it comes.
-	quotesHelper = regexp.MustCompile(`\binclude [^|}]*\| *s?quote *-?\}\}`)
+	// quotesHelper matches one that quotes what a helper prints or a variable holds, as it comes.
+	quotesHelper = regexp.MustCompile(`(\binclude [^|}]*|\{\{-? *\$\w+ *)\| *s?quote *-?\}\}`)
+	// byHandAround matches an item in quotes that ends in an action which quotes too.
+	byHandAround = regexp.MustCompile(`- +['"].*\| *s?quote *-?\}\}['"]\s*$`)
 	callsHelper  = regexp.MustCompile(`\{\{-? *(include|template) `)
 )
 
@@ -100,15 +102,14 @@ func strayParts(object judge.Object, field pipelines.Path, text string) []string
 	if parts := quotedWhole.FindStringSubmatch(text); parts != nil && isVariable {
 		return parts
 	}
-	// Quotes in a scalar that has its own are there on purpose.
-	if !strings.Contains(object.Document.Text, " "+text) {
-		return nil
-	}
-	if parts := neverOpened.FindStringSubmatch(text); parts != nil && (isVariable || slices.Contains([]string{"image", "args", "command"}, field.LastKey())) {
+	if parts := neverOpened.FindStringSubmatch(text); parts != nil && isBare(object.Document.Text, text) && (isVariable || slices.Contains([]string{"image", "args", "command"}, field.LastKey())) {
 		return parts
 	}
 	return quotedParts(object, field, text)
 }
+
+// isBare reports whether a scalar stands in some YAML without quotes of its own.
+func isBare(yaml, scalar string) bool { return strings.Contains(yaml, " "+scalar) }
 
 // quotedParts matches an image, or an argument that no shell reads, whose end is in quotes.
 func quotedParts(object judge.Object, field pipelines.Path, text string) []string {
@@ -135,6 +136,9 @@ func settle(_ context.Context, p *check.Pass, c check.Case, fault judge.Fault, s
 		written = layers(site.Source) > 1 || quotesHelper.MatchString(site.Source) && !isGiven(p, c, got)
 	case neverOpened.MatchString(got):
 		written = closes.MatchString(site.Source)
+	case fault.Cause == properties.CauseStrayQuotes && !isBare(site.Rendered, got):
+		// Quotes that are typed inside a scalar's own are there on purpose.
+		written = byHandAround.MatchString(site.Source)
 	default:
 		written = layers(site.Source) > 0 || callsHelper.MatchString(site.Source) && !isGiven(p, c, got[strings.IndexAny(got+`"`, `"'`):])
 	}

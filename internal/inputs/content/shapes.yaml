@@ -78,6 +78,7 @@
 - {type: apps.StatefulSetPersistentVolumeClaimRetentionPolicy, names: persistentVolumeClaimRetentionPolicy, one: "{whenDeleted: Retain}", more: "{whenScaled: Retain}"}
 - {type: "[]PersistentVolumeClaim", names: volumeClaimTemplates, one: "[{metadata: {name: $name}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 2Gi}}}}]"}
 - {type: "[]string", names: accessModes, one: "[ReadWriteOnce]", more: "[ReadOnlyMany]"}
+- {type: "[]string", names: mountOptions, one: "[noatime]", more: "[nodev]"}
 - {type: TypedLocalObjectReference, keys: dataSource, one: "{kind: PersistentVolumeClaim, name: $name}"}
 - {type: policy.PodDisruptionBudgetSpec, keys: podDisruptionBudget pdb, one: "{maxUnavailable: 1}"}
 - type: "[]autoscaling.MetricSpec"
