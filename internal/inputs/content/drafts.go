@@ -78,6 +78,11 @@ func (s subject) block(at *site) []draft {
 		landed = at.land(s.markerTypes()...)
 		sh, trusted = s.shapeFor(landed)
 	}
+	// A list in the wrong place may run into the next line, where a bare marker does not parse and a record does.
+	astray := s.joinsOtherList(landed) || landed.broke && trusted >= plain && sh.kind() == model.List && s.passedOn() && at.try(sh.first(s)) != nil
+	if astray {
+		trusted = evident
+	}
 	if sh != nil && sh.kind()&model.Collections == 0 && declared&model.Collections != 0 {
 		if (landed.field != "" || trusted == evident) && s.allows(sh.kind()) {
 			return []draft{{value: sh.first(s), trust: plausible, source: "well-known field"}}
@@ -100,12 +105,14 @@ func (s subject) block(at *site) []draft {
 	case s.isItem() && sh.kind() == model.List && declared != model.List && !landed.whole:
 		return []draft{{value: sh.first(s).([]any)[0], trust: min(trusted, plausible), source: "well-known field"}}
 	}
-	if declared != 0 && declared != sh.kind() && !s.isShownAs(sh) {
-		// Authors write {} for a list, but only their example or a rendering can bear that out.
+	if declared != 0 && declared != sh.kind() {
 		if !s.allows(sh.kind()) || !landed.whole && landed.rendered || landed.field.json() == declared {
 			return s.freeForm(landed)
 		}
-		trusted = min(trusted, plausible)
+		// Authors write {} for a list. A rendering must bear that out, if only in the wrong list.
+		if !astray {
+			trusted = min(trusted, plausible)
+		}
 	}
 	if !s.has(model.Serialized) && !s.looped() && !landed.whole {
 		// Where the name, the default and the key above agree on a block, the template lacks its toYaml.

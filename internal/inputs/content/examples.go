@@ -59,13 +59,6 @@ func (s subject) trustIn(example any) trust {
 	return checked
 }
 
-// isShownAs reports whether one of the author's examples is of a shape.
-func (s subject) isShownAs(sh *shape) bool {
-	return s.allows(sh.kind()) && slices.ContainsFunc(s.Examples, func(example any) bool {
-		return model.IsTruthy(example) && model.TypeOf(example) == sh.kind() && sh.describes(example)
-	})
-}
-
 // describes reports whether a value is of the shape's type.
 func (sh *shape) describes(value any) bool {
 	// An author who shows one kind of security context and prints it as the other is at fault.

@@ -135,9 +135,9 @@ func TestSureCandidatesShowFaults(t *testing.T) {
 			sound:  head + "  labels:\n{{- range $k, $v := .files }}\n    {{ $k }}: {{ upper $.Chart.Name }}-{{ $v.text }}\n{{- end }}",
 		},
 		{
-			about: "a list that the author writes as {} and shows in an example", defaults: "{volumeMounts: {}}", name: "volumeMounts", example: "[{name: a, mountPath: /a}]",
-			broken: pod + "{{- with .volumeMounts }}\n      volumeMounts:\n{{- toYaml . | nindent 4 }}{{ end }}",
-			sound:  pod + "{{- with .volumeMounts }}\n      volumeMounts:\n{{- toYaml . | nindent 8 }}{{ end }}",
+			about: "a list that the author writes as {}", defaults: "{volumeMounts: {}}", name: "volumeMounts",
+			broken: pod + "{{- with .volumeMounts }}\n      volumeMounts:\n{{- toYaml . | nindent 4 }}{{ end }}\n      tty: true",
+			sound:  pod + "{{- with .volumeMounts }}\n      volumeMounts:\n{{- toYaml . | nindent 8 }}{{ end }}\n      tty: true",
 		},
 		{
 			about: "the author's example is for a container", defaults: "{securityContext: {}}", name: "securityContext", example: "{readOnlyRootFilesystem: true}",

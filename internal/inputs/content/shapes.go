@@ -220,6 +220,13 @@ func (sh *shape) isListOfOther(other *shape) bool {
 	return isRecords(sh) && isRecords(other) && sh.Type != other.Type
 }
 
+// joinsOtherList reports whether a well-known list is indented wrongly, and has joined another.
+func (s subject) joinsOtherList(at landing) bool {
+	named, trusted := s.namedShape()
+	other, strong := shapeCalled(at.path.LastKey())
+	return trusted >= plain && strong && named.isListOfOther(other)
+}
+
 // shapeFor weighs where a marker landed against the names. A marker that lands
 // in a field without a shape may be indented wrongly, so the names then decide.
 func (s subject) shapeFor(at landing) (*shape, trust) {
@@ -229,8 +236,7 @@ func (s subject) shapeFor(at landing) (*shape, trust) {
 	}
 	byKey, strong := shapeCalled(at.path.LastKey())
 	switch typed := s.shapeOfField(at.path, at.field); {
-	case trusted >= plain && strong && named.isListOfOther(byKey):
-		// The list is indented too far, and has joined the one above.
+	case s.joinsOtherList(at):
 		return named, evident
 	case typed != nil:
 		return typed, evident
