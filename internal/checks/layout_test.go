@@ -15,6 +15,11 @@ func TestABlockArrivesInItsPlace(t *testing.T) {
 			manifests: list{object("Backup", "a", "spec:\n  limits: {{ toYaml .Values.limits | nindent HERE }}")},
 			slip:      "2", want: "high field-pruned Backup limits", sound: list{"4"},
 		},
+		"beside a key that ends its name": {
+			values:    "secretAnnotations: {}",
+			manifests: list{object("Backup", "a", "spec:\n  annotations: {{ toYaml .Values.secretAnnotations | nindent HERE }}")},
+			slip:      "2", want: "high field-pruned Backup secretAnnotations", sound: list{"4"},
+		},
 		"beside its key in a file": {
 			values:    "push: {}",
 			manifests: embedded("    a: b\n{{- with .Values.push }}\n    push: {{ toYaml . | nindent HERE }}{{ end }}"),

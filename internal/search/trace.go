@@ -134,6 +134,8 @@ type tracing struct {
 	// displaced holds the texts that stand where the input would show.
 	displaced            []string
 	moves, passedThrough bool
+	// movedUnset is true once it has moved something that stood where it does without the input.
+	movedUnset bool
 }
 
 // An outcome says whether a branch ran. Either may change how a value is written:
@@ -245,6 +247,9 @@ func (s *scenery) mayShowAnew(t *tracing, name string, p part) bool {
 	case t.moves && (p.stage.hasObject || p.stage.holds(judge.Printed(p.value))):
 		// What spells out its value and does not follow it is left behind when it moves.
 		return true
+	case t.moves && !t.movedUnset && model.IsEmpty(p.value):
+		// Where a stage has filled it, what it leaves behind is gone already.
+		return true
 	}
 	return p.stage.swayedBy[name] || slices.ContainsFunc(t.displaced, p.stage.holds)
 }
@@ -271,6 +276,7 @@ func (s *scenery) traceIn(ctx context.Context, t *tracing, stage *judge.Renderin
 		t.displaced = append(t.displaced, traced.Trace.Displaced()...)
 	}
 	_, moves := traced.Trace.Mover()
+	t.movedUnset = t.movedUnset || moves && model.IsEmpty(input.Default)
 	domain := traced.Domain.Name()
 	if t.seen[domain] == nil {
 		t.seen[domain] = map[judge.Leaf]bool{}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/samber/lo"
@@ -120,6 +121,12 @@ func (b block) name() string {
 	return path.LastKey()
 }
 
+// isNamed reports whether a key is the block's name, or its last words, as annotations is for secretAnnotations.
+func (b block) isNamed(step pipelines.Step) bool {
+	key, _ := step.Key()
+	return key != "" && (key == b.name() || strings.HasSuffix(b.name(), strings.ToUpper(key[:1])+key[1:]))
+}
+
 // telltale returns a key that a text has if it holds the block: a map's first, or the one above a list.
 func (b block) telltale() string {
 	if entries, ok := b.content.(map[string]any); ok {
@@ -131,7 +138,7 @@ func (b block) telltale() string {
 // beside returns the empty key that is named after the block, and where the block has joined a map or a list above that.
 func (b block) beside(content any) (key, landed pipelines.Path) {
 	model.Walk(content, func(field pipelines.Path, value any) {
-		if value != nil || len(field) == 0 || field[len(field)-1] != (pipelines.Path{}).Key(b.name())[0] {
+		if value != nil || len(field) == 0 || !b.isNamed(field[len(field)-1]) {
 			return
 		}
 		for n := len(field) - 1; n >= 0 && landed == nil; n-- {

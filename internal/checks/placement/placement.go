@@ -3,7 +3,6 @@ package placement
 
 import (
 	"context"
-	"fmt"
 	"reflect"
 	"slices"
 	"strings"
@@ -84,7 +83,7 @@ func isContrived(p *check.Pass, needs pipelines.Values, f judge.Fault) bool {
 		return false
 	}
 	names := lo.Filter(lo.Values(p.Content(p.Own(needs))), func(value any, _ int) bool { return model.TypeOf(value) == model.String })
-	return slices.ContainsFunc(lo.FindDuplicates(names), func(name any) bool { return strings.Contains(fmt.Sprint(f.Got, " ", f.Want), judge.Printed(name)) })
+	return slices.ContainsFunc(lo.FindDuplicates(names), func(name any) bool { return strings.Contains(f.Message, judge.Printed(name)) })
 }
 
 // ownOverrides returns a test for the objects that stay behind because their

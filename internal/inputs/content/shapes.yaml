@@ -22,7 +22,7 @@
 - {type: ResourceRequirements, names: resources, one: "{limits: {cpu: 900m, memory: 900Mi}}", more: "{requests: {cpu: 10m, memory: 16Mi}}"}
 - {type: VolumeResourceRequirements, one: "{requests: {storage: 2Gi}}", more: "{limits: {storage: 4Gi}}"}
 - {type: "{}quantity", keys: limits requests minAllowed maxAllowed, one: "{memory: 256Mi}", more: "{cpu: 250m}"}
-- {type: "[]EnvVar", names: env envs envVars, one: "[{name: $NAME, value: $name-value}]"}
+- {type: "[]EnvVar", names: env envs envVars environmentVariables, one: "[{name: $NAME, value: $name-value}]"}
 - {type: EnvVarSource, names: valueFrom, one: "{secretKeyRef: {name: $name, key: setting}}"}
 - {type: SecretKeySelector, names: secretKeyRef, one: "{name: $name, key: setting}"}
 - {type: ConfigMapKeySelector, names: configMapKeyRef, one: "{name: $name, key: setting}"}
