@@ -13,6 +13,7 @@ import (
 	"github.com/manifestfuzz/manifestfuzz/corpus"
 	"github.com/manifestfuzz/manifestfuzz/envtest"
 	"github.com/manifestfuzz/manifestfuzz/internal/check"
+	"github.com/manifestfuzz/manifestfuzz/internal/checks/install"
 	"github.com/manifestfuzz/manifestfuzz/internal/checks/placement"
 	"github.com/manifestfuzz/manifestfuzz/internal/checks/pods"
 	"github.com/manifestfuzz/manifestfuzz/internal/checks/references"
@@ -469,6 +470,14 @@ func TestFeaturesThatShareAStage(t *testing.T) {
 			slip: "job", want: "high dangling-reference Deployment job.name", sound: list{"{{ .Values.job.name | default `job` }}"},
 		},
 	})
+	runTwins(t, install.Check, map[string]twin{
+		"one that the server refuses, and that breaks another": {
+			values: "{secret: {enabled: false, key: ''}, limits: false}",
+			manifests: list{barePod + "    env:\n{{- if .Values.secret.enabled }}\n      - name: A\n        valueFrom: {secretKeyRef: {name: a, key: '{{ .Values.secret.key }}'}}{{ end }}" +
+				"{{- if .Values.limits }}\nHERE- {name: B}{{ end }}"},
+			slip: "    ", want: "high parse-error Pod secret.enabled", sound: list{"      "},
+		},
+	})
 	runTwins(t, roundtrip.Check, map[string]twin{
 		"another that the server refuses": {
 			values: "{web: {enabled: false, extra: false, grace: 5}}",
@@ -493,5 +502,15 @@ func TestFeaturesOfOneComponentShareAStage(t *testing.T) {
 	defer s.Close()
 	if len(s.Scenes) < 40 || len(s.Stages) > 2 {
 		t.Errorf("%d scenes make %d stages, want one with the component's defaults and one with its features", len(s.Scenes), len(s.Stages))
+	}
+}
+
+func TestEachFeatureThatBreaksWithAnotherIsNamed(t *testing.T) {
+	chart := twin{values: "{cpu: false, memory: false, secret: false}", manifests: list{barePod + "    env:" +
+		"{{ if .Values.cpu }}\n    - {name: A}{{ end }}{{ if .Values.memory }}\n    - {name: B}{{ end }}{{ if .Values.secret }}\n      - {name: C}{{ end }}"}}.chart(t, "")
+	found := shown(t, chart, search.Options{Server: envtest.Shared(t), Checks: []*check.Check{install.Check}})
+	named := lo.Uniq(lo.FlatMap(found, func(f properties.Finding, _ int) []string { return append(f.Needs.Names(), f.Input) }))
+	if slices.Sort(named); !slices.Equal(named, list{"cpu", "memory", "secret"}) {
+		t.Errorf("got %+v", found)
 	}
 }

@@ -34,21 +34,31 @@ func (s *scenery) inspectPairs(ctx context.Context) error {
 		}
 		// A field that neither has alone may be an item that has slipped into its neighbour. Only the server can tell.
 		if lo.SomeBy(lo.Keys(r.Added(s.Defaults)), func(leaf judge.Leaf) bool { return !known[leaf.Place] }) {
-			return s.inspect(ctx, pairs[i], r)
+			return s.inspect(ctx, pairs[i].scene, r)
 		}
 		if faults := judge.Without(s.Judge.Inspect(r, s.Defaults), s.base.faults); len(faults) > 0 {
-			return s.consult(ctx, pairs[i], r, faults)
+			return s.consult(ctx, pairs[i].scene, r, faults)
 		}
 		return nil
 	})
-	for _, pair := range pairs {
-		s.suspect(pair, evidence.Set{evidence.Combined})
+	for _, p := range pairs {
+		// One input has one finding of a cause. If it has that with another partner, this partner gets the next.
+		if slices.ContainsFunc(s.suspects, func(old suspect) bool { return old.last == p.Last && slices.ContainsFunc(p.faults, old.has) }) {
+			p.Last = p.partner
+		}
+		s.suspect(p.scene, evidence.Set{evidence.Combined})
 	}
 	return err
 }
 
+// A pair is the union of two scenes. It is about the later one's input, and partner is the other's.
+type pair struct {
+	*scene
+	partner string
+}
+
 // unmetPairs returns the unions of such scenes, those of the least crowded places first.
-func (s *scenery) unmetPairs() (pairs []*scene) {
+func (s *scenery) unmetPairs() (pairs []pair) {
 	writers := map[string][]*scene{}
 	for _, sc := range s.merged {
 		if len(sc.Guessed) <= len(s.Base.Guessed) {
@@ -70,7 +80,8 @@ func (s *scenery) unmetPairs() (pairs []*scene) {
 					continue
 				}
 				seen[[2]*scene{a, b}] = true
-				if pairs = append(pairs, &scene{Scene: explore.Scene{Values: lo.Assign(a.Values, b.Values), Guessed: a.Guessed, Last: b.Last}}); len(pairs) == maxPairs {
+				union := explore.Scene{Values: lo.Assign(a.Values, b.Values), Guessed: a.Guessed, Last: b.Last}
+				if pairs = append(pairs, pair{&scene{Scene: union}, a.Last}); len(pairs) == maxPairs {
 					return pairs
 				}
 			}
