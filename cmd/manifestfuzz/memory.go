@@ -52,7 +52,7 @@ func tuneMemory() {
 // Holes count against Go's limit as data does.
 func memoryLimit(live, holes uint64) int64 {
 	const overhead = 48 << 20
-	return max(mappedGoal, int64(live*7/5+max(overhead, holes)))
+	return max(mappedGoal, int64(live*4/3+max(overhead, holes)))
 }
 
 // gcPercent returns the growth that takes a heap of live bytes to the goal.

@@ -33,13 +33,21 @@ func (j *Judge) objections(r *Rendering) []Fault {
 	if j.description.Installer.Review == nil {
 		return nil
 	}
-	reviewed := r.Objects()
+	reviewed, blanks := r.Plain(), []Object(nil)
 	for _, file := range r.files {
-		reviewed = append(reviewed, file.blanks...)
+		blanks = append(blanks, file.blanks...)
+	}
+	for _, blank := range blanks {
+		reviewed = append(reviewed, blank.Object)
 	}
 	var faults []Fault
-	for _, objection := range j.description.Installer.Review(lo.Map(reviewed, func(o Object, _ int) pipelines.Object { return o.Object })) {
-		object := reviewed[objection.Object]
+	for _, objection := range j.description.Installer.Review(reviewed) {
+		var object Object
+		if i := objection.Object; i < r.count {
+			object = r.nth(i)
+		} else {
+			object = blanks[i-r.count]
+		}
 		got, _ := objection.Field.Get(object.Content)
 		fault := Fault{
 			Kind: properties.ServerRejected, Stage: pipelines.StageUnstructured, Cause: properties.CauseInstaller,

@@ -31,7 +31,7 @@ func (r *Rendering) ChangedFiles(other *Rendering) map[string]bool {
 // AddedIn is [Rendering.Added] for the named files. Nil names all.
 func (r *Rendering) AddedIn(base *Rendering, files map[string]bool) map[Leaf]bool {
 	added := map[Leaf]bool{}
-	for _, object := range r.ChangedFrom(base) {
+	for object := range r.changedFrom(base) {
 		if files != nil && !files[object.File] {
 			continue
 		}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"iter"
 	"slices"
 	"strconv"
 	"strings"
@@ -259,17 +260,22 @@ func (r *Rendering) ChangedFrom(base *Rendering) []Object {
 	if base == nil {
 		changed = make([]Object, 0, r.count)
 	}
-	for slot, file := range r.files {
-		if base != nil && slot < len(base.files) && base.files[slot] == file {
-			continue
-		}
-		for _, object := range file.objects {
-			if old, ok := base.object(object.id); !ok || old.Document.Text != object.Document.Text {
-				changed = append(changed, object)
+	return slices.AppendSeq(changed, r.changedFrom(base))
+}
+
+func (r *Rendering) changedFrom(base *Rendering) iter.Seq[Object] {
+	return func(yield func(Object) bool) {
+		for slot, file := range r.files {
+			if base != nil && slot < len(base.files) && base.files[slot] == file {
+				continue
+			}
+			for _, object := range file.objects {
+				if old, ok := base.object(object.id); (!ok || old.Document.Text != object.Document.Text) && !yield(object) {
+					return
+				}
 			}
 		}
 	}
-	return changed
 }
 
 func (r *Rendering) isBroken(file string) bool {

@@ -30,6 +30,7 @@ type worker struct {
 	// firstLaid holds the values of the first layout, with which the others share what they can.
 	firstLaid           map[string]any
 	listing, lastListed []int
+	ran                 []bool
 	scratch             []byte
 
 	pass
@@ -99,6 +100,7 @@ func (t *target) withWorker(do func(*worker) error) error {
 	if w == nil {
 		w = &worker{
 			target:   t,
+			ran:      make([]bool, len(t.program.Branches)),
 			layouts:  memo.New[uint64, *layout](32 * memo.EntrySize),
 			sets:     memo.New[uint64, *templateSet](16 * memo.EntrySize),
 			sections: memo.New[uint64, *section](sectionBudget),
@@ -121,7 +123,7 @@ func (t *target) renderFast(ctx context.Context, r *release) (output *pipelines.
 			return err
 		}
 		output = t.newOutput(r, l.has)
-		covered := make([]bool, len(t.program.Branches))
+		clear(w.ran)
 		results, earlier := make([]*rendered, len(t.files)), memo.Earlier[[]*rendered](ctx, t)
 		if earlier == nil {
 			earlier = make([]*rendered, len(t.files))
@@ -139,10 +141,10 @@ func (t *target) renderFast(ctx context.Context, r *release) (output *pipelines.
 			}
 			output.Rewrites = output.Rewrites || len(result.patches) > 0 || w.unsure
 			for _, branch := range result.covered {
-				covered[branch] = true
+				w.ran[branch] = true
 			}
 		}
-		output.Covered = w.listed(covered)
+		output.Covered = w.listed()
 		memo.Leave(ctx, t, results)
 		return nil
 	})
@@ -153,9 +155,9 @@ func (t *target) renderFast(ctx context.Context, r *release) (output *pipelines.
 }
 
 // listed returns the branches that ran. Most renders run the same as the last, and share its list.
-func (w *worker) listed(covered []bool) []int {
+func (w *worker) listed() []int {
 	w.listing = w.listing[:0]
-	for branch, ran := range covered {
+	for branch, ran := range w.ran {
 		if ran {
 			w.listing = append(w.listing, branch)
 		}
@@ -206,14 +208,14 @@ func (w *worker) render(i int, earlier *rendered) (*rendered, error) {
 		return nil, err
 	}
 	w.scratch = appendManifest(w.scratch[:0], withoutNoValue(printed.Text))
-	// Make copies a text that it does not have yet.
-	shared := unique.Make(unsafe.String(unsafe.SliceData(w.scratch), len(w.scratch)))
-	result := &rendered{text: shared.Value(), shared: shared, covered: w.run.Covered(), historic: w.historic, provisos: w.provisos}
+	result := &rendered{covered: w.run.Covered(), historic: w.historic, provisos: w.provisos}
+	result.setText(w.scratch)
 	var replayable bool
 	result.patches, replayable = w.patchesSince(w.writesBefore)
 	if replayable && !w.unsure && (!w.historic || !w.current.hasHistory()) {
 		result.key = key
-		w.memo.Put(key, result, result.size())
+		k, size := keep(result, earlier)
+		w.memo.Put(key, k, size)
 	}
 	return result, nil
 }
@@ -226,8 +228,8 @@ func (w *worker) reusable(key uint64, earlier *rendered) *rendered {
 	if holds(earlier) {
 		return earlier
 	}
-	if kept, _ := w.memo.Get(key); holds(kept) {
-		return kept
+	if k, _ := w.memo.Get(key); holds(k.rendered) {
+		return w.restore(k)
 	}
 	return nil
 }

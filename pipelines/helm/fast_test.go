@@ -44,6 +44,7 @@ labels: {team: a}
 	"templates/b.yaml":      `b: {{ tpl .Values.note . }} {{ .Values.imported }} {{ .Files.Get "crds/thing.yaml" | len }}`,
 	"templates/a.yaml":      `a: {{ .Shared }} {{ .Chart.Name }} {{ with .Subcharts.main }}{{ .Values.size }}{{ end }}`,
 	"templates/e.yaml":      `{{ $all := deepCopy . }}{{ $_ := set $all.Values.labels "copy" "x" }}e: {{ include "labels" $all }} {{ $all.Capabilities.KubeVersion.Major }} {{ $all.Files.Get "conf/app.conf" | len }}`,
+	"templates/long.yaml":   strings.Repeat("# above\n", 100) + `long: {{ .Values.image.tag }}{{ if .Values.stamp }} stamped{{ end }}` + strings.Repeat("\n# below", 100),
 	"conf/app.conf":         `{{ .Values.app }} {{ .Values.image.tag }}`,
 	"templates/conf.yaml":   `conf: {{ tpl (.Files.Get "conf/app.conf") . | quote }}`,
 	"templates/NOTES.txt":   `{{ if eq (print .Values.image.name) "no" }}{{ fail "not that" }}{{ end }}`,

@@ -106,8 +106,8 @@ func (w *worker) runHelper(h helper, data any) (*rendered, error) {
 	}
 	i, keyed := w.helpers[h]
 	if keyed = keyed && w.keysHold(); keyed {
-		if result, ok := w.memo.Get(w.keys[i]); ok && w.meets(result.provisos) {
-			return result, nil
+		if k, ok := w.memo.Get(w.keys[i]); ok && w.meets(k.provisos) {
+			return k.rendered, nil
 		}
 	}
 	result, onlyPrints, err := w.runApart(h.name, data)
@@ -116,7 +116,7 @@ func (w *worker) runHelper(h helper, data any) (*rendered, error) {
 	}
 	w.included[h] = result
 	if keyed {
-		w.memo.Put(w.keys[i], result, result.size())
+		w.memo.Put(w.keys[i], kept{rendered: result}, result.size())
 	}
 	return result, nil
 }

@@ -73,7 +73,9 @@ func (t *target) review(objects []pipelines.Object) []pipelines.Objection {
 	early, late := map[string]bool{}, map[string]string{}
 	filled := map[string]bool{}
 	for _, object := range objects {
-		filled[object.File] = filled[object.File] || object.Content != nil
+		if t.crdFiles[object.File] && object.Content != nil {
+			filled[object.File] = true
+		}
 		if object.Kind() != model.DefinitionKind {
 			continue
 		}

@@ -58,7 +58,7 @@ type target struct {
 	program     *instrument.Program
 	description *pipelines.Description
 
-	memo *memo.Cache[uint64, *rendered]
+	memo *memo.Cache[uint64, kept]
 	// calls is like memo, for the helpers that take arguments.
 	calls *memo.Cache[uint64, *rendered]
 	// units holds one for each of files, in their order, and then those of parts, pureUnit and helpers.
@@ -93,7 +93,7 @@ type part struct {
 
 func load(path string, s settings) (*target, error) {
 	s.name, s.namespace = cmp.Or(s.name, "rel"), cmp.Or(s.namespace, "apps")
-	t := &target{settings: s, path: path, memo: memo.New[uint64, *rendered](12 << 20), calls: memo.New[uint64, *rendered](callBudget), readers: memo.New[string, []int](4 << 20)}
+	t := &target{settings: s, path: path, memo: memo.New[uint64, kept](12 << 20), calls: memo.New[uint64, *rendered](callBudget), readers: memo.New[string, []int](4 << 20)}
 	if _, err := common.ParseKubeVersion(t.versionOn(nil)); err != nil {
 		return nil, fmt.Errorf("the Kubernetes version: %w", err)
 	}

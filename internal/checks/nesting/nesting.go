@@ -28,23 +28,18 @@ var Check = &check.Check{
 	Run:     run,
 }
 
-// unheard holds the inputs of the scenes that change what no schema describes.
-type unheard struct{ sync.Map }
+// unheard marks the scenes that change what no schema describes.
+type unheard struct{ check.Notes[bool] }
 
 func inspect(_ context.Context, p *check.Pass, scene check.Scene) ([]judge.Fault, error) {
 	if scene.Base != nil && slices.ContainsFunc(scene.ChangedFrom(scene.Base), func(o judge.Object) bool { return p.Judge.IsUnserved(o) || len(filesOf(o)) > 0 }) {
-		check.State[unheard](p).Store(fmt.Sprint(scene.Request.Values.Names()), true)
+		check.State[unheard](p).Put(scene, true)
 	}
 	// Where the server knows the kind, it has said so already.
 	if slices.ContainsFunc(scene.Faults, func(f judge.Fault) bool { return f.Kind == properties.FieldPruned }) {
 		return nil, nil
 	}
 	return emptyKeys(scene.Rendering, scene.Base), nil
-}
-
-// emptyKeys finds the keys whose content has landed beside them, by the names alone.
-func emptyKeys(r, base *judge.Rendering) []judge.Fault {
-	return append(emptySelectors(r, base), emptyParents(r, base)...)
 }
 
 func cases(_ context.Context, p *check.Pass) (all []check.Case, _ error) {
@@ -55,7 +50,7 @@ func cases(_ context.Context, p *check.Pass) (all []check.Case, _ error) {
 			continue
 		}
 		input := p.Inputs.Input(scene.Last)
-		_, isUnheard := check.State[unheard](p).Load(fmt.Sprint(scene.Values.Names()))
+		isUnheard, _ := check.State[unheard](p).Get(scene.Values)
 		// A block of one line survives most slips of indentation.
 		if taken[scene.Last] >= lo.Ternary(isUnheard, 2, 1) {
 			continue

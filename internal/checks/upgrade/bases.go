@@ -11,6 +11,7 @@ import (
 
 	"github.com/manifestfuzz/manifestfuzz/internal/check"
 	"github.com/manifestfuzz/manifestfuzz/internal/inputs/explore"
+	"github.com/manifestfuzz/manifestfuzz/internal/judge"
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 )
 
@@ -20,10 +21,12 @@ import (
 func basesOf(ctx context.Context, p *check.Pass) (bases, withSecrets []pipelines.Values, err error) {
 	// No flag of an installer changes the cluster, and a guess may be what is at fault.
 	plain := func(values pipelines.Values, guessed []string) pipelines.Values {
-		return lo.OmitBy(values, func(name string, _ any) bool {
+		kept := lo.OmitBy(values, func(name string, _ any) bool {
 			top, _, _ := strings.Cut(name, "[")
 			return p.Inputs.IsAmbient(top) || slices.Contains(guessed, name) && !slices.Contains(p.Base.Guessed, name)
 		})
+		// The scene's own map leads to its outline.
+		return lo.Ternary(len(kept) == len(values), values, kept)
 	}
 	scenes := lo.Map(append([]explore.Scene{p.Base}, p.Scenes...), func(scene explore.Scene, _ int) pipelines.Values { return plain(scene.Values, scene.Guessed) })
 	outlines, err := check.Map(ctx, p, scenes, func(ctx context.Context, values pipelines.Values) (outline, error) { return outlineOf(ctx, p, values) })
@@ -63,12 +66,26 @@ type outline struct {
 	hasSecret bool
 }
 
+func noteOutline(_ context.Context, p *check.Pass, scene check.Scene) ([]judge.Fault, error) {
+	if p.Server != nil && scene.Base != nil {
+		check.State[memory](p).outlines.Put(scene, outlineIn(p, scene.Rendering))
+	}
+	return nil, nil
+}
+
 func outlineOf(ctx context.Context, p *check.Pass, values pipelines.Values) (outline, error) {
+	if noted, ok := check.State[memory](p).outlines.Get(values); ok {
+		return noted, nil
+	}
 	r, err := p.Render(ctx, pipelines.Request{Values: values})
 	if err != nil {
 		return outline{}, err
 	}
-	return outline{shapesOf(current(p).stateOf(r, p.Defaults)), r.HasKind("Secret")}, nil
+	return outlineIn(p, r), nil
+}
+
+func outlineIn(p *check.Pass, r *judge.Rendering) outline {
+	return outline{shapesOf(current(p).stateOf(r, p.Defaults)), r.HasKind("Secret")}
 }
 
 func shapesOf(s *state) []shape {

@@ -34,6 +34,7 @@ back with lookup, and keep the names of all that holds data.
 
 A random annotation that restarts the pods is no finding.`},
 	},
+	Inspect:   noteOutline,
 	Cases:     cases,
 	Run:       run,
 	Weigh:     weigh,

@@ -21,8 +21,9 @@ type memory struct {
 	// versions holds a func() (*version, error) for each revision.
 	versions sync.Map
 	// taken holds each change that the server has taken.
-	taken sync.Map
-	notes []string
+	taken    sync.Map
+	outlines check.Notes[outline]
+	notes    []string
 }
 
 // A version is the target, or an earlier release of it.

@@ -60,13 +60,15 @@ func (c *catalog) input(path model.Path) model.Input {
 
 // valueAt returns what an input is in a draft.
 func (c *catalog) valueAt(d draft, path model.Path) any {
-	document := any(c.defaults)
+	value, _ := path.Get(c.defaults)
 	for _, name := range d.values.Names() {
-		if at := pathOf(name); at.HasPrefix(path) || path.HasPrefix(at) {
-			document = at.With(document, d.values[name])
+		switch at := pathOf(name); {
+		case path.HasPrefix(at):
+			value, _ = path[len(at):].Get(d.values[name])
+		case at.HasPrefix(path):
+			value = at[len(path):].With(value, d.values[name])
 		}
 	}
-	value, _ := path.Get(document)
 	return value
 }
 

@@ -63,6 +63,9 @@ func Collisions(r Rendering) []Fault {
 		group string
 		identity
 	}
+	if !hasNamesakes(r.Objects) {
+		return nil
+	}
 	var faults []Fault
 	seen := map[key][]*node{}
 	for _, n := range newGraph(r).nodes {
@@ -81,6 +84,15 @@ func Collisions(r Rendering) []Fault {
 		seen[at] = append(seen[at], n)
 	}
 	return faults
+}
+
+// hasNamesakes spares most renderings their graph.
+func hasNamesakes(objects []pipelines.Object) bool {
+	seen := make(map[[2]string]bool, len(objects))
+	for _, object := range objects {
+		seen[[2]string{object.Kind(), object.Name()}] = true
+	}
+	return len(seen) < len(objects)
 }
 
 func (n *node) coexistsWith(other *node) bool {
