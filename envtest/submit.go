@@ -79,7 +79,14 @@ func (p *plane) judgeBuiltIn(ctx context.Context, sub submission) (properties.Ve
 		verdict.Complaints = append(misread, verdict.Complaints...)
 		return verdict, err
 	}
-	return p.judgeMetadata(ctx, sub)
+	verdict, err := p.judgeMetadata(ctx, sub)
+	if err != nil || !verdict.Accepted() {
+		return verdict, err
+	}
+	if verdict.Complaints, err = specComplaints(sub); len(verdict.Complaints) > 0 {
+		verdict.Stored = nil
+	}
+	return verdict, err
 }
 
 // judgeMetadata sends the metadata as that of a ConfigMap. Its rules are those

@@ -65,7 +65,7 @@ const (
 // A Verdict is the server's answer to one object.
 type Verdict struct {
 	// Unserved is true if the server does not know the kind. It has then
-	// judged the metadata alone, and Stored holds only that.
+	// judged the metadata, and Stored holds only that. Complaints of the spec go by what is known without a definition.
 	Unserved bool
 	// Stored is the object as the server keeps it, or nil if it was refused. It
 	// lacks what differs from one request to the next: uid, timestamps,

@@ -81,6 +81,28 @@ func TestWhoseFaultASceneShows(t *testing.T) {
 			manifests: list{barePod + "    args:\n    - serve\n{{- if .Values.verbose }}\nHERE- --verbose\n{{- end }}"},
 			slip:      "     ", want: "high value-changed Pod verbose", sound: list{"    ", "    - |\n      - a\n        "},
 		},
+		"a block that runs into a comment": {
+			values:    "extraEnv: []",
+			manifests: list{object("Secret", "REL", ""), barePod + "    env:\n    - name: A\n    # more HERE"},
+			slip:      "{{- with .Values.extraEnv }}{{ toYaml . | indent 4 }}{{ end }}", want: "high structure-changed Pod extraEnv",
+			sound: list{"{{- with .Values.extraEnv }}{{ toYaml . | nindent 4 }}{{ end }}", "        see: there", "\n    args:\n    - |\n      # a      b: c\n      d"},
+		},
+		"a number for text in a pod that a custom resource holds": {
+			values:    "a: b",
+			manifests: list{object("Backup", "REL", "spec:\n  HERE")},
+			slip:      "containers: [{name: a, env: [{name: A, value: 80}]}]", want: "high type-changed Backup",
+			sound: list{"containers: [{name: a, env: [{name: A, value: '80'}], ports: [{containerPort: 80}]}]", "values: {containers: [{env: [{name: A, value: 80}]}]}"},
+		},
+		"a map for text in a familiar kind": {
+			values:    "a: b",
+			manifests: list{object("ServiceMonitor", "REL", "spec:\n  namespaceSelector:\n    matchNames:\n    - HERE")},
+			slip:      "namespace: shop", want: "high type-changed ServiceMonitor", sound: list{"shop"},
+		},
+		"a key that has slipped in a familiar kind": {
+			values:    "a: b",
+			manifests: list{object("ServiceMonitor", "REL", "spec:\n  endpoints:\n  - port: web\n  HERE: 30s")},
+			slip:      "interval", want: "high field-pruned ServiceMonitor", sound: list{"  interval", "keyOfALaterVersion"},
+		},
 		"a separator that runs into the last value": {
 			values:    "{extra: false, other: false}",
 			manifests: list{object("ConfigMap", "a", "data:\n  a: b\n{{- if .Values.extra }}\n  c: d{{ else }}\n{{ end HERE\n---\n")},
@@ -111,8 +133,8 @@ func TestWhoseFaultASceneShows(t *testing.T) {
 		},
 		"a list that only its key tells of": {
 			values:    "{}",
-			manifests: list{object("ServiceMonitor", "a", "spec:\n{{- with .Values.rewrites }}\n  relabelings:\n  {{- toYaml . | HERE 2 }}\n{{- end }}")},
-			slip:      "indent", want: "high parse-error ServiceMonitor rewrites", sound: list{"nindent"},
+			manifests: list{object("Backup", "a", "spec:\n{{- with .Values.rewrites }}\n  relabelings:\n  {{- toYaml . | HERE 2 }}\n{{- end }}")},
+			slip:      "indent", want: "high parse-error Backup rewrites", sound: list{"nindent"},
 		},
 		"text that seems to be only tested": {
 			values: "{image: {tag: v1}, pinned: false}",

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/samber/lo"
+
 	"github.com/manifestfuzz/manifestfuzz/pipelines"
 	"github.com/manifestfuzz/manifestfuzz/properties"
 )
@@ -44,6 +46,17 @@ func (j *Judge) IsUnserved(object Object) bool {
 	j.requests.mu.Lock()
 	defer j.requests.mu.Unlock()
 	return j.requests.unserved[kindOf(object.Content)]
+}
+
+// HeedsForm reports whether the server would see a wrong type or an unknown key at a field, even without the kind's definition.
+func (j *Judge) HeedsForm(ctx context.Context, r *Rendering, kind, field string) (bool, error) {
+	object, exists := lo.Find(r.Objects(), func(o Object) bool { return o.Kind() == kind })
+	path := fieldPath(field)
+	if !exists || len(path) == 0 {
+		return false, nil
+	}
+	verdict, err := j.submit(ctx, r, path.With(object.Content, true).(map[string]any), properties.Strict)
+	return !verdict.Accepted(), err
 }
 
 func kindOf(content map[string]any) string {

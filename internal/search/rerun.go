@@ -302,8 +302,11 @@ func (r *rerun) doubtServer(ctx context.Context) error {
 		return nil
 	}
 	faults, err := r.Judge.Submit(ctx, r.actual, nil)
-	if r.lacksServer() {
-		r.doubt = "the server has no definition of " + r.entry.Object + " (--crds supplies it)"
+	if err == nil && r.lacksServer() {
+		var heeds bool
+		if heeds, err = r.Judge.HeedsForm(ctx, r.actual, r.entry.Object, r.entry.Field); !heeds || !r.isAboutForm() {
+			r.doubt = "the server has no definition of " + r.entry.Object + " (--crds supplies it)"
+		}
 	}
 	for _, f := range faults {
 		// These end a request before any value is looked at, though a comparison gets past an unknown field.
@@ -313,6 +316,10 @@ func (r *rerun) doubtServer(ctx context.Context) error {
 		}
 	}
 	return err
+}
+
+func (r *rerun) isAboutForm() bool {
+	return r.entry.Cause == string(properties.CauseWrongType) || r.entry.Kind == string(properties.FieldPruned)
 }
 
 // lacksServer reports whether no server knows the entry's field. All kinds share their metadata.

@@ -47,7 +47,7 @@ type Result struct {
 }
 
 // NoDefinition is why a kind goes unchecked.
-const NoDefinition = "no definition is known, so only the metadata was judged; manifestfuzz fetch or --crds supplies one"
+const NoDefinition = "no definition is known, so little but the metadata was judged; manifestfuzz fetch or --crds supplies one"
 
 // Stats measure the work of a search.
 type Stats struct {
@@ -203,7 +203,7 @@ func (s *Search) notes() []string {
 	}
 	if kinds := s.Judge.Unserved(); len(kinds) > 0 {
 		notes = append(notes, "the server has no definition of "+strings.Join(kinds, ", ")+
-			", so only their metadata and the offline stages were checked (--crds supplies definitions)")
+			", so their specs were checked only in part (--crds supplies definitions)")
 	}
 	if s.options.Server == nil {
 		notes = append(notes, "no API server was asked, so pruning and invalid names went unchecked")

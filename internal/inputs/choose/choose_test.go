@@ -35,6 +35,11 @@ func TestDomain(t *testing.T) {
 		sink.Block = true
 		return []choose.Sink{sink}
 	}
+	ofKind := func(kind, field string) []choose.Sink {
+		sink := within("", field, "")
+		sink.Kind = kind
+		return []choose.Sink{sink}
+	}
 	offered := pipelines.Origin{File: "values.yaml", Line: 1}
 	type input = pipelines.Input
 	tests := []struct {
@@ -50,6 +55,15 @@ func TestDomain(t *testing.T) {
 		{in: input{Name: "resources", Default: map[string]any{}}},
 		{in: input{Name: "watchNamespaces", Default: []any{}}},
 
+		{in: input{Name: "adminpassword"}, domain: "password", certainty: fromSinks, common: "#Winter24"},
+		{in: input{Name: "sharedsecret"}, domain: "password", certainty: fromSinks, common: "#Winter24"},
+		{in: input{Name: "sharedSecret", Doc: "The name of the Secret"}, domain: "password", certainty: fromSinks, unlikely: "#Winter24"},
+		{in: input{Name: "slack.channelId", Doc: "An ID, or a name behind #"}, domain: "word", certainty: fromSinks, common: "#alerts"},
+		{in: input{Name: "slack.channelId"}, domain: "identifier", certainty: fromSinks},
+		{in: input{Name: "host"}, sinks: ofKind("VirtualService", "spec.hosts[0]"), domain: "ingress-host", certainty: fromSinks, common: "*.example.com"},
+		{in: input{Name: "host"}, sinks: ofKind("Backup", "spec.hosts[0]"), domain: "host", certainty: fromSinks},
+		{in: input{Name: "ssh.known_hosts", Default: ""}, domain: "file", certainty: fromSinks},
+		{in: input{Name: "ssh.knownHosts[0]"}, domain: "host", certainty: fromSinks},
 		{in: input{Name: "image.dask_worker"}, domain: "word", certainty: guessed},
 		{in: input{Name: "tenantId", Default: "a3f09c1e77b2"}, domain: "word", certainty: guessed},
 		{in: input{Name: "tenantId", Default: "", Doc: "32 hex digits"}, domain: "word", certainty: guessed},

@@ -130,6 +130,8 @@ var (
 	// acronymPlural keeps externalIPs from splitting into "i" and "ps".
 	acronymPlural = regexp.MustCompile(`([A-Z]{2,})s([A-Z]|$)`)
 	wordBoundary  = regexp.MustCompile(`([a-z\d])([A-Z])|([A-Z])([A-Z][a-z])`)
+	// runTogether matches a last word that no other word ends in, as in adminpassword.
+	runTogether = regexp.MustCompile(`([a-z]{2})(password|passwd|secret|token|username|namespace|timeout)$`)
 )
 
 func splitWords(key string) nameWords {
@@ -140,7 +142,7 @@ func splitWords(key string) nameWords {
 // wordsOf remembers, since every trace of an input asks for the words of each of its keys.
 var wordsOf = memo.Func1(func(key string) (nameWords, error) {
 	key = wordBoundary.ReplaceAllString(acronymPlural.ReplaceAllString(key, "${1}S$2"), "$1$3 $2$4")
-	return strings.FieldsFunc(strings.ToLower(key), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }), nil
+	return strings.FieldsFunc(runTogether.ReplaceAllString(strings.ToLower(key), "$1 $2"), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }), nil
 })
 
 // has reports whether any word, in the singular or the plural, is in the set.

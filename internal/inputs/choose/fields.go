@@ -21,7 +21,7 @@ var (
 	nameFields       = fieldEnding("serviceAccountName *ClassName schedulerName nodeName volumeName roleRef.name")
 	quantityFields   = fieldEnding("limits.* requests.* hard.* sizeLimit capacity.storage")
 	containerFields  = fieldEnding("containers.name")
-	servedHostFields = fieldEnding("rules.host tls.hosts spec.hostnames spec.dnsNames")
+	servedHostFields = fieldEnding("rules.host tls.hosts spec.hostnames spec.dnsNames listeners.hostname virtualhost.fqdn")
 	imageFields      = fieldEnding("image")
 	labelFields      = fieldEnding("labels.* matchLabels.* nodeSelector.* spec.selector.* matchExpressions.values")
 	annotationFields = fieldEnding("annotations.*")
@@ -81,7 +81,7 @@ func chooseByField(e *evidence) choice {
 		return likely(lo.Ternary(e.own.endsIn("version"), versionTags, properties.ImageTags))
 	case slices.ContainsFunc(e.sinks, Sink.isFile) && !e.hasScalarPurpose():
 		return likely(e.files())
-	case e.fills(servedHostFields) && e.fits(properties.IngressHosts):
+	case (e.fills(servedHostFields) || slices.ContainsFunc(e.sinks, Sink.isRoutedHost)) && e.fits(properties.IngressHosts):
 		if e.own.endsIn("domain") || slices.ContainsFunc(e.sinks, func(s Sink) bool { return strings.HasSuffix(s.Before, "://") }) {
 			// The program calls itself by this name, so it is no wildcard.
 			return likely(properties.Hosts)
@@ -119,6 +119,16 @@ func (e *evidence) hasScalarPurpose() bool {
 // takesBase64 reports whether the user has to encode the value.
 func (s Sink) takesBase64() bool {
 	return s.Kind == "Secret" && !s.Encoded && !s.Key && strings.HasPrefix(s.keys(), ".data.")
+}
+
+var (
+	routingKind = regexp.MustCompile(`Ingress|Gateway|VirtualService`)
+	hostFields  = fieldEnding("spec.hosts spec.hostname servers.hosts")
+)
+
+// isRoutedHost reports whether the marker is a host by which requests are routed. Other kinds connect to their hosts.
+func (s Sink) isRoutedHost() bool {
+	return s.Whole && routingKind.MatchString(s.Kind) && hostFields.MatchString(s.keys())
 }
 
 func (s Sink) isImageTag() bool {

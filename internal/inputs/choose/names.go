@@ -141,7 +141,7 @@ func chooseSecret(e *evidence) choice {
 	case own.has("existing") || own.endsIn("key") && own.has(passwordWords+" user username token") || e.parent.endsIn("keys"):
 		// These say where a secret is kept.
 		return choice{}
-	case own.endsIn(passwordWords):
+	case own.endsIn(passwordWords), own.endsIn("secret") && own.has("shared") && !e.says("name", "key"):
 		return likely(properties.Passwords)
 	case stored && e.unset() && !e.says("base64", "path", "name") && (e.isPrivateKey() || own.endsIn("json") && len(own) > 1):
 		return likely(e.files())
@@ -149,7 +149,7 @@ func chooseSecret(e *evidence) choice {
 		own.endsIn("token"), own.endsIn("key") && (own.has("api license access") || stored && own.has("secret encryption")):
 		// A machine makes these, mostly from letters and digits.
 		return likely(properties.Passwords.WithCommon("dGVhcG90+a2V0/dGxl=="))
-	case e.isIdentifier():
+	case e.isIdentifier() && !e.isChatChannel():
 		return likely(e.identifiers())
 	case own.endsIn("user username author") && e.all.has("git commit"):
 		if own.has("commit author") {
@@ -205,7 +205,7 @@ func chooseLocation(e *evidence) choice {
 		return likely(assignedAddresses)
 	case own.endsIn("host hostname") && e.sinks == nil && e.all.has("ingress route httproute"):
 		return likely(properties.IngressHosts)
-	case own.endsIn("host hostname domain fqdn"), own.endsIn("name") && e.qualifier().endsIn("host domain dns") && len(own) > 1:
+	case own.endsIn("host hostname domain fqdn") && !e.isKeyList(), own.endsIn("name") && e.qualifier().endsIn("host domain dns") && len(own) > 1:
 		return likely(properties.Hosts)
 	case own.endsIn("path dir directory folder"), own.endsIn("file filename") && !strings.Contains(e.text, " ") && !e.isInBlock() && !e.says("content"):
 		return likely(properties.Paths)
@@ -238,7 +238,7 @@ func chooseProse(e *evidence) choice {
 		return likely(properties.Text.WithCommon(`echo "status: ready"`))
 	case own.endsIn("color colour"):
 		return likely(properties.Words.WithCommon("#1a73e8"))
-	case own.endsIn("channel") && slices.Concat(e.all, splitWords(e.Doc)).has("slack irc") && !e.says(" id"):
+	case e.isChatChannel():
 		return likely(properties.Words.WithCommon("#alerts"))
 	case own.has("country") && own.endsIn("country code"):
 		return likely(properties.Words.WithCommon("NO"))
@@ -250,7 +250,7 @@ func chooseProse(e *evidence) choice {
 		// A flag takes the path of a file, whatever the description says of its content.
 		return choice{}
 	case own.endsIn("file config configuration conf content") && (strings.Contains(e.text, " ") || e.isInBlock()),
-		own.endsIn("script snippet") && !e.item, e.says("multi-line", "multiline", "contents of"),
+		own.endsIn("script snippet") && !e.item, e.isKeyList(), e.says("multi-line", "multiline", "contents of"),
 		own.endsIn("cert certificate crt pem ca key bundle") && (e.isInBlock() || e.says("pem")) && !e.says("base64", "path"),
 		own.endsIn("cert certificate crt pem") && e.unset() && e.fills(dataFields) && !e.says("base64", "path", "name"):
 		return likely(e.files())
@@ -258,9 +258,19 @@ func chooseProse(e *evidence) choice {
 	return choice{}
 }
 
+// isChatChannel reports whether the input takes a channel's name, which starts with #, and not only its id.
+func (e *evidence) isChatChannel() bool {
+	return e.own.has("channel") && slices.Concat(e.all, splitWords(e.Doc)).has("slack irc") && (e.own.endsIn("channel name") && !e.says(" id") || e.says("#"))
+}
+
 // isFlagValue reports whether the marker ends an argument such as --cert=.
 func (s Sink) isFlagValue() bool {
 	return argumentFields.MatchString(s.keys()) && !s.Block && strings.HasPrefix(s.Before, "-") && s.After == ""
+}
+
+// isKeyList reports whether the input is the content of one of SSH's files, which have a key on each line.
+func (e *evidence) isKeyList() bool {
+	return !e.item && !e.says("name", "path") && (e.own.has("known") && e.own.endsIn("host") || e.own.has("authorized") && e.own.endsIn("key"))
 }
 
 func (e *evidence) isPrivateKey() bool {
