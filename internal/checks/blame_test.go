@@ -131,6 +131,12 @@ func TestWhoseFaultASceneShows(t *testing.T) {
 				"{{- if .Values.store.enabled }}\n    workingDir: {{ include `at` .Values.store }}\n    stdin: true{{ end }}"},
 			slip: "mountPath", want: "high parse-error Pod store.mountPath", sound: list{"snippet"}, unmended: true,
 		},
+		"a separator that is glued behind items of no known shape": {
+			values: "routes: []",
+			manifests: list{object("ConfigMap", "a", `data: {a: "b"}`) + "{{- if .Values.routes HERE\n---\n" +
+				object("Backup", "a", "spec:\n{{- range .Values.routes }}\n  {{ .zone }}: {{ .depotUrl }}{{ end }}") + "{{ end }}"},
+			slip: "-}}", want: "high parse-error ConfigMap routes", sound: list{"}}"},
+		},
 		"a list that only its key tells of": {
 			values:    "{}",
 			manifests: list{object("Backup", "a", "spec:\n{{- with .Values.rewrites }}\n  relabelings:\n  {{- toYaml . | HERE 2 }}\n{{- end }}")},

@@ -3,6 +3,7 @@ package install
 import (
 	"context"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -18,13 +19,20 @@ import (
 	"github.com/manifestfuzz/manifestfuzz/properties"
 )
 
+var (
+	gluedSeparator = regexp.MustCompile(`(?m)[^\s-]---$`)
+	opensMap       = regexp.MustCompile(`:(\s|$)`)
+)
+
 // isRegardless reports whether our guesses have no part in a fault: the template fails
-// for any value, or they hold only plain scalars, and neither the refused key nor the refused value.
+// for any value, or has lost the line break before a separator, or they hold only plain scalars, and neither the refused key nor the refused value.
 func isRegardless(guesses pipelines.Values, fault judge.Fault) bool {
 	var refused string
 	switch {
 	case fault.Kind == properties.RenderError:
 		return model.FailsForAnyValue(fault.Message)
+	case fault.Kind == properties.ParseError && gluedSeparator.MatchString(fault.Nearby()):
+		refused = "---"
 	case fault.Reason == properties.ReasonUnknownField, fault.Kind == properties.DuplicateKey:
 		refused = fault.Field.LastKey()
 	case fault.Reason == properties.ReasonWrongType && (isQuotedNumber(guesses, fault) || enclosesAll(fault.Got, guesses)):
@@ -38,7 +46,7 @@ func isRegardless(guesses pipelines.Values, fault judge.Fault) bool {
 		path, _ := pipelines.ParsePath(name)
 		_, isWhole := guesses[name]
 		holdsKey := !isWhole && slices.ContainsFunc(path, func(step pipelines.Step) bool { key, _ := step.Key(); return key == refused })
-		if text := judge.Printed(value); holdsKey || !model.IsScalar(value) || !model.IsTruthy(value) || strings.Contains(text, ":") || strings.Contains(refused, text) {
+		if text := judge.Printed(value); holdsKey || !model.IsScalar(value) || !model.IsTruthy(value) || opensMap.MatchString(text) || strings.Contains(refused, text) {
 			return false
 		}
 	}

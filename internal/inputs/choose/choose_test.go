@@ -64,6 +64,8 @@ func TestDomain(t *testing.T) {
 		{in: input{Name: "host"}, sinks: ofKind("Backup", "spec.hosts[0]"), domain: "host", certainty: fromSinks},
 		{in: input{Name: "ssh.known_hosts", Default: ""}, domain: "file", certainty: fromSinks},
 		{in: input{Name: "ssh.knownHosts[0]"}, domain: "host", certainty: fromSinks},
+		{in: input{Name: "quota.max", Doc: "The quota, in bytes.", Uses: model.Printed}, domain: "size", certainty: fromSinks, common: int64(1000000)},
+		{in: input{Name: "quota.note", Doc: "Shown with the number of bytes.", Uses: model.Printed}, domain: "text", certainty: fromSinks},
 		{in: input{Name: "image.dask_worker"}, domain: "word", certainty: guessed},
 		{in: input{Name: "tenantId", Default: "a3f09c1e77b2"}, domain: "word", certainty: guessed},
 		{in: input{Name: "tenantId", Default: "", Doc: "32 hex digits"}, domain: "word", certainty: guessed},

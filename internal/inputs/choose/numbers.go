@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"github.com/manifestfuzz/manifestfuzz/internal/model"
 	"github.com/manifestfuzz/manifestfuzz/properties"
 )
@@ -197,7 +199,7 @@ func (e *evidence) numberByPurpose() properties.Domain {
 	case own.endsIn("count retries tries attempt"), isNumber && own.has("retry retries") && !own.has(timeWords), own.has("per") && own.startsIn("max"), own.endsIn("limit") && own.has("history backoff retry"):
 		return properties.Counts
 	case e.unset() && e.Uses&(model.Printed|model.Serialized|model.Ranged|model.Keyed) == model.Printed && e.asksHowMany():
-		return positiveCounts
+		return lo.Ternary(e.says("in bytes"), positiveSizes, positiveCounts)
 	}
 	return properties.Domain{}
 }
@@ -210,6 +212,6 @@ var (
 // asksHowMany reports whether the name or the description of an input without a default tells of a plain number.
 func (e *evidence) asksHowMany() bool {
 	own := e.own
-	return !e.item && (describesNumber.MatchString(e.Doc) || own.has(timeWords) && describesUnit.MatchString(e.Doc) ||
+	return !e.item && (describesNumber.MatchString(e.Doc) || own.has(timeWords) && describesUnit.MatchString(e.Doc) || e.says("in bytes") ||
 		len(own) > 1 && (own.startsIn("num") || own.startsIn("max min") && model.IsPlural(e.key)))
 }
