@@ -2,9 +2,9 @@ package checks_test
 
 import (
 	"fmt"
-	"testing"
-
 	"github.com/samber/lo"
+	"slices"
+	"testing"
 
 	"github.com/manifestfuzz/manifestfuzz/envtest"
 	"github.com/manifestfuzz/manifestfuzz/internal/check"
@@ -130,12 +130,6 @@ func TestWhoseFaultASceneShows(t *testing.T) {
 			manifests: list{"{{ define `at` }}{{ if .HERE }}\n{{ .HERE }}{{ else }}{{ upper .root }}{{ end }}{{ end }}" + barePod +
 				"{{- if .Values.store.enabled }}\n    workingDir: {{ include `at` .Values.store }}\n    stdin: true{{ end }}"},
 			slip: "mountPath", want: "high parse-error Pod store.mountPath", sound: list{"snippet"}, unmended: true,
-		},
-		"a separator that is glued behind items of no known shape": {
-			values: "routes: []",
-			manifests: list{object("ConfigMap", "a", `data: {a: "b"}`) + "{{- if .Values.routes HERE\n---\n" +
-				object("Backup", "a", "spec:\n{{- range .Values.routes }}\n  {{ .zone }}: {{ .depotUrl }}{{ end }}") + "{{ end }}"},
-			slip: "-}}", want: "high parse-error ConfigMap routes", sound: list{"}}"},
 		},
 		"a list that only its key tells of": {
 			values:    "{}",
@@ -439,4 +433,15 @@ func TestWhoseFaultAValueShows(t *testing.T) {
 			slip: "lt (ternary .Values.maxUnavailable 0.0 (kindIs `string` .Values.maxUnavailable)) 1.0", want: "medium render-error  maxUnavailable", sound: list{"true"},
 		},
 	})
+}
+
+func TestARequiredValueThatWeGuessExplainsNoOtherField(t *testing.T) {
+	t.Parallel()
+	w := twin{values: "{port: 25, flavour: null, colour: null}", manifests: list{
+		object("Secret", "a", "data: {a: {{ b64enc .Values.flavour }}, b: {{ b64enc .Values.colour }} }"), barePod + "    env: [{name: A, value: {{ .Values.port }} }]",
+	}}
+	found := shown(t, w.chart(t, ""), search.Options{Server: envtest.Shared(t), Checks: []*check.Check{install.Check}})
+	if !slices.ContainsFunc(found, func(f properties.Finding) bool { return f.Input == "port" && f.Severity == properties.High }) {
+		t.Errorf("the bare port is not among %+v", found)
+	}
 }

@@ -46,7 +46,7 @@ var rules = []Rule{
 	{"guessed-domain", "The input's legal values are a guess.", has(GuessedDomain), low},
 	{"guessed-content", "The fault needs content whose shape is a guess.", func(f Fault) bool { return f.Evidence.Has(InsideGuess) || restsOnGuess(f) }, low},
 	{"guessed-requirement", "A value that the target requires is a guess, and may be what is refused.",
-		all(has(Refused), has(Defaults), has(GuessedRequired)), low},
+		all(has(Refused), has(Defaults), has(GuessedRequired), not(has(Regardless))), low},
 	{"part-made-up", "The refused field holds a default that the pipeline made up.", has(PartMadeUp), low},
 	{"program-sets", "Only the program itself sets the input.", has(ProgramSets), low},
 	{"other-cluster", "The fault needs another version of Kubernetes than the one that was asked.", has(OtherCluster), low},

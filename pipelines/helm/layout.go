@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/samber/lo"
 	"helm.sh/helm/v4/pkg/chart/common"
 	"helm.sh/helm/v4/pkg/chart/common/util"
 	chart "helm.sh/helm/v4/pkg/chart/v2"
@@ -71,11 +72,33 @@ func (t *target) steers(path model.Path, isMap bool) bool {
 		slices.ContainsFunc(t.parts, func(p *part) bool { return replaces(p.values) })
 }
 
-func (t *target) newLayout(special map[string]any) (*layout, error) {
+// pruned returns the chart without the dependencies that are switched off, and with a template that hands its dot over.
+// That takes Helm several copies of all values, and seldom depends on a global. Callers must not change the chart.
+func (t *target) pruned(special map[string]any) (*chart.Chart, error) {
+	if !slices.ContainsFunc(t.switches, isGlobal) {
+		special = lo.OmitByKeys(special, []string{common.GlobalKey})
+	}
+	key := hashPlain(special)
+	if c, ok := t.prunings.Get(key); ok {
+		return c, nil
+	}
 	c := cloneChart(t.chart, func(c *chart.Chart) { c.Templates = nil })
-	special = copyMap(special)
 	if err := chartutil.ProcessDependencies(c, special); err != nil {
 		return nil, pipelines.Refuse("%w", err)
+	}
+	c.Templates = []*common.File{{Name: "scope", Data: []byte("{{ keep . }}")}}
+	t.prunings.Put(key, c, 0)
+	return c, nil
+}
+
+func isGlobal(path model.Path) bool {
+	return slices.Contains(path, model.Path{}.Key(common.GlobalKey)[0])
+}
+
+func (t *target) newLayout(special map[string]any) (*layout, error) {
+	c, err := t.pruned(special)
+	if err != nil {
+		return nil, err
 	}
 	top, err := util.ToRenderValuesWithSchemaValidation(c, special, common.ReleaseOptions{}, nil, true)
 	if err != nil {
@@ -83,8 +106,7 @@ func (t *target) newLayout(special map[string]any) (*layout, error) {
 	}
 	l := &layout{enabled: map[*part]bool{}, valid: map[*part]bool{}}
 	l.values, _ = asMap(top["Values"])
-	// Only the engine can make .Files, so a template hands its dot over.
-	c.Templates = []*common.File{{Name: "scope", Data: []byte("{{ keep . }}")}}
+	// Only the engine can make .Files.
 	keep := func(scope common.Values) string { l.scope = scope; return "" }
 	if _, err := (engine.Engine{CustomTemplateFuncs: map[string]any{"keep": keep}}).Render(c, top); err != nil {
 		return nil, fmt.Errorf("asking Helm for the scope of its templates: %w", err)

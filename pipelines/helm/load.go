@@ -61,6 +61,8 @@ type target struct {
 	memo *memo.Cache[uint64, kept]
 	// calls is like memo, for the helpers that take arguments.
 	calls *memo.Cache[uint64, *rendered]
+	// prunings holds what [target.pruned] has returned last.
+	prunings *memo.Cache[uint64, *chart.Chart]
 	// units holds one for each of files, in their order, and then those of parts, pureUnit and helpers.
 	units   []unit
 	helpers map[helper]int
@@ -93,7 +95,10 @@ type part struct {
 
 func load(path string, s settings) (*target, error) {
 	s.name, s.namespace = cmp.Or(s.name, "rel"), cmp.Or(s.namespace, "apps")
-	t := &target{settings: s, path: path, memo: memo.New[uint64, kept](12 << 20), calls: memo.New[uint64, *rendered](callBudget), readers: memo.New[string, []int](4 << 20)}
+	t := &target{
+		settings: s, path: path, memo: memo.New[uint64, kept](12 << 20), calls: memo.New[uint64, *rendered](callBudget),
+		readers: memo.New[string, []int](4 << 20), prunings: memo.New[uint64, *chart.Chart](8 * memo.EntrySize),
+	}
 	if _, err := common.ParseKubeVersion(t.versionOn(nil)); err != nil {
 		return nil, fmt.Errorf("the Kubernetes version: %w", err)
 	}

@@ -26,8 +26,10 @@ func weigh(p *check.Pass, c check.Case, fault judge.Fault) evidence.Set {
 		return weighTyped(p, own, fault)
 	}
 	content, repeats := p.Content(own), repeatsBlock(p.Inputs, own, fault)
+	// Without inputs of its own, a case has only what we guessed for the required ones.
+	guesses := lo.Ternary(len(own) == 0, lo.PickByKeys(p.Base.Values, p.Base.Guessed), p.Guesses(own))
 	return madeUp(p, fault).
-		If(!repeats && isRegardless(p.Guesses(own), fault), evidence.Regardless).
+		If(!repeats && isRegardless(guesses, fault), evidence.Regardless).
 		If(fault.Kind == properties.RenderError && isMisshapen(p, own, fault.Message), evidence.Ours).
 		If(fault.Kind == properties.NameCollision && namesObject(content, fault), evidence.UsersObject).
 		If(dropsLibrary(own, fault), evidence.Ours).

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/samber/lo"
 
@@ -19,20 +20,15 @@ import (
 	"github.com/manifestfuzz/manifestfuzz/properties"
 )
 
-var (
-	gluedSeparator = regexp.MustCompile(`(?m)[^\s-]---$`)
-	opensMap       = regexp.MustCompile(`:(\s|$)`)
-)
+var opensMap = regexp.MustCompile(`:(\s|$)`)
 
 // isRegardless reports whether our guesses have no part in a fault: the template fails
-// for any value, or has lost the line break before a separator, or they hold only plain scalars, and neither the refused key nor the refused value.
+// for any value, or they hold only plain scalars, and neither the refused key nor the refused value.
 func isRegardless(guesses pipelines.Values, fault judge.Fault) bool {
 	var refused string
 	switch {
 	case fault.Kind == properties.RenderError:
 		return model.FailsForAnyValue(fault.Message)
-	case fault.Kind == properties.ParseError && gluedSeparator.MatchString(fault.Nearby()):
-		refused = "---"
 	case fault.Reason == properties.ReasonUnknownField, fault.Kind == properties.DuplicateKey:
 		refused = fault.Field.LastKey()
 	case fault.Reason == properties.ReasonWrongType && (isQuotedNumber(guesses, fault) || enclosesAll(fault.Got, guesses)):
@@ -143,7 +139,8 @@ func takesNoBlock(ctx context.Context, p *check.Pass, given pipelines.Values, na
 func standsForYAML(text, word string) bool {
 	for line := range strings.Lines(text) {
 		before, after, shows := strings.Cut(line, word)
-		if shows && (strings.Trim(before, " -") == "" && !strings.HasPrefix(after, ":") || strings.Contains(before, "[")) {
+		// A short word, such as default, is often the start of another.
+		if shows && strings.IndexFunc(after, unicode.IsLetter) != 0 && (strings.Trim(before, " -") == "" && !strings.HasPrefix(after, ":") || strings.Contains(before, "[")) {
 			return true
 		}
 	}

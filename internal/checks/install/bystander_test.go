@@ -8,6 +8,23 @@ import (
 	"github.com/manifestfuzz/manifestfuzz/properties"
 )
 
+func TestOnlyAColonThatOpensAMapCanMakeAKey(t *testing.T) {
+	fault := judge.Fault{Reason: properties.ReasonUnknownField, Field: pipelines.Path{}.Key("fsGroup")}
+	for guess, want := range map[string]bool{"https://example.com": true, "a: b": false} {
+		if got := isRegardless(pipelines.Values{"source": guess}, fault); got != want {
+			t.Errorf("%q: got %v", guess, got)
+		}
+	}
+}
+
+func TestOnlyAWholeWordStandsForYAML(t *testing.T) {
+	for text, want := range map[string]bool{"a:\n  default\n": true, "a:\n  defaultMode: 1\n": false} {
+		if got := standsForYAML(text, "default"); got != want {
+			t.Errorf("%q: got %v", text, got)
+		}
+	}
+}
+
 func TestWhetherAGuessHasAPartInAWrongType(t *testing.T) {
 	guesses := pipelines.Values{"job": map[string]any{"ttl": int64(20), "name": "shop"}}
 	for _, test := range []struct {
