@@ -4,6 +4,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/samber/lo"
 
@@ -75,4 +76,16 @@ func HoldsObject(values pipelines.Values, kind string) (found bool) {
 		found = found || path.LastKey() == "kind" && text == kind || strings.Contains(text, "kind: "+kind)
 	})
 	return found
+}
+
+// StandsForYAML reports whether a word starts a line or an item without being its key, or shows in Go's notation of a list or a map.
+func StandsForYAML(text, word string) bool {
+	for line := range strings.Lines(text) {
+		before, after, shows := strings.Cut(line, word)
+		// A short word, such as default, is often the start of another.
+		if shows && strings.IndexFunc(after, unicode.IsLetter) != 0 && (strings.Trim(before, " -") == "" && !strings.HasPrefix(after, ":") || strings.Contains(before, "[")) {
+			return true
+		}
+	}
+	return false
 }

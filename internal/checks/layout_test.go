@@ -36,6 +36,16 @@ func TestABlockArrivesInItsPlace(t *testing.T) {
 			manifests: embedded("    a: HERE{{ with .Values.more }}{{ toYaml . | nindent 6 }}{{ end }}"),
 			slip:      "b", want: "high structure-changed ConfigMap more", sound: list{"", "%b%"},
 		},
+		"a branch that breaks a file": {
+			values:    "audit: false",
+			manifests: embedded("    a: b\n{{- if .Values.audit }}\n    HERE{{ end }}"),
+			slip:      " c: d", want: "high structure-changed ConfigMap audit", sound: list{"c: d", "c: %d%"},
+		},
+		"a filled list in Go's notation": {
+			values:    "mountOpt: [discard]",
+			manifests: list{barePod + "    env: [{name: A, value: '{{ HERE .Values.mountOpt }}'}]\n    args: [{{ range .Values.mountOpt }}{{ quote . }},{{ end }}]"},
+			slip:      "", want: "high structure-changed Pod mountOpt", sound: list{"join `,`"},
+		},
 		"a list that has joined the one above": {
 			values:    "relabelings: []",
 			manifests: list{object("ServiceMonitor", "a", "spec:\n  endpoints:\n  - port: web\n{{- with .Values.relabelings }}\n    relabelings: {{ toYaml . | nindent HERE }}{{ end }}")},

@@ -6,7 +6,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/samber/lo"
 
@@ -113,7 +112,7 @@ func settleParse(ctx context.Context, p *check.Pass, given pipelines.Values, fau
 	for name, value := range catalogue.Leaves(guesses) {
 		word := judge.Printed(value)
 		if p.Inputs.PassedThrough(name) || strings.ContainsAny(word, " \n\"'[]{}") ||
-			slices.ContainsFunc(r.Output.Files, func(f pipelines.File) bool { return standsForYAML(f.Text, word) }) {
+			slices.ContainsFunc(r.Output.Files, func(f pipelines.File) bool { return check.StandsForYAML(f.Text, word) }) {
 			return nil, nil
 		}
 	}
@@ -133,16 +132,4 @@ func takesNoBlock(ctx context.Context, p *check.Pass, given pipelines.Values, na
 		}
 	}
 	return true, nil
-}
-
-// standsForYAML reports whether a word starts a line or an item without being its key, or shows in Go's notation of a list or a map.
-func standsForYAML(text, word string) bool {
-	for line := range strings.Lines(text) {
-		before, after, shows := strings.Cut(line, word)
-		// A short word, such as default, is often the start of another.
-		if shows && strings.IndexFunc(after, unicode.IsLetter) != 0 && (strings.Trim(before, " -") == "" && !strings.HasPrefix(after, ":") || strings.Contains(before, "[")) {
-			return true
-		}
-	}
-	return false
 }

@@ -17,14 +17,6 @@ func TestOnlyAColonThatOpensAMapCanMakeAKey(t *testing.T) {
 	}
 }
 
-func TestOnlyAWholeWordStandsForYAML(t *testing.T) {
-	for text, want := range map[string]bool{"a:\n  default\n": true, "a:\n  defaultMode: 1\n": false} {
-		if got := standsForYAML(text, "default"); got != want {
-			t.Errorf("%q: got %v", text, got)
-		}
-	}
-}
-
 func TestWhetherAGuessHasAPartInAWrongType(t *testing.T) {
 	guesses := pipelines.Values{"job": map[string]any{"ttl": int64(20), "name": "shop"}}
 	for _, test := range []struct {

@@ -39,7 +39,7 @@ func inspect(_ context.Context, p *check.Pass, scene check.Scene) ([]judge.Fault
 	if slices.ContainsFunc(scene.Faults, func(f judge.Fault) bool { return f.Kind == properties.FieldPruned }) {
 		return nil, nil
 	}
-	return emptyKeys(scene.Rendering, scene.Base), nil
+	return append(emptyKeys(scene.Rendering, scene.Base), brokenFiles(p, scene.Rendering)...), nil
 }
 
 func cases(_ context.Context, p *check.Pass) (all []check.Case, _ error) {
@@ -55,7 +55,7 @@ func cases(_ context.Context, p *check.Pass) (all []check.Case, _ error) {
 		if taken[scene.Last] >= lo.Ternary(isUnheard, 2, 1) {
 			continue
 		}
-		if p.Inputs.PassedThrough(scene.Last) && (model.TypeOf(value) == model.Map || isUnheard && isBorneOut(input, model.List)) || barePart(p, scene.Last, value) != nil {
+		if p.Inputs.PassedThrough(scene.Last) && (model.TypeOf(value) == model.Map || isUnheard && isBorneOut(p, input, model.List)) || barePart(p, scene.Last, value) != nil {
 			taken[scene.Last]++
 			all = append(all, check.Case{Case: judge.Case{Needs: scene.Values.Without(scene.Last), Input: input, Value: value}})
 		}
@@ -69,7 +69,7 @@ func run(ctx context.Context, p *check.Pass, c check.Case) (verdict judge.Verdic
 		return verdict, err
 	}
 	if model.TypeOf(c.Value)&model.Collections == 0 || !model.IsTruthy(c.Value) {
-		return judge.Verdict{Faults: emptyKeys(r, nil)}, nil
+		return judge.Verdict{Faults: append(emptyKeys(r, nil), brokenFiles(p, r)...)}, nil
 	}
 	if part := barePart(p, c.Input.Name, c.Value); part != nil {
 		return judge.Verdict{Faults: inGoNotation(p, r, c, part)}, nil

@@ -17,7 +17,7 @@ import (
 )
 
 // isPrintedBare reports whether the templates print a list or a map as they would a scalar.
-func isPrintedBare(input pipelines.Input, value any) bool {
+func isPrintedBare(p *check.Pass, input pipelines.Input, value any) bool {
 	kind := model.TypeOf(value)
 	items, _ := value.([]any)
 	if input.Uses&(model.Printed|model.Serialized) != model.Printed || kind&model.Collections == 0 || !model.IsTruthy(value) {
@@ -27,13 +27,13 @@ func isPrintedBare(input pipelines.Input, value any) bool {
 	if len(items) == 1 && model.IsScalar(items[0]) {
 		return false
 	}
-	return isBorneOut(input, kind)
+	return isBorneOut(p, input, kind)
 }
 
 // barePart returns what the templates print as they would a scalar: a whole block, or a record that the author shows as an item. It may be nil.
 func barePart(p *check.Pass, name string, value any) any {
 	input := p.Inputs.Input(name)
-	if isPrintedBare(input, value) {
+	if isPrintedBare(p, input, value) {
 		return value
 	}
 	items, _ := value.([]any)
@@ -48,9 +48,10 @@ func barePart(p *check.Pass, name string, value any) any {
 	return nil
 }
 
-// isBorneOut reports whether an example or a plural speaks for a type. Authors write {} and [] for anything that is not set.
-func isBorneOut(input pipelines.Input, kind model.Type) bool {
-	return model.IsPlural(input.Name) && model.TypeOf(input.Default) == kind || slices.ContainsFunc(input.Examples, func(example any) bool { return model.TypeOf(example) == kind })
+// isBorneOut reports whether a filled default, an example or a plural speaks for a type. Authors write {} and [] for anything that is not set.
+func isBorneOut(p *check.Pass, input pipelines.Input, kind model.Type) bool {
+	return model.IsPlural(input.Name) && model.TypeOf(input.Default) == kind ||
+		slices.ContainsFunc(append(slices.Clip(input.Examples), p.DefaultOf(input.Name)), func(shown any) bool { return model.TypeOf(shown) == kind && model.IsTruthy(shown) })
 }
 
 // inGoNotation finds a value that is printed as [a b] or map[a:b].
