@@ -36,6 +36,11 @@ func TestABlockArrivesInItsPlace(t *testing.T) {
 			manifests: embedded("    a: HERE{{ with .Values.more }}{{ toYaml . | nindent 6 }}{{ end }}"),
 			slip:      "b", want: "high structure-changed ConfigMap more", sound: list{"", "%b%"},
 		},
+		"beside its key, unless the author shows a list": {
+			values:    "extraParts: {}\n# HERE",
+			manifests: list{object("Backup", "a", "spec:\n  parts: {{ toYaml .Values.extraParts | nindent 2 }}")},
+			slip:      "", want: "high field-pruned Backup extraParts", sound: list{"- name: a"}, unmended: true,
+		},
 		"a branch that breaks a file": {
 			values:    "audit: false",
 			manifests: embedded("    a: b\n{{- if .Values.audit }}\n    HERE{{ end }}"),

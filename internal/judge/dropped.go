@@ -33,7 +33,12 @@ func (c comparison) droppedFault(s sink, marked, actual Object) (Fault, bool) {
 			fault.Message = fmt.Sprintf("false is taken for unset, and the bare %s that arrives turns the flag on", got)
 			return fault, true
 		}
-		fault.Message = fmt.Sprintf("%s is taken for unset, and %s arrives instead", shown(c.Value), shown(got))
+		instead := got
+		if strings.Contains(Printed(got), "\n") {
+			_, line := firstDifferentLine(Printed(want), Printed(got))
+			instead = strings.TrimSpace(line)
+		}
+		fault.Message = fmt.Sprintf("%s is taken for unset, and %s arrives instead", shown(c.Value), shown(instead))
 		return fault, c.replaced(s, got)
 	}
 	fault.Message = fmt.Sprintf("%s is taken for unset and left out, so a default takes effect", shown(c.Value))

@@ -97,7 +97,8 @@ func (g *gap) read(lines []string) {
 		var snippets []snippet
 		snippets, prose = readBlock(lines[start:end])
 		for _, s := range snippets {
-			g.place(s, start == g.above.line+1, end == g.end)
+			touchesAbove := start == g.above.line+1
+			g.place(s, touchesAbove, end == g.end && !(touchesAbove && s.closed))
 		}
 		if end < g.end {
 			prose = nil
@@ -142,6 +143,9 @@ func (g *gap) place(s snippet, touchesAbove, touchesBelow bool) {
 		g.offer(above.path, s.value)
 	case touchesAbove && !s.afterProse && above.parent != nil && above.empty():
 		// It hangs on an empty setting, and is no example of the next one just because it has that shape.
+		if model.TypeOf(s.value) == model.List && !s.wordy {
+			g.offer(above.path, s.value)
+		}
 	case below != nil && min(s.hash, above.column) > below.column:
 		// It is the end of the block that closes above the next setting.
 	case below != nil && touchesBelow && below.takes(s.value) && (s.announced || !s.wordy):

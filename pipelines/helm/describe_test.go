@@ -78,21 +78,23 @@ func TestSchemaInputs(t *testing.T) {
 
 func TestExamplesInComments(t *testing.T) {
 	for name, c := range map[string]struct{ values, want string }{
-		"indented below":      {"x: {}\n  # We advise:\n  # limits:\n  #   cpu: 1\n\ny: 1", `[{"limits":{"cpu":1}}]`},
-		"flush below":         {"x: []\n# - name: a\n#   port: 1\n# -- The next\ny: 1", `[[{"name":"a","port":1}]]`},
-		"under its key above": {"w: {}\n# Like so:\n# x:\n#   a: b\nx: {}", `[{"a":"b"}]`},
-		"announced above":     {"w: 1\n\n# For example:\n#  - a b\nx: []", `[["a b"]]`},
-		"absent sibling":      {"w: {}\n# x: 30s\ny: 1", `["30s"]`},
-		"in prose":            {"# A period, e.g. `30s`\nx: ''", `["30s"]`},
-		"link":                {"x: {}\n# Ref: https://example.com\n\ny: 1", `null`},
-		"points":              {"# It can:\n# - do one thing\nx: []", `null`},
-		"the next key's":      {"x: []\n# Hosts to serve.\n# - a.example.com\nz: []", `null`},
-		"the last key's":      {"w: {}\n# - name: a\nx: []", `null`},
-		"after a filled key":  {"w: 1\n# - name: a\nx: []", `[[{"name":"a"}]]`},
-		"in the block above":  {"w:\n  a: 1\n  # Or from a Secret:\n  # a:\n  #   name: b\n  # c:\n  #   name: d\nx: {}", `null`},
-		"after a block":       {"w:\n  a: 1\n# For example:\n# - name: a\nx: []", `[[{"name":"a"}]]`},
-		"annotation":          {"w: 1\n# @schema\n# type: object\n# @schema\nx: {}", `null`},
-		"inside a text":       {"w: |\n  # x: 1\nx:", `null`},
+		"indented below":           {"x: {}\n  # We advise:\n  # limits:\n  #   cpu: 1\n\ny: 1", `[{"limits":{"cpu":1}}]`},
+		"flush below":              {"x: []\n# - name: a\n#   port: 1\n# -- The next\ny: 1", `[[{"name":"a","port":1}]]`},
+		"under its key above":      {"w: {}\n# Like so:\n# x:\n#   a: b\nx: {}", `[{"a":"b"}]`},
+		"announced above":          {"w: 1\n\n# For example:\n#  - a b\nx: []", `[["a b"]]`},
+		"absent sibling":           {"w: {}\n# x: 30s\ny: 1", `["30s"]`},
+		"in prose":                 {"# A period, e.g. `30s`\nx: ''", `["30s"]`},
+		"a list under {}":          {"x: {}\n# - name: a\n\ny: 1", `[[{"name":"a"}]]`},
+		"before the next key's --": {"w: []\n# Example:\n# - name: a\n# -- The hosts\nx: []", `null`},
+		"link":                     {"x: {}\n# Ref: https://example.com\n\ny: 1", `null`},
+		"points":                   {"# It can:\n# - do one thing\nx: []", `null`},
+		"the next key's":           {"x: []\n# Hosts to serve.\n# - a.example.com\nz: []", `null`},
+		"the last key's":           {"w: {}\n# - name: a\nx: []", `null`},
+		"after a filled key":       {"w: 1\n# - name: a\nx: []", `[[{"name":"a"}]]`},
+		"in the block above":       {"w:\n  a: 1\n  # Or from a Secret:\n  # a:\n  #   name: b\n  # c:\n  #   name: d\nx: {}", `null`},
+		"after a block":            {"w:\n  a: 1\n# For example:\n# - name: a\nx: []", `[[{"name":"a"}]]`},
+		"annotation":               {"w: 1\n# @schema\n# type: object\n# @schema\nx: {}", `null`},
+		"inside a text":            {"w: |\n  # x: 1\nx:", `null`},
 	} {
 		t.Run(name, func(t *testing.T) {
 			for _, values := range []string{c.values, "\ufeff" + strings.ReplaceAll(c.values, "\n", "\r\n")} {

@@ -147,9 +147,10 @@ func (in *inputs) offer(path model.Path, example any) (taken bool) {
 	return taken
 }
 
-// fits reports whether an example has the shape of a default.
+// fits reports whether an example has the shape of a default. Authors write {} for a list that is not set, too.
 func fits(value, example any) bool {
-	return value == nil || model.TypeOf(value)&model.Collections == model.TypeOf(example)&model.Collections
+	isUnsetList := model.TypeOf(value) == model.Map && !model.IsTruthy(value) && model.TypeOf(example) == model.List
+	return value == nil || isUnsetList || model.TypeOf(value)&model.Collections == model.TypeOf(example)&model.Collections
 }
 
 const maxExamples = 8

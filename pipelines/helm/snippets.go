@@ -15,6 +15,8 @@ type snippet struct {
 	afterProse, announced bool
 	// wordy is set if it may be prose that happens to parse, such as a list of points.
 	wordy bool
+	// closed is set if the next setting's description starts below it, with the -- of helm-docs.
+	closed bool
 }
 
 // A comment is one line, cut at its comment signs.
@@ -74,6 +76,7 @@ func readBlock(lines []string) (snippets []snippet, prose []string) {
 			wordy:     slices.ContainsFunc(comments[:n], func(line comment) bool { return line.column() == c.column() && points.MatchString(line.text) }),
 		})
 		comments = comments[n:]
+		snippets[len(snippets)-1].closed = slices.ContainsFunc(comments, func(line comment) bool { return strings.HasPrefix(line.text, "-- ") })
 	}
 	return snippets, prose
 }

@@ -194,7 +194,8 @@ var takesAnyText = regexp.MustCompile(`(?i)(labels|annotations|selector|data)\.|
 
 // isPlaceholder reports whether the refused text holds a default that only waits for the user's own.
 func isPlaceholder(inputs *catalogue.Catalogue, fault judge.Fault) bool {
-	text, isText := fault.Got.(string)
+	// Of a label, the server names the map, and quotes the value.
+	text, isText := lo.Ternary[any](fault.Got == nil, fault.Server, fault.Got).(string)
 	return isText && fault.Reason != "" && slices.ContainsFunc(inputs.ScalarDefaults(), func(input pipelines.Input) bool {
 		preset, _ := input.Default.(string)
 		// A template's action that arrives as it is written has missed its tpl.

@@ -175,6 +175,9 @@ func (s subject) looped() bool { return s.has(model.Ranged) || s.item(0).read() 
 
 // declared returns the type that the author gives, or zero if it is open.
 func (s subject) declared() model.Type {
+	if s.isUnsetList() {
+		return model.List
+	}
 	if t := model.TypeOf(s.current); t != 0 && s.Types.Allows(s.current) {
 		return t
 	}
@@ -185,6 +188,15 @@ func (s subject) declared() model.Type {
 		return model.Integer
 	}
 	return 0
+}
+
+// isUnsetList reports whether a default of {} stands for a list, as the author's example shows and nothing denies.
+func (s subject) isUnsetList() bool {
+	if model.TypeOf(s.current) != model.Map || model.IsTruthy(s.current) || model.TypeOf(s.firstExample()) != model.List {
+		return false
+	}
+	known, _ := shapeCalled(s.path.LastKey())
+	return s.allows(model.List) && !s.has(model.Keyed) && (known == nil || known.kind() == model.List)
 }
 
 func (s subject) allows(t model.Type) bool { return s.Types == 0 || s.Types&t != 0 }
