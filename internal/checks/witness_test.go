@@ -24,6 +24,11 @@ func TestDefaultsThatWaitForAValue(t *testing.T) {
 			manifests: list{object("ConfigMap", `"a.{{ .Values.team }}"`, "")},
 			slip:      "Shop.Team", sound: list{"TEAM.NAME"},
 		},
+		"a placeholder in a label": {
+			values:    "build: HERE",
+			manifests: list{object("ConfigMap", `a, labels: {build: "{{ .Values.build }}"}`, "")},
+			slip:      "a+b", sound: list{"${BUILD}"},
+		},
 		"a list that the defaults leave empty": {
 			values:    "{ports: [], type: ClusterIP}",
 			manifests: list{object("Service", "a", "spec:\n  type: {{ .Values.type }}\n{{- if HERE }}\n  ports: {{ toJson .Values.ports }}{{ end }}")},

@@ -159,8 +159,8 @@ func (s *Search) tallyInputs(result *Result) {
 			continue
 		case s.options.SpareBorrowed && input.Borrowed:
 			why = explore.Spared
-		case s.repeats[input.Name]:
-			why = repeatedInput
+		case s.surplus[input.Name]:
+			why = surplusInput
 		case s.Inputs.IsUnread(input):
 			why = "no template reads it"
 		}
@@ -189,8 +189,8 @@ func (s *Search) notes() []string {
 		notes = append(notes, fmt.Sprintf("with over %d inputs, the %d that only dependencies have kept their defaults; --fail-on-dependencies tries them",
 			hugeTarget, lo.CountBy(s.Description.Inputs, func(input pipelines.Input) bool { return input.Borrowed })))
 	}
-	if len(s.repeats) > 0 {
-		notes = append(notes, fmt.Sprintf("with over %d inputs, %d that repeat another component's key in the same helper were not filled; --exhaustive tries them", hugeTarget, len(s.repeats)))
+	if len(s.surplus) > 0 {
+		notes = append(notes, fmt.Sprintf("with over %d inputs, %d that repeat another component's key in the same helper were not filled; --exhaustive tries them", hugeTarget, len(s.surplus)))
 	}
 	if s.explored.Untried > 0 {
 		notes = append(notes, fmt.Sprintf("the input has many fields, and the %d innermost of its other shapes were left out", s.explored.Untried))

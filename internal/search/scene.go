@@ -29,8 +29,8 @@ type scenery struct {
 	ledger *ledger
 	// sparedLow is true if [Options.SpareLow] took effect.
 	sparedLow bool
-	// repeats holds the inputs of a huge target that others stand for.
-	repeats map[string]bool
+	// surplus holds the inputs of a huge target that others stand for.
+	surplus map[string]bool
 
 	explored *explore.Result
 	// base is the scene of Defaults.
@@ -96,7 +96,7 @@ func (s *scenery) explore(ctx context.Context) (release func(), err error) {
 		definitions.add(r, s.Defaults)
 		s.progress("ways to its branches", &tried, 0)
 		return explore.Outcome{Covered: model.BranchSetOf(r.Covered()...), Objects: r.Plain(), Err: r.Failure()}, nil
-	}, explore.Options{Workers: s.options.Workers, Space: s.Space, Seed: s.Seed, SpareBorrowed: s.options.SpareBorrowed, Unvaried: s.repeats})
+	}, explore.Options{Workers: s.options.Workers, Space: s.Space, Seed: s.Seed, SpareBorrowed: s.options.SpareBorrowed, Unvaried: s.surplus})
 	if err != nil {
 		return nil, err
 	}

@@ -136,7 +136,7 @@ func newSearch(pipeline pipelines.Pipeline, options Options) (*Search, error) {
 	}
 	sc := &scenery{Pass: pass, workers: &workers{options: &options}, ledger: ledger}
 	if isHuge {
-		sc.repeats = repeats(inputs, description.Inputs)
+		sc.surplus = surplusKin(inputs, description.Inputs)
 	}
 	return &Search{prover: &prover{sc}, started: started}, nil
 }

@@ -65,7 +65,7 @@ func (s *scenery) roles() []role {
 			return rankOf(model.IsEmpty(a.value)) - rankOf(model.IsEmpty(b.value))
 		})
 	}
-	return s.sampled(slices.DeleteFunc(roles, func(r role) bool { return s.options.SpareBorrowed && r.input.Borrowed || s.repeats[r.input.Name] }))
+	return s.sampled(slices.DeleteFunc(roles, func(r role) bool { return s.options.SpareBorrowed && r.input.Borrowed || s.surplus[r.input.Name] }))
 }
 
 // blockSample is the number of inputs that stand for a block which is only passed through.
