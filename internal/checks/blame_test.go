@@ -98,6 +98,16 @@ func TestWhoseFaultASceneShows(t *testing.T) {
 			manifests: list{object("ServiceMonitor", "REL", "spec:\n  namespaceSelector:\n    matchNames:\n    - HERE")},
 			slip:      "namespace: shop", want: "high type-changed ServiceMonitor", sound: list{"shop"},
 		},
+		"the author's own example, which the template cannot print": {
+			values:    "flows: []\n# - name: a\n#   spec: {to: b}",
+			manifests: list{object("Secret", "a", ""), "{{ range .Values.flows }}\n---\n" + object("Backup", "{{ .name }}", "spec:\n{{ HERE .spec | indent 2 }}") + "{{ end }}"},
+			slip:      "", want: "high render-error  flows", sound: list{"toYaml"},
+		},
+		"an item of our own making in a familiar kind": {
+			values:    "{path: /a, more: []}",
+			manifests: list{object("ServiceMonitor", "a", "spec:\n  endpoints:\n  - HERE: {{ .Values.path }}\n{{- with .Values.more }}{{ toYaml . | nindent 2 }}{{ end }}")},
+			slip:      "honorLabels", want: "high type-changed ServiceMonitor", victims: list{"path"}, sound: list{"path"},
+		},
 		"a key that has slipped in a familiar kind": {
 			values:    "a: b",
 			manifests: list{object("ServiceMonitor", "REL", "spec:\n  endpoints:\n  - port: web\n  HERE: 30s")},

@@ -200,7 +200,8 @@ func mistyped(content map[string]any, named pipelines.Path, message string) pipe
 	model.Walk(content, func(leaf pipelines.Path, _ any) {
 		for n := len(leaf); n > 0 && found == nil; n-- {
 			node, _ := leaf[:n].Get(content)
-			isNamed := unindexed(leaf[:n]) == unindexed(named) || unindexed(leaf[:n-1]) == unindexed(named)
+			// The decoder would name the field of a list's item, so only a map's entry goes unnamed.
+			isNamed := unindexed(leaf[:n]) == unindexed(named) || unindexed(leaf[:n-1]) == unindexed(named) && !isItem(leaf[:n-1])
 			if isNamed && model.TypeOf(node)&wrong != 0 {
 				found = slices.Clone(leaf[:n])
 			}
@@ -210,6 +211,11 @@ func mistyped(content map[string]any, named pipelines.Path, message string) pipe
 		return named
 	}
 	return found
+}
+
+func isItem(field pipelines.Path) bool {
+	_, indexed := lo.LastOrEmpty(field).Index()
+	return indexed
 }
 
 // unreadable finds the base64 or the quantity of an error that names no field.

@@ -55,8 +55,13 @@ func (j *Judge) HeedsForm(ctx context.Context, r *Rendering, kind, field string)
 	if !exists || len(path) == 0 {
 		return false, nil
 	}
-	verdict, err := j.submit(ctx, r, path.With(object.Content, true).(map[string]any), properties.Strict)
-	return !verdict.Accepted(), err
+	// A field of a known type refuses one of these.
+	for _, planted := range []any{true, "word"} {
+		if verdict, err := j.submit(ctx, r, path.With(object.Content, planted).(map[string]any), properties.Strict); err != nil || !verdict.Accepted() {
+			return true, err
+		}
+	}
+	return false, nil
 }
 
 func kindOf(content map[string]any) string {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/manifestfuzz/manifestfuzz/corpus"
 	"github.com/manifestfuzz/manifestfuzz/internal/search"
+	"github.com/manifestfuzz/manifestfuzz/internal/templates/advice"
 )
 
 // A Listing is the entries of a corpus, and what became of those that were run.
@@ -45,6 +46,8 @@ type Entry struct {
 	Finding *Finding `json:"finding,omitempty"`
 	// Dir is what the finding's files are relative to.
 	Dir string `json:"-"`
+	// Adviser may be nil.
+	Adviser advice.Adviser `json:"-"`
 
 	home string
 }
@@ -81,7 +84,7 @@ func (l *Listing) Text(w io.Writer, o Options, explain bool) error {
 		}
 		rows = append(rows, row)
 		if explain && e.Finding != nil {
-			target := &Target{Path: e.Path, Dir: e.Dir}
+			target := &Target{Path: e.Path, Dir: e.Dir, Adviser: e.Adviser}
 			target.Pipeline = e.Pipeline
 			failing = append(failing, located{e.Finding, target})
 		}

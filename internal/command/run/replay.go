@@ -79,8 +79,9 @@ func (o *Options) replayOn(ctx context.Context, version string, targets []target
 		case err != nil:
 			listing.Errors = append(listing.Errors, report.About(t.Path, err.Error()))
 		}
+		adviser := o.adviser(t.Target)
 		for _, entry := range entries {
-			entry.Path, entry.Dir = t.Path, t.Dir()
+			entry.Path, entry.Dir, entry.Adviser = t.Path, t.Dir(), adviser
 			if len(o.KubeVersions) > 1 {
 				entry.Server = session.version
 			}

@@ -131,7 +131,7 @@ var (
 	acronymPlural = regexp.MustCompile(`([A-Z]{2,})s([A-Z]|$)`)
 	wordBoundary  = regexp.MustCompile(`([a-z\d])([A-Z])|([A-Z])([A-Z][a-z])`)
 	// runTogether matches a last word that no other word ends in, as in adminpassword.
-	runTogether = regexp.MustCompile(`([a-z]{2})(password|passwd|secret|token|username|namespace|timeout)$`)
+	runTogether = regexp.MustCompile(`([a-z]{2})(password|secret|token|username|namespace|timeout)$`)
 )
 
 func splitWords(key string) nameWords {

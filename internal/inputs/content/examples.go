@@ -51,7 +51,9 @@ func (s subject) trustIn(example any) trust {
 		return plausible
 	case sh != nil && trusted >= plain && s.has(model.Serialized) && sh.describes(example):
 		return evident
-	case s.item(0).read() && !s.item(0).has(model.Serialized), s.passedOn() && !s.looped():
+	case s.item(0).read() && !s.item(0).has(model.Serialized):
+		return shown
+	case s.passedOn() && !s.looped():
 		return plain
 	}
 	return checked

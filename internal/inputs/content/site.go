@@ -107,6 +107,8 @@ const (
 	checked
 	// A plausible value must render, and fit the types of the fields that it lands in.
 	plausible
+	// A shown value is the author's own, so a template must render it. Beyond that, it is held to be plausible.
+	shown
 	// A plain value is too simple to break a sound template. If it renders, it must fit.
 	plain
 	// An evident value is sure, whatever comes of it.
@@ -122,7 +124,7 @@ func (at *site) sure(d draft) bool {
 	}
 	after := at.try(d.value)
 	if after == nil {
-		return d.trust == plain && at.before() != nil
+		return d.trust >= shown && at.before() != nil
 	}
 	for _, count := range []func(pipelines.Object) int{at.misfits, duplicates} {
 		if n := total(after, count); n > 0 && n > total(at.before(), count) {
@@ -132,7 +134,7 @@ func (at *site) sure(d draft) bool {
 			return true
 		}
 	}
-	return d.trust == plausible || reflect.DeepEqual(customParts(after), customParts(at.before()))
+	return d.trust >= plausible || reflect.DeepEqual(customParts(after), customParts(at.before()))
 }
 
 // misfits counts those that may be ours. A template that prints a number or a boolean
