@@ -60,7 +60,7 @@ func (j *Judge) Screen(ctx context.Context, trials []Trial) (passed []bool, err 
 	for _, trial := range trials {
 		values[trial.Case.Input.Name] = trial.Case.Value
 	}
-	actual, err := j.Render(ctx, pipelines.Request{Values: values}, scene)
+	actual, err := j.renderVaried(ctx, pipelines.Request{Values: values}, scene)
 	if err != nil {
 		return nil, err
 	}

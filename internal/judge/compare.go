@@ -32,7 +32,7 @@ type comparison struct {
 
 // Compare renders a case, and holds the result against the trace's prediction.
 func (j *Judge) Compare(ctx context.Context, t *Trace, c Case) (Verdict, error) {
-	actual, err := j.Render(ctx, c.Request(), t.marked)
+	actual, err := j.renderVaried(ctx, c.Request(), t.marked)
 	if err != nil || actual.Refused() {
 		return Verdict{}, err
 	}
@@ -244,7 +244,7 @@ func (c comparison) textFault(s sink, actual Object, want string, got any) (Faul
 		return fault, true
 	}
 	fault.Kind = properties.ValueChanged
-	fault.Message = arrivesAs(want, got)
+	fault.Message = c.arrivesAs(want, got)
 	switch {
 	case html.UnescapeString(text) == want:
 		fault.Stage, fault.Cause = pipelines.StageRender, properties.CauseEscaped
@@ -262,18 +262,29 @@ func (c comparison) textFault(s sink, actual Object, want string, got any) (Faul
 }
 
 // arrivesAs says what has become of a value. Of a long text, only one line tells.
-func arrivesAs(want, got any) string {
+func (c comparison) arrivesAs(want, got any) string {
 	if a, b := Printed(want), Printed(got); strings.Count(a, "\n") > 2 && strings.Count(a, "\n") == strings.Count(b, "\n") {
-		a, b = firstDifferentLine(a, b)
+		a, b = c.changedLine(a, b)
 		return fmt.Sprintf("the line %s arrives as %s", shown(strings.TrimSpace(a)), shown(strings.TrimSpace(b)))
 	}
 	return fmt.Sprintf("%s arrives as %s", shown(want), shown(got))
 }
 
+// changedLine returns the line that should hold the value, as it is wanted and as it is. Others may hold random text.
+func (c comparison) changedLine(want, got string) (string, string) {
+	wanted, actual := strings.Split(want, "\n"), strings.Split(got, "\n")
+	for i := range min(len(wanted), len(actual)) {
+		if wanted[i] != actual[i] && strings.Contains(wanted[i], Printed(c.Value)) {
+			return wanted[i], actual[i]
+		}
+	}
+	return firstDifferentLine(want, got)
+}
+
 func (c comparison) numberFault(want, got any) (Fault, bool) {
 	fault := Fault{
 		Kind: properties.ValueChanged, Stage: pipelines.StageRender, Cause: properties.CauseNumberFormat,
-		Want: want, Got: got, Message: arrivesAs(want, got),
+		Want: want, Got: got, Message: c.arrivesAs(want, got),
 	}
 	// In Go's notation of a map, the number stands inside content of the wrong shape.
 	if model.SameScalar(want, got) || strings.Contains(Printed(want), "map[") {

@@ -35,7 +35,7 @@ func (c comparison) droppedFault(s sink, marked, actual Object) (Fault, bool) {
 		}
 		instead := got
 		if strings.Contains(Printed(got), "\n") {
-			_, line := firstDifferentLine(Printed(want), Printed(got))
+			_, line := c.changedLine(Printed(want), Printed(got))
 			instead = strings.TrimSpace(line)
 		}
 		fault.Message = fmt.Sprintf("%s is taken for unset, and %s arrives instead", shown(c.Value), shown(instead))

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"iter"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -72,6 +73,10 @@ type decodedFile struct {
 // Render renders and decodes. It reuses what a similar rendering has made already,
 // or the first one if similar is nil.
 func (j *Judge) Render(ctx context.Context, request pipelines.Request, similar *Rendering) (*Rendering, error) {
+	return j.render(ctx, request, similar, math.MaxInt)
+}
+
+func (j *Judge) render(ctx context.Context, request pipelines.Request, similar *Rendering, growth int) (*Rendering, error) {
 	var err error
 	if request.Cluster, err = j.clusterFor(ctx); err != nil || ctx.Err() != nil {
 		return nil, cmp.Or(ctx.Err(), err)
@@ -89,6 +94,8 @@ func (j *Judge) Render(ctx context.Context, request pipelines.Request, similar *
 		return &Rendering{Request: request, Err: err}, nil
 	case err != nil:
 		return nil, err
+	case outgrows(output, similar, growth):
+		return &Rendering{Request: request, Err: pipelines.Refuse("the values multiply the output")}, nil
 	}
 	r := j.decode(request, output, similar)
 	r.trail = trail

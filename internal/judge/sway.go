@@ -22,7 +22,7 @@ func (j *Judge) Sway(ctx context.Context, scene *Rendering, leaves map[Leaf]bool
 	for _, input := range inputs {
 		values[input.Name] = markers(input)[0]
 	}
-	marked, err := j.Render(ctx, pipelines.Request{Values: values, Loose: true}, scene)
+	marked, err := j.renderVaried(ctx, pipelines.Request{Values: values, Loose: true}, scene)
 	if err != nil {
 		return nil, err
 	}

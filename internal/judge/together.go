@@ -35,7 +35,7 @@ func (j *Judge) Arrivals(ctx context.Context, scene *Rendering, inputs []pipelin
 		return arrivals, nil
 	}
 	m := newMarking(scene, inputs)
-	marked, err := j.Render(ctx, pipelines.Request{Values: m.values, Loose: true}, scene)
+	marked, err := j.renderVaried(ctx, pipelines.Request{Values: m.values, Loose: true}, scene)
 	if err != nil {
 		return nil, err
 	}

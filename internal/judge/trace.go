@@ -33,10 +33,10 @@ type Trace struct {
 func (j *Judge) Trace(ctx context.Context, scene *Rendering, input pipelines.Input) (*Trace, error) {
 	for _, marker := range markers(input) {
 		request := pipelines.Request{Values: scene.Request.Values.With(input.Name, marker)}
-		marked, err := j.Render(ctx, request, scene)
+		marked, err := j.renderVaried(ctx, request, scene)
 		if err == nil && marked.Refused() {
 			request.Loose = true
-			marked, err = j.Render(ctx, request, scene)
+			marked, err = j.renderVaried(ctx, request, scene)
 		}
 		if err != nil {
 			return nil, err

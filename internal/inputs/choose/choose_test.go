@@ -66,6 +66,8 @@ func TestDomain(t *testing.T) {
 		{in: input{Name: "ssh.knownHosts[0]"}, domain: "host", certainty: fromSinks},
 		{in: input{Name: "quota.max", Doc: "The quota, in bytes.", Uses: model.Printed}, domain: "size", certainty: fromSinks, common: int64(1000000)},
 		{in: input{Name: "quota.note", Doc: "Shown with the number of bytes.", Uses: model.Printed}, domain: "text", certainty: fromSinks},
+		{in: input{Name: "clientCAs.fresh"}, sinks: ofKind("Secret", "stringData.fresh"), domain: "password", certainty: fromSinks, common: "#Winter24", unlikely: int64(12345678)},
+		{in: input{Name: "credentials.fresh"}, sinks: ofKind("Secret", "stringData.fresh"), domain: "password", certainty: fromSinks, common: int64(12345678)},
 		{in: input{Name: "image.dask_worker"}, domain: "word", certainty: guessed},
 		{in: input{Name: "tenantId", Default: "a3f09c1e77b2"}, domain: "word", certainty: guessed},
 		{in: input{Name: "tenantId", Default: "", Doc: "32 hex digits"}, domain: "word", certainty: guessed},

@@ -30,6 +30,8 @@ var (
 	dataFields       = regexp.MustCompile(`^\.(data|stringData)\.[^.]*$`)
 )
 
+var quotedPasswords = properties.Passwords.WithCommon(lo.Reject(properties.Passwords.Common(), func(value any, _ int) bool { return model.IsNumber(value) })...)
+
 // fieldDomains are the fields that settle the domain of an input which fills them.
 var fieldDomains = []struct {
 	fields *regexp.Regexp
@@ -232,7 +234,8 @@ func chooseByPlace(e *evidence) choice {
 	case e.isNewEntry() && e.fills(dataFields) && lo.Ternary(e.item, e.own, e.parent).endsIn("script file snippet template"):
 		return likely(properties.Files)
 	case e.isNewEntry() && e.fills(dataFields) && slices.ContainsFunc(e.sinks, func(s Sink) bool { return s.Kind == "Secret" }):
-		return likely(properties.Passwords)
+		// A Secret holds files too, and nobody gives a bare number for one.
+		return likely(lo.Ternary(e.all.has(passwordWords+" secret credential env user auth"), properties.Passwords, quotedPasswords))
 	case e.isNewEntry() && (e.fills(dataFields) || e.fills(envValueFields)):
 		return likely(properties.EnvValues)
 	case e.isNewEntry() && slices.ContainsFunc(e.sinks, e.isSetting):
