@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/samber/lo"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/manifestfuzz/manifestfuzz/internal/check"
 	"github.com/manifestfuzz/manifestfuzz/internal/judge"
@@ -35,6 +36,16 @@ func (s *Search) varyInputs(ctx context.Context, checks []*check.Check) error {
 		return err
 	}
 	done := 0
+	step := func() { s.progress("inputs", &done, len(roles)) }
+	// The release's name shows in every file of every stage. In a round of its own, it keeps no core waiting for its end.
+	wide, narrow := lo.FilterReject(roles, func(r role, _ int) bool { return r.input.Domain == properties.ReleaseNames.Name() })
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return s.varyInRounds(ctx, checks, wide, step) })
+	group.Go(func() error { return s.varyInRounds(ctx, checks, narrow, step) })
+	return group.Wait()
+}
+
+func (s *Search) varyInRounds(ctx context.Context, checks []*check.Check, roles []role, done func()) error {
 	for some := range slices.Chunk(roles, rolesAtOnce) {
 		inquiries := lo.Times(len(some), func(int) *inquiry { return &inquiry{Search: s} })
 		err := s.each(ctx, "", len(some), func(ctx context.Context, i int) error {
@@ -44,7 +55,7 @@ func (s *Search) varyInputs(ctx context.Context, checks []*check.Check) error {
 			err = s.screen(ctx, inquiries)
 		}
 		if err == nil {
-			err = s.conclude(ctx, inquiries, func() { s.progress("inputs", &done, len(roles)) })
+			err = s.conclude(ctx, inquiries, done)
 		}
 		if err != nil {
 			return err

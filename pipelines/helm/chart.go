@@ -89,7 +89,7 @@ func (p *pipeline) Render(ctx context.Context, req pipelines.Request) (*pipeline
 		return nil, err
 	}
 	// Helm's engine cannot be stopped, so the fast path goes first even for an exact request.
-	output, err := t.renderFast(ctx, r)
+	output, results, err := t.renderFast(ctx, r)
 	var failed *pipelines.Error
 	if req.Exact && !errors.Is(err, instrument.ErrLimit) && (err == nil || errors.As(err, &failed)) {
 		rewrites := err == nil && output.Rewrites
@@ -100,8 +100,9 @@ func (p *pipeline) Render(ctx context.Context, req pipelines.Request) (*pipeline
 	if err != nil {
 		return nil, err
 	}
-	if req.Trace {
-		t.addLocators(output, r)
+	// An exact rendering may succeed where the fast one has failed.
+	if req.Trace && results != nil {
+		t.addLocators(output, r, results)
 	}
 	return output, nil
 }

@@ -31,7 +31,7 @@ type worker struct {
 	firstLaid           map[string]any
 	listing, lastListed []int
 	ran                 []bool
-	scratch             []byte
+	printed, scratch    []byte
 
 	pass
 }
@@ -101,7 +101,7 @@ func (t *target) withWorker(do func(*worker) error) error {
 		w = &worker{
 			target:   t,
 			ran:      make([]bool, len(t.program.Branches)),
-			layouts:  memo.New[uint64, *layout](32 * memo.EntrySize),
+			layouts:  memo.New[uint64, *layout](20 * memo.EntrySize),
 			sets:     memo.New[uint64, *templateSet](16 * memo.EntrySize),
 			sections: memo.New[uint64, *section](sectionBudget),
 			laid:     memo.New[laidKey, *laidSection](sectionBudget),
@@ -116,7 +116,8 @@ func (t *target) withWorker(do func(*worker) error) error {
 	return err
 }
 
-func (t *target) renderFast(ctx context.Context, r *release) (output *pipelines.Output, err error) {
+// renderFast also returns what each of the files has given.
+func (t *target) renderFast(ctx context.Context, r *release) (output *pipelines.Output, results []*rendered, err error) {
 	err = t.withWorker(func(w *worker) error {
 		l, err := w.begin(ctx, r)
 		if err != nil {
@@ -124,7 +125,8 @@ func (t *target) renderFast(ctx context.Context, r *release) (output *pipelines.
 		}
 		output = t.newOutput(r, l.has)
 		clear(w.ran)
-		results, earlier := make([]*rendered, len(t.files)), memo.Earlier[[]*rendered](ctx, t)
+		results = make([]*rendered, len(t.files))
+		earlier := memo.Earlier[[]*rendered](ctx, t)
 		if earlier == nil {
 			earlier = make([]*rendered, len(t.files))
 		}
@@ -149,9 +151,9 @@ func (t *target) renderFast(ctx context.Context, r *release) (output *pipelines.
 		return nil
 	})
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	return output, nil
+	return output, results, nil
 }
 
 // listed returns the branches that ran. Most renders run the same as the last, and share its list.
@@ -185,7 +187,11 @@ func (w *worker) begin(ctx context.Context, r *release) (*layout, error) {
 
 func (w *worker) startRun(ctx context.Context, tracing bool) {
 	w.tracing = tracing
-	w.run = w.program.Start(ctx, instrument.Options{Timeout: userfile.RenderTimeout, MaxOutput: userfile.MaxOutput, Trace: tracing})
+	options := instrument.Options{Timeout: userfile.RenderTimeout, MaxOutput: userfile.MaxOutput, Trace: tracing}
+	if !tracing {
+		options.Buffer = &w.printed
+	}
+	w.run = w.program.Start(ctx, options)
 }
 
 // render returns the output of the i-th file, from an earlier one or the memo if it can.

@@ -40,11 +40,13 @@ labels: {team: a}
 {{ include "labels" . }}`,
 	"templates/y.yaml": `{{ range .Values.ports }}{{ $_ := set . "seen" $.Release.Name }}{{ end }}
 {{ if .Values.share }}{{ $_ := set . "Shared" .Values.note }}{{ end }}`,
-	"templates/c.yaml":      `c: {{ include "labels" . }} {{ include "me" . }} {{ .Values.image.registry }} {{ toYaml .Values.ports }}`,
-	"templates/b.yaml":      `b: {{ tpl .Values.note . }} {{ .Values.imported }} {{ .Files.Get "crds/thing.yaml" | len }}`,
-	"templates/a.yaml":      `a: {{ .Shared }} {{ .Chart.Name }} {{ with .Subcharts.main }}{{ .Values.size }}{{ end }}`,
-	"templates/e.yaml":      `{{ $all := deepCopy . }}{{ $_ := set $all.Values.labels "copy" "x" }}e: {{ include "labels" $all }} {{ $all.Capabilities.KubeVersion.Major }} {{ $all.Files.Get "conf/app.conf" | len }}`,
-	"templates/long.yaml":   strings.Repeat("# above\n", 100) + `long: {{ .Values.image.tag }}{{ if .Values.stamp }} stamped{{ end }}` + strings.Repeat("\n# below", 100),
+	"templates/c.yaml":    `c: {{ include "labels" . }} {{ include "me" . }} {{ .Values.image.registry }} {{ toYaml .Values.ports }}`,
+	"templates/b.yaml":    `b: {{ tpl .Values.note . }} {{ .Values.imported }} {{ .Files.Get "crds/thing.yaml" | len }}`,
+	"templates/a.yaml":    `a: {{ .Shared }} {{ .Chart.Name }} {{ with .Subcharts.main }}{{ .Values.size }}{{ end }}`,
+	"templates/e.yaml":    `{{ $all := deepCopy . }}{{ $_ := set $all.Values.labels "copy" "x" }}e: {{ include "labels" $all }} {{ $all.Capabilities.KubeVersion.Major }} {{ $all.Files.Get "conf/app.conf" | len }}`,
+	"templates/long.yaml": strings.Repeat("# above\n", 100) + `long: {{ .Values.image.tag }}{{ if .Values.stamp }} stamped{{ end }}` + strings.Repeat("\n# below", 100),
+	"templates/files.yaml": `{{ .Files.Lines "conf/app.conf" }} {{ (.Files.Glob "conf/*").AsConfig }} {{ (.Files.Glob "crds/*").AsSecrets }} {{ .Files.GetBytes "none" }}
+{{ range $name, $_ := .Files.Glob "**" }}{{ $name }} {{ end }}{{ .Files.Get "none" | quote }}`,
 	"conf/app.conf":         `{{ .Values.app }} {{ .Values.image.tag }}`,
 	"templates/conf.yaml":   `conf: {{ tpl (.Files.Get "conf/app.conf") . | quote }}`,
 	"templates/NOTES.txt":   `{{ if eq (print .Values.image.name) "no" }}{{ fail "not that" }}{{ end }}`,

@@ -112,6 +112,7 @@ func (t *target) newLayout(special map[string]any) (*layout, error) {
 		return nil, fmt.Errorf("asking Helm for the scope of its templates: %w", err)
 	}
 	delete(l.scope, "Template")
+	shareFiles(l.scope)
 	ids := chartsOf(c)
 	for _, p := range t.parts {
 		if ids[p.id] {

@@ -11,9 +11,9 @@ import (
 )
 
 // addLocators sets each file's Locate. A file is traced at the first call.
-func (t *target) addLocators(output *pipelines.Output, r *release) {
+func (t *target) addLocators(output *pipelines.Output, r *release, results []*rendered) {
 	for i, f := range t.outputs {
-		traced := sync.OnceValue(func() instrument.Printed { return t.trace(r, f) })
+		traced := sync.OnceValue(func() instrument.Printed { return t.trace(r, f, results) })
 		output.Files[i].Locate = func(line int, part string) []model.Origin {
 			if f.trees != nil {
 				return traced().Locate(line, part)
@@ -26,9 +26,9 @@ func (t *target) addLocators(output *pipelines.Output, r *release) {
 	}
 }
 
-// trace runs one file again, after those before it, which may change the values.
+// trace runs one file again, after those before it that may change the values.
 // The same release has rendered once. If it fails now, the places are unknown.
-func (t *target) trace(r *release, wanted *file) (printed instrument.Printed) {
+func (t *target) trace(r *release, wanted *file, results []*rendered) (printed instrument.Printed) {
 	_ = t.withWorker(func(w *worker) error {
 		l, err := w.begin(context.Background(), r)
 		for i, f := range t.files {
@@ -38,8 +38,8 @@ func (t *target) trace(r *release, wanted *file) (printed instrument.Printed) {
 				w.startRun(context.Background(), true)
 				printed, err = w.execute(f)
 				return err
-			default:
-				_, err = w.render(i, nil)
+			case results[i].key == 0 || len(results[i].patches) > 0:
+				_, err = w.render(i, results[i])
 			}
 		}
 		return err

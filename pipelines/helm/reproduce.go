@@ -47,7 +47,7 @@ func (t *target) apiVersionsFor(req pipelines.Request, plain *release) (apiVersi
 		return plain.apiVersions, true
 	}
 	texts := func(r *release) []string {
-		output, err := t.renderFast(context.Background(), r)
+		output, _, err := t.renderFast(context.Background(), r)
 		if err != nil {
 			return []string{err.Error()}
 		}

@@ -8,6 +8,7 @@ import (
 	"math/bits"
 	"sync"
 	"time"
+	"unsafe"
 )
 
 // ErrLimit is wrapped by the error of a render that takes too long or makes too much.
@@ -21,6 +22,8 @@ type Options struct {
 	MaxOutput int
 	// Trace makes [Printed.Locate] work.
 	Trace bool
+	// Buffer, unless it is nil, spares the outermost template's text a copy. That text then holds only until the next such template runs.
+	Buffer *[]byte
 }
 
 // A Run is one render, of any number of templates, on one goroutine.
@@ -86,7 +89,13 @@ func (r *Run) Capture(execute func(io.Writer) error) (Printed, error) {
 	if err == nil {
 		err = execute(w)
 	}
-	printed := Printed{Text: string(w.text), spans: closed(w.spans, len(w.text))}
+	printed := Printed{spans: closed(w.spans, len(w.text))}
+	if buffer := r.options.Buffer; buffer != nil && w.outer == nil {
+		*buffer = append((*buffer)[:0], w.text...)
+		printed.Text = unsafe.String(unsafe.SliceData(*buffer), len(*buffer))
+	} else {
+		printed.Text = string(w.text)
+	}
 	if len(printed.spans) > 0 {
 		for caller := w.outer; caller != nil; caller = caller.outer {
 			if caller.attach(printed) {
