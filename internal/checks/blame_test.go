@@ -455,3 +455,15 @@ func TestARequiredValueThatWeGuessExplainsNoOtherField(t *testing.T) {
 		t.Errorf("the bare port is not among %+v", found)
 	}
 }
+
+func TestAWrongTypeInAFamiliarKindHidesNothing(t *testing.T) {
+	t.Parallel()
+	w := twin{values: "{monitor: false, monitorNamespace: shop}", manifests: list{
+		object("Secret", "a", ""),
+		when(".Values.monitor", object("ServiceMonitor", "a, namespace: {{ .Values.monitorNamespace }}", "spec: {endpoints: [web]}")),
+	}}
+	found := shown(t, w.chart(t, ""), search.Options{Server: envtest.Shared(t), Checks: []*check.Check{roundtrip.Check}})
+	if !slices.ContainsFunc(found, func(f properties.Finding) bool { return f.Input == "monitorNamespace" }) {
+		t.Errorf("the bare namespace is not among %+v", found)
+	}
+}

@@ -36,6 +36,8 @@ type Fault struct {
 	// Other is placed at the other end, for a fault between two objects.
 	Other *Fault
 
+	// inUndefinedSpec is true if the server has refused a spec whose definition it lacks.
+	inUndefinedSpec bool
 	spot
 	heard hearingRule
 }
@@ -157,7 +159,10 @@ func (f Fault) StopsOutput() bool {
 }
 
 // Hides reports whether the fault keeps the judge from seeing others in its object.
-func (f Fault) Hides() bool { return f.StopsOutput() || f.Reason == properties.ReasonWrongType }
+// A spec without its definition is compared offline anyway.
+func (f Fault) Hides() bool {
+	return f.StopsOutput() || f.Reason == properties.ReasonWrongType && !f.inUndefinedSpec
+}
 
 var digits = regexp.MustCompile(`^\d+$`)
 
