@@ -98,7 +98,7 @@ func (g *gap) read(lines []string) {
 		snippets, prose = readBlock(lines[start:end])
 		for _, s := range snippets {
 			touchesAbove := start == g.above.line+1
-			g.place(s, touchesAbove, end == g.end && !(touchesAbove && s.closed))
+			g.place(s, touchesAbove, end == g.end && (!touchesAbove || !s.closed))
 		}
 		if end < g.end {
 			prose = nil
