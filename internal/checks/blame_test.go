@@ -6,6 +6,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/manifestfuzz/manifestfuzz/corpus"
 	"github.com/manifestfuzz/manifestfuzz/envtest"
 	"github.com/manifestfuzz/manifestfuzz/internal/check"
 	"github.com/manifestfuzz/manifestfuzz/internal/checks/absence"
@@ -465,5 +466,15 @@ func TestAWrongTypeInAFamiliarKindHidesNothing(t *testing.T) {
 	found := shown(t, w.chart(t, ""), search.Options{Server: envtest.Shared(t), Checks: []*check.Check{roundtrip.Check}})
 	if !slices.ContainsFunc(found, func(f properties.Finding) bool { return f.Input == "monitorNamespace" }) {
 		t.Errorf("the bare namespace is not among %+v", found)
+	}
+}
+
+func TestARefusedNameIsNoAnswerAboutASpec(t *testing.T) {
+	t.Parallel()
+	w := twin{values: "size: 1", manifests: list{object("Secret", "REL", ""), object("Backup", "Not_A_Name", "spec: {size: {{ .Values.size }} }")}}
+	entry := corpus.Entry{Pipeline: "helm", Check: "install", Kind: "type-changed", Stage: "server", Cause: "wrong-type", Object: "Backup", Field: "spec.size"}
+	again, err := search.Replay(t.Context(), w.chart(t, ""), search.Options{Server: envtest.Shared(t)}, []corpus.Entry{entry})
+	if err != nil || again[0].Status == search.Passes {
+		t.Errorf("no definition was asked, and the replay gives %+v, %v", again, err)
 	}
 }

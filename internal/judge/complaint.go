@@ -98,7 +98,7 @@ func (j *Judge) refusalsOf(ctx context.Context, r *Rendering, object Object, ver
 		var found []Fault
 		for _, complaint := range ownComplaints(verdict) {
 			fault := j.complaintFault(r, object, complaint)
-			fault.inUndefinedSpec = verdict.Unserved && strings.HasPrefix(complaint.Field, "spec")
+			fault.inUndefinedSpec = verdict.Unserved && isAboutSpec(complaint)
 			if excuse := j.excuse(object, verdict, fault); excuse != "" {
 				fault.Evidence, fault.Message = fault.Evidence.With(excuse), fault.Message+"; "+string(excuse)
 			}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/samber/lo"
@@ -57,11 +58,16 @@ func (j *Judge) HeedsForm(ctx context.Context, r *Rendering, kind, field string)
 	}
 	// A field of a known type refuses one of these.
 	for _, planted := range []any{true, "word"} {
-		if verdict, err := j.submit(ctx, r, path.With(object.Content, planted).(map[string]any), properties.Strict); err != nil || !verdict.Accepted() {
-			return true, err
+		verdict, err := j.submit(ctx, r, path.With(object.Content, planted).(map[string]any), properties.Strict)
+		if err != nil || slices.ContainsFunc(verdict.Complaints, isAboutSpec) {
+			return err == nil, err
 		}
 	}
 	return false, nil
+}
+
+func isAboutSpec(complaint properties.Complaint) bool {
+	return strings.HasPrefix(complaint.Field, "spec")
 }
 
 func kindOf(content map[string]any) string {

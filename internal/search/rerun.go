@@ -303,8 +303,11 @@ func (r *rerun) doubtServer(ctx context.Context) error {
 	}
 	faults, err := r.Judge.Submit(ctx, r.actual, nil)
 	if err == nil && r.lacksServer() {
-		var heeds bool
-		if heeds, err = r.Judge.HeedsForm(ctx, r.actual, r.entry.Object, r.entry.Field); !heeds || !r.isAboutForm() {
+		heeds := r.isAboutForm()
+		if heeds {
+			heeds, err = r.Judge.HeedsForm(ctx, r.actual, r.entry.Object, r.entry.Field)
+		}
+		if !heeds {
 			r.doubt = "the server has no definition of " + r.entry.Object + " (--crds supplies it)"
 		}
 	}
